@@ -1,0 +1,32 @@
+# Compiler settings that every target of this project shares. None of them reaches a user's targets.
+
+option(ACTORS_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(ACTORS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+function(actors_target_defaults target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  # Fused multiply-adds would make results depend on the instruction set.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
+    -ffp-contract=off)
+  if(ACTORS_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(ACTORS_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${ACTORS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PRIVATE -fsanitize=${ACTORS_SANITIZE})
+  endif()
+endfunction()
+
+# An installed program that finds the library beside it, wherever the prefix is moved.
+function(actors_add_program name)
+  add_executable(${name} ${ARGN})
+  actors_target_defaults(${name})
+  file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+    INSTALL_RPATH "$ORIGIN/${to_library}")
+  install(TARGETS ${name})
+endfunction()
