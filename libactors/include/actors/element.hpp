@@ -1,8 +1,10 @@
 #pragma once
 
 #include "actors/detail/hash.hpp"
+#include "actors/fp8.hpp"
 #include "actors/half.hpp"
 
+#include <array>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -10,9 +12,17 @@
 #include <string_view>
 #include <type_traits>
 
+// CUDA's own small floats, which match the library's without a CUDA header being needed here.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace actors {
 
-/// The element types that the library can compute with. It only moves the `opaque` ones.
+/// The element types that the library knows. It only moves the 8-bit floats and `opaque` ones.
 enum class element_kind : std::uint8_t {
   i8,
   i16,
@@ -29,6 +39,8 @@ enum class element_kind : std::uint8_t {
   f64,
   complex_f32,
   complex_f64,
+  f8_e4m3,
+  f8_e5m2,
   opaque,
 };
 
@@ -87,6 +99,18 @@ template <>
 inline constexpr element_kind kind_of<std::complex<float>> = element_kind::complex_f32;
 template <>
 inline constexpr element_kind kind_of<std::complex<double>> = element_kind::complex_f64;
+template <>
+inline constexpr element_kind kind_of<f8_e4m3> = element_kind::f8_e4m3;
+template <>
+inline constexpr element_kind kind_of<f8_e5m2> = element_kind::f8_e5m2;
+template <>
+inline constexpr element_kind kind_of<::__half> = element_kind::f16;
+template <>
+inline constexpr element_kind kind_of<::__nv_bfloat16> = element_kind::bf16;
+template <>
+inline constexpr element_kind kind_of<::__nv_fp8_e4m3> = element_kind::f8_e4m3;
+template <>
+inline constexpr element_kind kind_of<::__nv_fp8_e5m2> = element_kind::f8_e5m2;
 
 template <class T>
 inline constexpr element_kind located_kind_of = element_kind::opaque;
@@ -136,6 +160,37 @@ constexpr bool is_real(element_kind kind) {
 
 constexpr bool is_complex(element_kind kind) {
   return kind == element_kind::complex_f32 || kind == element_kind::complex_f64;
+}
+
+struct kind_facts {
+  std::string_view name;
+  std::size_t size;
+};
+
+/// The name in reports and the size of `kind`. An opaque type has no size of its own.
+constexpr kind_facts facts_of(element_kind kind) {
+  constexpr auto table = std::to_array<kind_facts>({
+      {"i8", 1},
+      {"i16", 2},
+      {"i32", 4},
+      {"i64", 8},
+      {"u8", 1},
+      {"u16", 2},
+      {"u32", 4},
+      {"u64", 8},
+      {"bool", 1},
+      {"f16", 2},
+      {"bf16", 2},
+      {"f32", 4},
+      {"f64", 8},
+      {"complex_f32", 8},
+      {"complex_f64", 16},
+      {"f8_e4m3", 1},
+      {"f8_e5m2", 1},
+      {"opaque", 0},
+  });
+  static_assert(table.size() == static_cast<std::size_t>(element_kind::opaque) + 1);
+  return kind < element_kind::opaque ? table[static_cast<std::size_t>(kind)] : table.back();
 }
 
 } // namespace detail
