@@ -1,0 +1,172 @@
+#include "input/gate_table.hpp"
+
+#include "circuit/standard_gates.hpp"
+#include "input/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+namespace pauli {
+
+namespace {
+
+name_positions read_names(lexer& input, std::string_view what) {
+  name_positions names;
+  do {
+    token name = input.expect_name(what);
+    if (!names.emplace(name.text, names.size()).second)
+      input.fail(name, fmt::format("the name {} is listed twice", shown(name.text)));
+  } while (input.accept(","));
+  return names;
+}
+
+std::vector<std::uint32_t> read_operands(lexer& input, const name_positions& qubits) {
+  std::vector<std::uint32_t> operands;
+  do {
+    token name = input.expect_name("a qubit");
+    auto found = qubits.find(name.text);
+    if (found == qubits.end())
+      input.fail(name,
+                 fmt::format("{} is not a qubit of the gate being defined", shown(name.text)));
+    operands.push_back(found->second);
+  } while (input.accept(","));
+  input.expect(";");
+  return operands;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void account_for(const body_statement& statement, gate_definition& definition) {
+  const gate_definition& callee = *statement.call.callee;
+  definition.work = std::min(definition.work + work_of(statement.call), limits::expansion_work + 1);
+  definition.gates = std::min(definition.gates + callee.gates, limits::gates + 1);
+  definition.depth = std::max(definition.depth, callee.depth + 1);
+  if (definition.opaque.empty())
+    definition.opaque = callee.opaque;
+}
+
+} // namespace
+
+struct gate_table::header {
+  token name;
+  name_positions parameters;
+  name_positions qubits;
+
+  gate_definition empty_definition() const {
+    gate_definition definition;
+    definition.parameters = parameters.size();
+    definition.qubits = qubits.size();
+    definition.work = 1;
+    return definition;
+  }
+};
+
+gate_table::gate_table() {
+  for (const gate_kind& kind : standard_gates()) {
+    gate_definition& definition = definitions_.emplace_back();
+    definition.parameters = kind.parameters;
+    definition.qubits = kind.qubits;
+    definition.standard = &kind;
+    definition.gates = 1;
+    definition.work = 1;
+    by_name_[kind.name] = &definition;
+  }
+}
+
+void gate_table::read_definition(lexer& input) {
+  header head = read_header(input);
+  gate_definition definition = head.empty_definition();
+  input.expect("{");
+  while (!input.accept("}"))
+    read_body_statement(input, head, definition);
+  if (definition.depth > limits::nesting)
+    input.fail(head.name, fmt::format("gate definitions nest more than {} deep", limits::nesting));
+  by_name_[head.name.text] = &definitions_.emplace_back(std::move(definition));
+}
+
+// Declaring a standard gate opaque, as Qiskit does with `delay`, leaves it as it is.
+void gate_table::read_opaque(lexer& input) {
+  header head = read_header(input);
+  input.expect(";");
+  gate_definition definition = head.empty_definition();
+  auto known = by_name_.find(head.name.text);
+  if (known != by_name_.end() && known->second->parameters == definition.parameters &&
+      known->second->qubits == definition.qubits)
+    return;
+  definition.opaque = head.name.text;
+  by_name_[head.name.text] = &definitions_.emplace_back(std::move(definition));
+}
+
+gate_call gate_table::read_call(lexer& input, const name_positions& parameters) const {
+  token name = input.expect_name("a statement");
+  auto found = by_name_.find(name.text);
+  if (found == by_name_.end())
+    input.fail(name, fmt::format("the gate {} is not defined", shown(name.text)));
+  gate_call call{name, found->second, {}};
+  if (input.accept("(") && !input.accept(")")) {
+    do
+      call.arguments.emplace_back(input, parameters);
+    while (input.accept(","));
+    input.expect(")");
+  }
+  if (call.arguments.size() != call.callee->parameters)
+    input.fail(name,
+               fmt::format("{} takes {}, not {}", shown(name.text),
+                           counted(call.callee->parameters, "parameter"), call.arguments.size()));
+  return call;
+}
+
+gate_table::header gate_table::read_header(lexer& input) const {
+  header head{input.expect_name("the gate's name"), {}, {}};
+  auto known = by_name_.find(head.name.text);
+  if (known != by_name_.end() && known->second->standard == nullptr)
+    input.fail(head.name, fmt::format("the gate {} is already defined", shown(head.name.text)));
+  if (input.accept("(") && !input.accept(")")) {
+    head.parameters = read_names(input, "a parameter's name");
+    input.expect(")");
+  }
+  head.qubits = read_names(input, "a qubit's name");
+  return head;
+}
+
+void gate_table::read_body_statement(lexer& input, const header& outer,
+                                     gate_definition& definition) const {
+  token first = input.peek();
+  if (first.kind == token_kind::end || first.text == "gate" || first.text == "qreg")
+    input.fail(outer.name, fmt::format("the body of {} has no '}}'", shown(outer.name.text)));
+  if (first.text == "measure" || first.text == "reset" || first.text == "if")
+    input.fail(first, fmt::format("a gate's body cannot hold {}", shown(first.text)));
+  if (input.accept(";"))
+    return;
+  if (input.accept("barrier")) {
+    read_operands(input, outer.qubits);
+    return;
+  }
+  body_statement statement{read_call(input, outer.parameters), read_operands(input, outer.qubits)};
+  check_operand_count(input, statement.call, statement.operands.size());
+  std::vector<std::uint32_t> sorted = statement.operands;
+  std::ranges::sort(sorted);
+  if (std::ranges::adjacent_find(sorted) != sorted.end())
+    input.fail(first, fmt::format("{} is given the same qubit twice", shown(first.text)));
+  account_for(statement, definition);
+  definition.body.push_back(std::move(statement));
+}
+
+std::int64_t work_of(const gate_call& call) {
+  std::size_t own = call.callee->qubits;
+  for (const expression& argument : call.arguments)
+    own += argument.size();
+  return call.callee->work + static_cast<std::int64_t>(own);
+}
+
+void check_operand_count(const lexer& input, const gate_call& call, std::size_t operands) {
+  if (operands != call.callee->qubits)
+    input.fail(call.name, fmt::format("{} acts on {}, not {}", shown(call.name.text),
+                                      counted(call.callee->qubits, "qubit"), operands));
+}
+
+} // namespace pauli

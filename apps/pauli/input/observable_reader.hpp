@@ -1,0 +1,15 @@
+#pragma once
+
+#include "circuit/pauli.hpp"
+#include "input/lexer.hpp"
+
+#include <string_view>
+
+namespace pauli {
+
+/// Reads a sum such as `0.5 Z0 Z1 - 0.25 X2` on a circuit of `qubits` qubits, adding up equal
+/// products. Throws an `input_error` that names `source` and the cause.
+observable read_observable(std::string_view text, std::string_view source, text_origin origin,
+                           int qubits);
+
+} // namespace pauli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "circuit/circuit.hpp"
+
+#include <string_view>
+
+namespace pauli {
+
+/// Reads an OpenQASM 2 program, leaving out barriers and final measurements.
+/// Throws an `input_error` that names `source`, the line and the cause.
+circuit read_qasm(std::string_view text, std::string_view source);
+
+} // namespace pauli

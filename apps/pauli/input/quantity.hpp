@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pauli {
+
+/// Reads the value of `option` as a finite constant expression, such as 1e-6, 2^-12 or pi/8.
+/// This and the functions below throw `input_error`.
+double read_real(std::string_view text, std::string_view option);
+
+/// Reads a whole number from `lowest` to `highest`, which may be written as 1e6 or 2^20.
+std::int64_t read_count(std::string_view text, std::string_view option, std::int64_t lowest,
+                        std::int64_t highest);
+
+/// Reads a size such as 512MiB, 1.5 GB or 4g. A bare K, M, G or T is a power of 1024.
+std::uint64_t read_size(std::string_view text, std::string_view option);
+
+/// A size for people, such as "1.5 GiB".
+std::string format_size(std::uint64_t bytes);
+
+} // namespace pauli
