@@ -56,9 +56,13 @@ private:
 } // namespace detail
 
 /// An 8-bit float for storage, with 3 fraction bits, up to 448. It has no infinity.
-using f8_e4m3 = detail::small_float<3, 0x7e>;
+struct f8_e4m3 : detail::small_float<3, 0x7e> {
+  using small_float::small_float;
+};
 
 /// An 8-bit float for storage, with 2 fraction bits, up to 57,344.
-using f8_e5m2 = detail::small_float<2, 0x7b>;
+struct f8_e5m2 : detail::small_float<2, 0x7b> {
+  using small_float::small_float;
+};
 
 } // namespace actors
