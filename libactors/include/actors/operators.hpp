@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -56,7 +57,7 @@ inline constexpr builtin_op<reduce_op::max_loc> max_loc;
 /// A user's operator on host memory: `T function(const T& so_far, const T& next)`. It is applied
 /// in rank order, on any of the job's threads, and must do the same on every rank. Functions
 /// cannot be compared, so it is the name that must agree.
-template <class Function>
+template <std::copy_constructible Function>
 class user_op {
 public:
   user_op(std::string name, Function function)
@@ -100,39 +101,53 @@ inline constexpr bool op_fits<user_op<Function>, T> =
 using combine_function = void (*)(std::byte* out, const std::byte* a, const std::byte* b,
                                   std::size_t count, const void* state);
 
+/// What the compiled core can do with one type of `user_op`.
+struct user_op_table {
+  combine_function combine;
+  std::string_view (*name)(const void* state);
+  std::shared_ptr<const void> (*copy)(const void* state);
+};
+
 /// An operator as the compiled core sees it.
 struct erased_op {
   reduce_op builtin = reduce_op::sum;
-  /// Set for a user's operator, as are `state` and `name`.
-  combine_function combine = nullptr;
+  /// Set for a user's operator, as is `state`.
+  const user_op_table* user = nullptr;
   const void* state = nullptr;
-  std::string_view name;
 };
 
 /// Reads a `T` from memory that need not be aligned for it.
 template <class T>
 T load_element(const std::byte* from) {
   std::array<std::byte, sizeof(T)> bytes;
-  std::memcpy(bytes.data(), from, sizeof(T));
+  std::memcpy(bytes.data(), from, bytes.size());
   return std::bit_cast<T>(bytes);
 }
 
+template <class T, class Op>
+inline constexpr user_op_table table_of = {
+    [](std::byte* out, const std::byte* a, const std::byte* b, std::size_t count,
+       const void* state) {
+      const auto& function = static_cast<const Op*>(state)->function();
+      for (std::size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
+        const T combined = function(load_element<T>(a + at), load_element<T>(b + at));
+        std::memcpy(out + at, &combined, sizeof(T));
+      }
+    },
+    [](const void* state) -> std::string_view { return static_cast<const Op*>(state)->name(); },
+    [](const void* state) -> std::shared_ptr<const void> {
+      return std::make_shared<Op>(*static_cast<const Op*>(state));
+    },
+};
+
 template <class T>
 erased_op erase_op(reduce_op op) {
-  return {op, nullptr, nullptr, {}};
+  return {op, nullptr, nullptr};
 }
 
 template <class T, class Function>
 erased_op erase_op(const user_op<Function>& op) {
-  combine_function combine = [](std::byte* out, const std::byte* a, const std::byte* b,
-                                std::size_t count, const void* state) {
-    const auto& function = *static_cast<const Function*>(state);
-    for (std::size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
-      const T combined = function(load_element<T>(a + at), load_element<T>(b + at));
-      std::memcpy(out + at, &combined, sizeof(T));
-    }
-  };
-  return {reduce_op::sum, combine, &op.function(), op.name()};
+  return {reduce_op::sum, &table_of<T, user_op<Function>>, &op};
 }
 
 } // namespace detail

@@ -1,4 +1,4 @@
 #pragma once
 
 /// Marks what the shared library exports. Everything else in it is hidden.
-#define ACTORS_EXPORT __attribute__((visibility("default")))
+#define ACTORS_EXPORT [[gnu::visibility("default")]]

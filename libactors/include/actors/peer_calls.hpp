@@ -1,0 +1,131 @@
+#pragma once
+
+#include "actors/value_calls.hpp"
+
+#include <array>
+#include <vector>
+
+namespace actors {
+
+namespace detail {
+
+template <class Data>
+call_args send_args_for(const Data& data, int to, tag with) {
+  return {.what = operation::send,
+          .peer = to,
+          .tag = with.value,
+          .type = &type_of<element_of<Data>>,
+          .in = bytes_of(data)};
+}
+
+template <class Data>
+call_args recv_args_for(Data& data, int from, tag with) {
+  return {.what = operation::recv,
+          .peer = from,
+          .tag = with.value,
+          .type = &type_of<element_of<Data>>,
+          .out = writable_bytes_of(data)};
+}
+
+template <call_style Style>
+class peer_calls;
+
+} // namespace detail
+
+/// Sends and receives to be posted as one, so that their order cannot deadlock. It refers to the
+/// buffers and can be posted again and again.
+class transfers {
+public:
+  template <detail::source<detail::call_style::async> Data>
+  transfers& send(Data&& data, int to, tag with = tag{}) {
+    parts_.push_back(detail::send_args_for(data, to, with));
+    return *this;
+  }
+
+  template <detail::target<detail::call_style::async> Data>
+  transfers& recv(Data&& data, int from, tag with = tag{}) {
+    parts_.push_back(detail::recv_args_for(data, from, with));
+    return *this;
+  }
+
+private:
+  template <detail::call_style Style>
+  friend class detail::peer_calls;
+
+  std::vector<detail::call_args> parts_;
+};
+
+namespace detail {
+
+/// The calls between two ranks, as `communicator` and its `async()` offer them.
+///
+/// The n-th send to a rank with one tag meets that rank's n-th receive with that tag. Must agree:
+/// element type, count, label.
+template <call_style Style>
+class peer_calls : public value_calls<Style> {
+  using completion = typename caller<Style>::completion;
+
+  template <class T>
+  using yield = typename caller<Style>::template yield<T>;
+
+public:
+  /// Completes once the receive is matched and `data` may be changed, at every size.
+  template <source<Style> Data>
+  completion send(Data&& data, int to, tag with, const call_info& info = {}) const {
+    return this->launch(send_args_for(data, to, with), info);
+  }
+
+  template <source<Style> Data>
+  completion send(Data&& data, int to, const call_info& info = {}) const {
+    return send(data, to, tag{}, info);
+  }
+
+  /// Fills `data` from a send of the same length.
+  template <target<Style> Data>
+  completion recv(Data&& data, int from, tag with, const call_info& info = {}) const {
+    return this->launch(recv_args_for(data, from, with), info);
+  }
+
+  template <target<Style> Data>
+  completion recv(Data&& data, int from, const call_info& info = {}) const {
+    return recv(data, from, tag{}, info);
+  }
+
+  /// Returns the elements of a send of any length, as in `recv_value<std::vector<int>>(0)`.
+  template <parcel Parcel>
+  yield<Parcel> recv_value(int from, tag with, const call_info& info = {}) const {
+    auto describe = [from, with](Parcel& held) {
+      call_args args = parcel_args_for(operation::recv, {}, &held, 1, from);
+      args.tag = with.value;
+      return args;
+    };
+    return this->launch_holding(Parcel{}, describe, info);
+  }
+
+  template <parcel Parcel>
+  yield<Parcel> recv_value(int from, const call_info& info = {}) const {
+    return recv_value<Parcel>(from, tag{}, info);
+  }
+
+  /// Sends `in` to one rank while it receives `out` from another, or from the same.
+  template <source<Style> In, target<Style> Out>
+  completion send_recv(In&& in, int to, Out&& out, int from, tag with,
+                       const call_info& info = {}) const {
+    return this->launch_together(
+        std::array{send_args_for(in, to, with), recv_args_for(out, from, with)}, info);
+  }
+
+  template <source<Style> In, target<Style> Out>
+  completion send_recv(In&& in, int to, Out&& out, int from, const call_info& info = {}) const {
+    return send_recv(in, to, out, from, tag{}, info);
+  }
+
+  /// Posts all of `group`, each part with the one label, and completes when all have.
+  completion post(const transfers& group, const call_info& info = {}) const {
+    return this->launch_together(group.parts_, info);
+  }
+};
+
+} // namespace detail
+
+} // namespace actors

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "actors/detail/export.hpp"
+#include "actors/error.hpp"
+
+#include <array>
+#include <concepts>
+#include <coroutine>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace actors {
+
+class request;
+
+namespace detail {
+
+class request_state;
+
+struct request_deleter {
+  ACTORS_EXPORT void operator()(request_state* state) const noexcept;
+};
+
+using request_handle = std::unique_ptr<request_state, request_deleter>;
+
+/// The values that a non-blocking call reads and writes on its caller's behalf.
+struct ACTORS_EXPORT held_values {
+  virtual ~held_values() = default;
+};
+
+template <class T>
+struct held_result : held_values {
+  virtual T take() = 0;
+};
+
+ACTORS_EXPORT void wait_all(std::span<request* const> requests);
+ACTORS_EXPORT std::size_t wait_any(std::span<request* const> requests);
+
+template <class Range>
+concept request_range = std::ranges::input_range<Range> &&
+                        std::derived_from<std::ranges::range_value_t<Range>, request>;
+
+template <request_range Range>
+std::vector<request*> addresses_of(Range& requests) {
+  std::vector<request*> addresses;
+  addresses.reserve(static_cast<std::size_t>(std::ranges::distance(requests)));
+  for (request& each : requests)
+    addresses.push_back(&each);
+  return addresses;
+}
+
+} // namespace detail
+
+/// A call in flight. It advances while its rank computes, and its buffers belong to it until it is
+/// finished: by `wait`, `co_await`, or a `test` that returns true.
+///
+/// Dropping it unfinished fails the rank, and returns only once no peer can touch the buffers.
+class ACTORS_EXPORT [[nodiscard]] request {
+public:
+  /// A request that is already finished.
+  request() = default;
+  explicit request(detail::request_handle state) noexcept : state_(std::move(state)) {}
+
+  /// Returns when the call is complete. Throws `group_error` if it never will be.
+  void wait();
+
+  /// Whether the call is complete. It never waits. Throws `group_error` if it never will be.
+  bool test();
+
+  bool await_ready() const noexcept { return state_ == nullptr; }
+  bool await_suspend(std::coroutine_handle<> waiter);
+  void await_resume();
+
+protected:
+  /// Waits, then hands over the call's values. Throws `usage_error` the second time.
+  std::unique_ptr<detail::held_values> release_values();
+
+private:
+  friend void detail::wait_all(std::span<request* const> requests);
+  friend std::size_t detail::wait_any(std::span<request* const> requests);
+
+  detail::request_handle state_;
+};
+
+/// A call in flight that yields a value.
+template <class T>
+class [[nodiscard]] result : public request {
+public:
+  result() = default;
+  explicit result(detail::request_handle state) noexcept : request(std::move(state)) {}
+
+  /// Waits and returns the value. It can be called once.
+  T get() { return static_cast<detail::held_result<T>&>(*release_values()).take(); }
+
+  T await_resume() {
+    request::await_resume();
+    return get();
+  }
+};
+
+/// Finishes all of `requests`, which belong to one rank, and then throws the first verdict if any.
+template <detail::request_range Range>
+void wait_all(Range&& requests) {
+  detail::wait_all(detail::addresses_of(requests));
+}
+
+template <std::derived_from<request>... Requests>
+void wait_all(Requests&... requests) {
+  detail::wait_all(std::array<request*, sizeof...(Requests)>{&requests...});
+}
+
+/// Finishes one of `requests` and returns its index. It passes over those already finished, and
+/// throws `usage_error` if all are.
+template <detail::request_range Range>
+std::size_t wait_any(Range&& requests) {
+  return detail::wait_any(detail::addresses_of(requests));
+}
+
+template <std::derived_from<request>... Requests>
+std::size_t wait_any(Requests&... requests) {
+  return detail::wait_any(std::array<request*, sizeof...(Requests)>{&requests...});
+}
+
+} // namespace actors

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "actors/detail/body.hpp"
+#include "actors/options.hpp"
+
+#include <concepts>
+
+namespace actors {
+
+namespace detail {
+ACTORS_EXPORT void run_job(const options& settings, body& work);
+} // namespace detail
+
+/// Runs `body` on every rank, and returns when all have ended: with a vector of what they returned,
+/// in rank order, if they return anything. Throws the job's first verdict as a `group_error`.
+///
+/// A blocking body gets a thread for each rank. One that returns a `task` runs on CAF's workers.
+template <class Body>
+  requires std::invocable<const Body&, rank_context&>
+auto run(const options& settings, const Body& body) {
+  detail::typed_body<const Body&> work{body};
+  detail::run_job(settings, work);
+  return work.take();
+}
+
+} // namespace actors

@@ -1,0 +1,188 @@
+#pragma once
+
+#include "actors/collective_calls.hpp"
+
+#include <optional>
+#include <vector>
+
+namespace actors::detail {
+
+template <class T>
+std::span<T, 1> single(T& value) {
+  return std::span<T, 1>{std::addressof(value), 1};
+}
+
+/// The types that `check_same` can compare by their bytes, once any padding is cleared.
+template <class T>
+concept comparable_element =
+    element<T> && (__has_builtin(__builtin_clear_padding) != 0 ||
+                   std::has_unique_object_representations_v<T> || type_of<T>.name.empty());
+
+template <class T>
+void clear_padding([[maybe_unused]] T& value) {
+#if __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(std::addressof(value));
+#endif
+}
+
+/// The collectives that take and return values, as `communicator` and its `async()` offer them.
+///
+/// A value is one element or, where nothing is reduced, a vector or string of any length. What must
+/// agree is as for the call of the same name on buffers.
+template <call_style Style>
+class value_calls : public collective_calls<Style> {
+  using completion = typename caller<Style>::completion;
+
+  template <class T>
+  using yield = typename caller<Style>::template yield<T>;
+
+public:
+  /// Returns the root's `value`.
+  template <transferable T>
+  yield<T> broadcast_value(T value, int root, const call_info& info = {}) const {
+    auto describe = [root](T& held) {
+      if constexpr (element<T>) {
+        auto data = single(held);
+        return args_for(operation::broadcast, data, data, root);
+      } else {
+        return parcel_args_for(operation::broadcast, bytes_of(held), &held, 1, root);
+      }
+    };
+    return this->launch_holding(std::move(value), describe, info);
+  }
+
+  /// Returns the combination of all ranks' values on the root, and nothing elsewhere.
+  template <element T, operator_for<T> Op>
+  yield<std::optional<T>> reduce_value(T value, const Op& op, int root,
+                                       const call_info& info = {}) const {
+    auto deliver = [is_root = this->rank() == root](T total) {
+      return is_root ? std::optional<T>{total} : std::nullopt;
+    };
+    return this->launch_holding(value, reducing<T>(operation::reduce, op, root), info, deliver);
+  }
+
+  /// Returns the combination of all ranks' values.
+  template <element T, operator_for<T> Op>
+  yield<T> all_reduce_value(T value, const Op& op, const call_info& info = {}) const {
+    return this->launch_holding(value, reducing<T>(operation::all_reduce, op), info);
+  }
+
+  /// Returns the combination of the values of ranks 0 to this one.
+  template <element T, scan_operator_for<T> Op>
+  yield<T> scan_value(T value, const Op& op, const call_info& info = {}) const {
+    return this->launch_holding(value, reducing<T>(operation::scan, op), info);
+  }
+
+  /// Returns the combination of the values of the ranks before this one. Rank 0 gets the identity
+  /// of a built-in operator, or its own value under a `user_op`.
+  template <element T, scan_operator_for<T> Op>
+  yield<T> exclusive_scan_value(T value, const Op& op, const call_info& info = {}) const {
+    return this->launch_holding(value, reducing<T>(operation::exclusive_scan, op), info);
+  }
+
+  /// Returns all ranks' values, in rank order.
+  template <transferable T>
+  yield<std::vector<T>> all_gather_value(T value, const call_info& info = {}) const {
+    return collect(operation::all_gather, std::move(value), this->size(), 0, info);
+  }
+
+  /// Returns all ranks' values on the root, and none elsewhere.
+  template <transferable T>
+  yield<std::vector<T>> gather_value(T value, int root, const call_info& info = {}) const {
+    int expected = this->rank() == root ? this->size() : 0;
+    return collect(operation::gather, std::move(value), expected, root, info);
+  }
+
+  /// Returns the root's `values[rank()]`. `values` is ignored off the root.
+  template <transferable T>
+    requires(std::default_initializable<T> && !std::same_as<T, bool>)
+  yield<T> scatter_value(std::vector<T> values, int root, const call_info& info = {}) const {
+    if (this->rank() != root)
+      values.assign(1, T{});
+    auto mine = static_cast<std::size_t>(this->rank() == root ? root : 0);
+    auto describe = [root, mine](std::vector<T>& held) {
+      if constexpr (element<T>) {
+        // With too few values there is no part of its own, and the core says what is wrong.
+        auto out = mine < held.size() ? std::span{held}.subspan(mine, 1) : std::span<T>{held};
+        return args_for(operation::scatter, held, out, root);
+      } else {
+        return parcel_args_for(operation::scatter, {}, held.data(), held.size(), root);
+      }
+    };
+    auto deliver = [mine](std::vector<T> held) { return std::move(held[mine]); };
+    return this->launch_holding(std::move(values), describe, info, deliver);
+  }
+
+  /// Sends `parcels[r]` to rank r, and returns what each rank sent here. Parcels may have any
+  /// lengths. Within a process they are moved, not copied. Must agree: element type, label.
+  template <parcel Parcel>
+  yield<std::vector<Parcel>> exchange(std::vector<Parcel> parcels,
+                                      const call_info& info = {}) const {
+    auto describe = [](std::vector<Parcel>& held) {
+      return parcel_args_for(operation::exchange, {}, held.data(), held.size());
+    };
+    return this->launch_holding(std::move(parcels), describe, info);
+  }
+
+  /// Gives a `mismatch` that names the ranks whose `value` differs, bit for bit, from the others'.
+  /// `value` is one element, or a string, vector or span.
+  template <class T>
+    requires comparable_element<T> || (readable_data<T> && comparable_element<element_of<T>>)
+  completion check_same(const T& value, const call_info& info = {}) const {
+    if constexpr (!readable_data<T>) {
+      return check_same(single(value), info);
+    } else {
+      using item = element_of<T>;
+      call_args args{.what = operation::check_same, .type = &type_of<item>, .in = bytes_of(value)};
+      if constexpr (std::has_unique_object_representations_v<item> ||
+                    (type_of<item>.name.empty() && !type_of<item>.is_located)) {
+        return this->launch(args, info);
+      } else {
+        std::vector<item> cleared(std::ranges::begin(value), std::ranges::end(value));
+        for (item& each : cleared)
+          clear_padding(each);
+        args.in = bytes_of(cleared);
+        return this->launch(args, info);
+      }
+    }
+  }
+
+private:
+  template <class T, class Op>
+  static auto reducing(operation what, const Op& op, int root = 0) {
+    return [what, &op, root](T& held) {
+      auto data = single(held);
+      return reducing_args_for(what, data, data, op, root);
+    };
+  }
+
+  template <class T>
+  auto collect(operation what, T value, int expected, int root, const call_info& info) const {
+    // std::vector<bool> packs its elements, so bools are collected as bytes.
+    using stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+    struct values {
+      T mine;
+      std::vector<stored> all;
+    };
+    std::vector<stored> all;
+    if constexpr (element<T>)
+      all.assign(static_cast<std::size_t>(expected), value);
+    else
+      all.resize(static_cast<std::size_t>(expected));
+    auto describe = [what, root](values& held) {
+      if constexpr (element<T>)
+        return args_for(what, single(held.mine), held.all, root);
+      else
+        return parcel_args_for(what, bytes_of(held.mine), held.all.data(), held.all.size(), root);
+    };
+    auto deliver = [](values held) {
+      if constexpr (std::same_as<T, bool>)
+        return std::vector<bool>(held.all.begin(), held.all.end());
+      else
+        return std::move(held.all);
+    };
+    return this->launch_holding(values{std::move(value), std::move(all)}, describe, info, deliver);
+  }
+};
+
+} // namespace actors::detail
