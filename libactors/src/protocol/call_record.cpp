@@ -1,0 +1,175 @@
+#include "protocol/call_record.hpp"
+
+#include "protocol/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace actors::detail {
+
+namespace {
+
+constexpr std::size_t most_shown = 8;
+
+template <class T>
+std::string show_elements(std::span<const std::byte> bytes) {
+  std::size_t count = bytes.size() / sizeof(T);
+  std::vector<std::string> shown;
+  for (std::size_t at = 0; at < std::min(count, most_shown); ++at)
+    shown.push_back(fmt::to_string(load_element<T>(bytes.data() + at * sizeof(T))));
+  if (count > most_shown)
+    shown.emplace_back("...");
+  return fmt::format("{}", fmt::join(shown, ", "));
+}
+
+std::string show_value(const call& made) {
+  std::span<const std::byte> bytes = made.args.in;
+  std::string hash = fmt::format("hash {:08x}", made.digest & 0xffffffffU);
+  auto listed = [&](const std::string& elements) {
+    return made.count > most_shown ? elements + " " + hash : elements;
+  };
+  switch (made.args.type->is_located ? element_kind::opaque : made.args.type->kind) {
+  case element_kind::boolean:
+    return listed(show_elements<bool>(bytes));
+  case element_kind::i32:
+    return listed(show_elements<std::int32_t>(bytes));
+  case element_kind::u32:
+    return listed(show_elements<std::uint32_t>(bytes));
+  case element_kind::i64:
+    return listed(show_elements<std::int64_t>(bytes));
+  case element_kind::u64:
+    return listed(show_elements<std::uint64_t>(bytes));
+  case element_kind::f32:
+    return listed(show_elements<float>(bytes));
+  case element_kind::f64:
+    return listed(show_elements<double>(bytes));
+  case kind_of<char>:
+    if (bytes.size() <= 60)
+      return in_quotes({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return hash;
+  default:
+    return hash;
+  }
+}
+
+std::string_view kind_name(element_kind kind) {
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "bool", "f16", "bf16", "f32", "f64",
+       "complex<f32>", "complex<f64>", "f8_e4m3", "f8_e5m2"});
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+} // namespace
+
+call_record record_of(const call& made) {
+  const call_args& args = made.args;
+  call_record record{.what = args.what,
+                     .shape = args.shape,
+                     .count = made.count,
+                     .peer = args.peer,
+                     .tag = args.tag,
+                     .label = std::string{made.label},
+                     .file = made.site.file_name(),
+                     .line = made.site.line(),
+                     .digest = made.digest,
+                     .fingerprint = made.fingerprint};
+  if (args.type != nullptr && args.what != operation::split)
+    record.type = type_name(*args.type);
+  if (args.op.user != nullptr)
+    record.op = "user_op " + in_quotes(args.op.user->name(args.op.state));
+  else if (is_reduction(args.what))
+    record.op = op_name(args.op.builtin);
+
+  if (args.what == operation::check_same && made.digest != 0) {
+    record.shown = show_value(made);
+  } else if (has_pair_counts(args)) {
+    auto into = [](std::map<int, std::uint64_t>& parts) {
+      return [&parts](int other, std::size_t count) {
+        if (count != 0)
+          parts[other] = count;
+      };
+    };
+    for_each_pair_count(args, into(record.gives), into(record.takes));
+  } else if (args.shape == extent::per_rank) {
+    record.shown = show_elements<std::size_t>(
+        std::as_bytes(args.in_counts.empty() ? args.out_counts : args.in_counts));
+  }
+  return record;
+}
+
+std::string type_name(const element_type& type) {
+  if (type.kind == element_kind::opaque)
+    return fmt::format("{} ({} B)", type.name, type.size);
+  return type.is_located ? fmt::format("located<{}>", kind_name(type.kind))
+                         : std::string{kind_name(type.kind)};
+}
+
+std::string describe(const call_record& record) {
+  std::vector<std::string> parts;
+  if (!record.op.empty())
+    parts.push_back(record.op);
+  if (!record.type.empty()) {
+    std::string length =
+        record.shape == extent::fixed ? fmt::to_string(record.count) : record.shown;
+    parts.push_back(fmt::format("{}[{}]", record.type, length));
+  }
+  if (record.what == operation::check_same && !record.shown.empty())
+    parts.back() += " = " + record.shown;
+  if (is_rooted(record.what))
+    parts.push_back(fmt::format("root {}", record.peer));
+  if (is_transfer(record.what))
+    parts.push_back(
+        fmt::format("{} {}", record.what == operation::send ? "to" : "from", record.peer));
+  if (record.tag != 0)
+    parts.push_back(fmt::format("tag {}", record.tag));
+
+  std::string text{call_name(record.what, record.shape)};
+  if (!parts.empty())
+    text += fmt::format("({})", fmt::join(parts, ", "));
+  if (!record.label.empty())
+    text += " " + in_quotes(record.label);
+  return text;
+}
+
+std::string site_of(const call_record& record) {
+  std::string_view file = record.file;
+  return fmt::format("{}:{}", printable(file.substr(file.rfind('/') + 1)), record.line);
+}
+
+std::string describe_with_site(const call_record& record) {
+  return fmt::format("{} at {}", describe(record), site_of(record));
+}
+
+std::vector<std::string> differences(const std::vector<const call_record*>& records) {
+  std::vector<std::string> names;
+  auto compare = [&](const char* name, auto field) {
+    if (std::ranges::any_of(records, [&](const call_record* record) {
+          return std::invoke(field, *record) != std::invoke(field, *records.front());
+        }))
+      names.emplace_back(name);
+  };
+  if (records.empty())
+    return names;
+
+  bool transfer = is_transfer(records.front()->what);
+  if (!transfer)
+    compare("operation", [](const call_record& each) { return std::pair{each.what, each.shape}; });
+  // The other fields of different operations mean different things.
+  if (names.empty()) {
+    compare("element type", &call_record::type);
+    if (std::ranges::all_of(records, [](auto* each) { return each->shape == extent::fixed; }))
+      compare("count", &call_record::count);
+    compare(records.front()->what == operation::check_same ? "value" : "counts",
+            &call_record::digest);
+    compare("operator", &call_record::op);
+    compare(transfer ? "tag" : "root", transfer ? &call_record::tag : &call_record::peer);
+  }
+  compare("label", &call_record::label);
+  if (names.empty())
+    compare("call site", &call_record::fingerprint);
+  return names;
+}
+
+} // namespace actors::detail

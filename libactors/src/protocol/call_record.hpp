@@ -1,0 +1,52 @@
+#pragma once
+
+#include "protocol/call.hpp"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace actors::detail {
+
+/// A call as positions and reports hold it. It owns its contents and refers to no buffer.
+struct call_record {
+  operation what = operation::barrier;
+  extent shape = extent::fixed;
+  /// The names of the element type and the operator; empty where the call has none.
+  std::string type = {};
+  std::string op = {};
+  std::uint64_t count = 0;
+  /// The root as the caller gave it, or the world rank of the other end of a send or receive.
+  int peer = 0;
+  int tag = 0;
+  std::string label = {};
+  std::string file = {};
+  std::uint32_t line = 0;
+  /// What the digest stands for, shortened for reading.
+  std::string shown = {};
+  std::uint64_t digest = 0;
+  std::uint64_t fingerprint = 0;
+  /// The non-zero pair counts, by member.
+  std::map<int, std::uint64_t> gives = {};
+  std::map<int, std::uint64_t> takes = {};
+};
+
+call_record record_of(const call& made);
+
+/// Such as `f64` or `located<i32>`.
+std::string type_name(const element_type& type);
+
+/// Such as `all_reduce(sum, f64[1024]) "gradients"`.
+std::string describe(const call_record& record);
+
+/// Such as `train.cpp:88`.
+std::string site_of(const call_record& record);
+
+/// Such as `all_reduce(sum, f64[1024]) "gradients" at train.cpp:88`.
+std::string describe_with_site(const call_record& record);
+
+/// The names of the fields in which `records` are not all alike. A send is compared with a receive
+/// as its other end.
+std::vector<std::string> differences(const std::vector<const call_record*>& records);
+
+} // namespace actors::detail

@@ -1,0 +1,38 @@
+#include "actors/error.hpp"
+
+#include "protocol/report.hpp"
+
+#include <array>
+
+namespace actors {
+
+std::string_view to_string(fault kind) {
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"mismatch", "departed", "deadlock", "failed", "lost", "timeout"});
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+group_error::group_error(std::shared_ptr<const detail::verdict> verdict)
+    : error(detail::report_text(*verdict)), verdict_(std::move(verdict)) {}
+
+fault group_error::kind() const noexcept {
+  return verdict_->kind;
+}
+
+const std::vector<int>& group_error::suspects() const noexcept {
+  return verdict_->suspects;
+}
+
+const std::vector<int>& group_error::absent() const noexcept {
+  return verdict_->absent;
+}
+
+std::exception_ptr group_error::cause() const noexcept {
+  return verdict_->cause;
+}
+
+std::string group_error::json() const {
+  return detail::report_json(*verdict_);
+}
+
+} // namespace actors

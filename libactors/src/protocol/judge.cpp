@@ -1,0 +1,174 @@
+#include "protocol/judge.hpp"
+
+#include "protocol/deadlock.hpp"
+#include "protocol/dispute.hpp"
+#include "protocol/lateness.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace actors::detail {
+
+namespace {
+
+struct candidate {
+  finding found;
+  communicator_id communicator;
+};
+
+bool has_left(const wait_graph& graph, int rank, communicator_id communicator) {
+  return graph.at(rank).state == activity::returned || graph.has_dropped(rank, communicator);
+}
+
+/// An earlier verdict that explains why `each` stays open.
+std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const gap& each) {
+  seconds waited{0};
+  for (auto [rank, call] : each.callers) {
+    const position& caller = graph.at(rank);
+    if (caller.affected_by && (caller.state == activity::failed || each.is_hopeless))
+      return caller.affected_by;
+    waited = std::max(waited, caller.waited);
+  }
+  for (int rank : each.missing)
+    if (graph.at(rank).affected_by &&
+        (!graph.is_free(rank) || each.is_hopeless || waited >= grace::recovery))
+      return graph.at(rank).affected_by;
+  return nullptr;
+}
+
+void add_collective_candidate(const wait_graph& graph, const frontier& edge,
+                              std::vector<candidate>& all) {
+  bool is_called = std::ranges::any_of(edge.calls, [](auto* call) { return call != nullptr; });
+  bool is_deserted = false;
+  for (std::size_t member = 0; member < edge.calls.size(); ++member) {
+    int rank = edge.group->ranks[member];
+    const membership* part = edge.memberships[member];
+    bool is_owed = part != nullptr && !part->owed.empty() && !graph.at(rank).affected_by;
+    is_deserted = is_deserted || ((is_called || is_owed) && edge.calls[member] == nullptr &&
+                                  has_left(graph, rank, edge.group->id));
+  }
+  if (!edge.is_contested && !is_deserted)
+    return;
+  all.push_back({weigh_collective(graph, edge), edge.group->id});
+  all.back().found.outcome.kind = edge.is_contested ? fault::mismatch : fault::departed;
+}
+
+void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call& mine,
+                            std::vector<candidate>& all) {
+  if (mine.standing == call_standing::mismatched) {
+    const std::vector<posted_call>& theirs = graph.at(mine.call.peer).calls;
+    auto other = std::ranges::find(theirs, mine.partner, &posted_call::serial);
+    if (other != theirs.end())
+      all.push_back({weigh_transfer(graph, rank, mine, &*other), mine.communicator});
+  } else if (mine.standing == call_standing::open &&
+             has_left(graph, mine.call.peer, mine.communicator)) {
+    all.push_back({weigh_transfer(graph, rank, mine, nullptr), mine.communicator});
+    all.back().found.outcome.kind = fault::departed;
+  }
+}
+
+/// Every mismatch and departure, the one that says most first: one that is decided and settled,
+/// then those that are worth waiting for, and last a tie that no arrival can break.
+std::vector<candidate> disagreements(const wait_graph& graph) {
+  std::vector<candidate> all;
+  for (const auto& [id, edge] : graph.frontiers())
+    add_collective_candidate(graph, edge, all);
+  for (const gap& each : graph.gaps())
+    if (auto [rank, call] = each.callers.front(); call->sequence == 0)
+      add_transfer_candidate(graph, rank, *call, all);
+  std::ranges::stable_sort(all, {}, [](const candidate& each) {
+    const verdict& outcome = each.found.outcome;
+    return std::tuple{!outcome.is_decided, each.found.is_settled == !outcome.is_decided,
+                      outcome.kind, outcome.suspects.size()};
+  });
+  return all;
+}
+
+/// Adds the histories of the suspects and of one rank from each other party.
+verdict with_histories(const wait_graph& graph, verdict outcome) {
+  constexpr std::size_t most_ranks = 16;
+  std::vector<int> ranks;
+  auto add = [&](int rank, std::size_t limit) {
+    if (ranks.size() < limit && std::ranges::count(ranks, rank) == 0)
+      ranks.push_back(rank);
+  };
+  for (int rank : outcome.suspects)
+    add(rank, most_ranks / 2);
+  for (const dispute& where : outcome.disputes)
+    for (const party& one : where.parties)
+      add(one.ranks.front(), most_ranks);
+  for (int rank = 0; rank < graph.size(); ++rank)
+    add(rank, most_ranks);
+  for (int rank : ascending(ranks))
+    outcome.histories.push_back({rank, graph.at(rank).history});
+  return outcome;
+}
+
+judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicator_id> broken) {
+  return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
+          std::move(broken)};
+}
+
+judgement judge_failures(const wait_graph& graph, verdict outcome, seconds adjourned) {
+  for (int rank = 0; rank < graph.size(); ++rank)
+    if (graph.is_free(rank) && adjourned < grace::failure)
+      return {.is_adjourned = true};
+  std::set<communicator_id> broken;
+  for (const auto& [id, edge] : graph.frontiers())
+    for (int rank : edge.group->ranks)
+      if (std::ranges::binary_search(outcome.suspects, rank))
+        broken.insert(id);
+  return deliver(graph, std::move(outcome), std::move(broken));
+}
+
+} // namespace
+
+verdict failure_verdict(const snapshot& positions) {
+  verdict outcome{.kind = fault::failed, .disputes = {dispute{}}};
+  std::vector<party> parties;
+  for (int rank = 0; rank < std::ssize(positions); ++rank) {
+    const position& at = positions[rank];
+    if (!at.failed || at.affected_by)
+      continue;
+    outcome.suspects.push_back(rank);
+    outcome.cause = outcome.cause ? outcome.cause : at.failed->cause;
+    parties.push_back({{rank}, stance::failed, {}, at.failed->message});
+  }
+  if (!outcome.suspects.empty() && !positions[outcome.suspects.front()].history.empty())
+    outcome.disputes.front().notes.push_back(
+        "last call of rank " + std::to_string(outcome.suspects.front()) + ": " +
+        describe_with_site(positions[outcome.suspects.front()].history.back().call));
+  outcome.disputes.front().parties = merged(std::move(parties));
+  return outcome;
+}
+
+// The order is that of causes: an earlier verdict explains a failure, a failure explains a
+// departure, and a rank that is stuck in any of those is not deadlocked or late.
+judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
+  for (const gap& each : graph.gaps())
+    if (std::shared_ptr<const verdict> earlier = inherited_by(graph, each))
+      return {.outcome = std::move(earlier), .communicators = {each.communicator}};
+
+  if (verdict failed = failure_verdict(graph.positions()); !failed.suspects.empty())
+    return judge_failures(graph, std::move(failed), adjourned);
+
+  std::vector<candidate> candidates = disagreements(graph);
+  if (!candidates.empty()) {
+    candidate& best = candidates.front();
+    if (best.found.is_settled || adjourned >= grace::disagreement)
+      return deliver(graph, std::move(best.found.outcome), {best.communicator});
+    return {.is_adjourned = true};
+  }
+
+  if (std::optional<finding> cycle = find_deadlock(graph)) {
+    if (!cycle->is_settled && adjourned < grace::deadlock)
+      return {.is_adjourned = true};
+    return deliver(graph, std::move(cycle->outcome), {});
+  }
+
+  if (std::optional<verdict> late = find_late(graph, timeout))
+    return deliver(graph, std::move(*late), {});
+  return {};
+}
+
+} // namespace actors::detail

@@ -1,0 +1,118 @@
+#include "protocol/lateness.hpp"
+
+#include "protocol/dispute.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace actors::detail {
+
+namespace {
+
+struct chains {
+  /// The ranks that wait for nobody, yet are waited for.
+  std::vector<int> ends;
+  /// The ranks that are waited for while they test a request.
+  std::vector<int> pollers;
+};
+
+chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
+  chains found;
+  std::vector<bool> rank_seen(graph.size());
+  std::vector<bool> gap_seen(graph.gaps().size());
+  while (!waiters.empty()) {
+    int waiter = waiters.back();
+    waiters.pop_back();
+    for (const wait_graph::need& need : graph.needs(waiter)) {
+      if (gap_seen[need.gap])
+        continue;
+      gap_seen[need.gap] = true;
+      for (int rank : graph.gaps()[need.gap].missing) {
+        if (rank_seen[rank] || !graph.is_free(rank))
+          continue;
+        rank_seen[rank] = true;
+        (graph.needs(rank).empty() ? found.ends : waiters).push_back(rank);
+        if (graph.at(rank).state == activity::polling)
+          found.pollers.push_back(rank);
+      }
+    }
+  }
+  return found;
+}
+
+} // namespace
+
+std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
+  std::vector<seconds> since_excuse = time_since_excuse(graph);
+  auto waited = [&](int rank) { return std::min(graph.at(rank).waited, since_excuse[rank]); };
+  std::vector<int> overdue;
+  for (int rank = 0; rank < graph.size(); ++rank)
+    if (graph.is_free(rank) && !graph.needs(rank).empty() && waited(rank) >= limit)
+      overdue.push_back(rank);
+
+  // Ranks that test each other's requests in a ring leave the chains without an end.
+  chains found = follow_chains(graph, overdue);
+  verdict outcome{.kind = fault::timeout,
+                  .suspects = ascending(found.ends.empty() ? found.pollers : found.ends),
+                  .is_decided = !found.ends.empty()};
+  if (outcome.suspects.empty())
+    return std::nullopt;
+
+  int longest = *std::ranges::max_element(overdue, {}, waited);
+  outcome.waited = waited(longest);
+  const wait_graph::need& need = *graph.main_need(longest);
+  const gap& awaited = graph.gaps()[need.gap];
+  dispute where{.communicator = graph.name_of(awaited.communicator),
+                .sequence = need.call->sequence};
+  for (auto [rank, call] : awaited.callers)
+    where.parties.push_back({{rank}, stance::calling, call->call});
+  std::vector<int> away = awaited.missing;
+  away.insert(away.end(), outcome.suspects.begin(), outcome.suspects.end());
+  for (int rank : ascending(away)) {
+    if (const wait_graph::need* own = graph.main_need(rank))
+      where.parties.push_back({{rank},
+                               stance::waiting_elsewhere,
+                               own->call->call,
+                               graph.name_of(own->call->communicator)});
+    else
+      where.parties.push_back(whereabouts(graph, rank, awaited.communicator));
+  }
+  where.parties = merged(std::move(where.parties));
+  outcome.disputes.push_back(std::move(where));
+  return outcome;
+}
+
+// Each phase is passed back along the chains, the most recent first, so that a rank takes the first
+// one to reach it.
+std::vector<seconds> time_since_excuse(const wait_graph& graph) {
+  std::vector<std::vector<std::size_t>> gaps_missing(graph.size());
+  std::vector<std::vector<int>> waiters(graph.gaps().size());
+  for (std::size_t index = 0; index < graph.gaps().size(); ++index)
+    for (int rank : graph.gaps()[index].missing)
+      gaps_missing[rank].push_back(index);
+  for (int rank = 0; rank < graph.size(); ++rank)
+    for (const wait_graph::need& need : graph.needs(rank))
+      waiters[need.gap].push_back(rank);
+
+  std::vector<int> sources(graph.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  std::erase_if(sources, [&](int rank) { return graph.at(rank).since_phase == seconds::max(); });
+  std::ranges::sort(sources, {}, [&](int rank) { return graph.at(rank).since_phase; });
+
+  std::vector<seconds> since(graph.size(), seconds::max());
+  for (int source : sources) {
+    for (std::vector<int> reached{source}; !reached.empty();) {
+      int rank = reached.back();
+      reached.pop_back();
+      for (std::size_t index : std::exchange(gaps_missing[rank], {})) {
+        for (int waiter : std::exchange(waiters[index], {})) {
+          since[waiter] = std::min(since[waiter], graph.at(source).since_phase);
+          reached.push_back(waiter);
+        }
+      }
+    }
+  }
+  return since;
+}
+
+} // namespace actors::detail

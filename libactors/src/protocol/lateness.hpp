@@ -1,0 +1,18 @@
+#pragma once
+
+#include "protocol/verdict.hpp"
+#include "protocol/wait_graph.hpp"
+
+#include <optional>
+
+namespace actors::detail {
+
+/// The `timeout` that the ranks deserve if none may be kept waiting for `limit`: it names the
+/// running ranks at the ends of the wait chains. A warning is this verdict, not delivered.
+std::optional<verdict> find_late(const wait_graph& graph, seconds limit);
+
+/// By rank, the time since the end of the last long phase among the ranks that it waits for,
+/// directly or not. Its wait counts only from then.
+std::vector<seconds> time_since_excuse(const wait_graph& graph);
+
+} // namespace actors::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "protocol/call_record.hpp"
+
+#include <chrono>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace actors::detail {
+
+struct verdict;
+
+using seconds = std::chrono::duration<double>;
+using communicator_id = std::uint64_t;
+
+/// A collective, by its communicator and its number there.
+using collective_key = std::pair<communicator_id, std::uint64_t>;
+
+/// Numbers one rank's calls, across all its communicators.
+using call_serial = std::uint64_t;
+
+/// What the members of a communicator have in common.
+struct roster {
+  communicator_id id = 0;
+  std::string name;
+  /// The members' world ranks, in the communicator's order.
+  std::vector<int> ranks;
+};
+
+/// How far one rank has come on one communicator.
+struct membership {
+  std::shared_ptr<const roster> group;
+  /// Collectives are numbered from 1, and complete in order.
+  std::uint64_t posted = 0;
+  std::uint64_t completed = 0;
+  /// The rank has let go of its last handle.
+  bool dropped = false;
+  /// The steps that its declared protocol still needs one of; empty if it may stop here.
+  std::string owed = {};
+};
+
+enum class call_standing : std::uint8_t {
+  /// A collective in good order, or a send or receive whose other end has not been seen.
+  open,
+  /// A send or receive that agrees with its other end.
+  matched,
+  /// A send or receive that met its other end and differs from it.
+  mismatched,
+  /// A collective that the declared protocol does not allow here. It is never announced.
+  off_script,
+  /// A call that its rank failed in. It will not go on.
+  faulted,
+};
+
+/// A call that a rank has posted and that is not complete.
+struct posted_call {
+  call_serial serial = 0;
+  communicator_id communicator = 0;
+  /// The number of a collective on its communicator; 0 for a send or receive.
+  std::uint64_t sequence = 0;
+  call_record call = {};
+  call_standing standing = call_standing::open;
+  /// For a mismatched call, the serial of the other end.
+  call_serial partner = 0;
+  /// For a call off script, the steps that were allowed.
+  std::string expected = {};
+};
+
+/// A call in a rank's history.
+struct past_call {
+  communicator_id communicator = 0;
+  std::string communicator_name = {};
+  std::uint64_t sequence = 0;
+  call_record call = {};
+};
+
+/// The announcements of sends and receives between a rank and one peer.
+struct traffic {
+  int peer = 0;
+  std::uint64_t posted = 0;
+  std::uint64_t received = 0;
+};
+
+enum class activity : std::uint8_t {
+  running,
+  /// It tests a request again and again. It could stop doing so, so it is never deadlocked.
+  polling,
+  waiting,
+  returned,
+  failed,
+};
+
+/// Why a rank has failed.
+struct failure {
+  std::string message;
+  std::exception_ptr cause = nullptr;
+  /// An exception that is still on its way out of the body will give a better message.
+  bool is_provisional = false;
+};
+
+/// Where one rank stands.
+struct position {
+  activity state = activity::running;
+  std::vector<membership> memberships = {};
+  std::vector<posted_call> calls = {};
+  std::vector<traffic> links = {};
+  call_serial last_serial = 0;
+
+  /// A wait ends when all the calls of any one of these sets are complete.
+  std::vector<std::vector<call_serial>> awaited = {};
+  /// Tells one wait from the next.
+  std::uint64_t wait_id = 0;
+  /// How long this wait has lasted, leaving out others' long phases.
+  seconds waited{0};
+  /// The time since its last long phase ended; zero during one.
+  seconds since_phase = seconds::max();
+
+  std::optional<failure> failed = {};
+  /// The first verdict that named this rank or ended one of its calls.
+  std::shared_ptr<const verdict> affected_by = {};
+  /// Its latest calls, oldest first.
+  std::vector<past_call> history = {};
+};
+
+/// The positions of all ranks, by world rank.
+using snapshot = std::vector<position>;
+
+} // namespace actors::detail

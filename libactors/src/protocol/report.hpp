@@ -1,0 +1,22 @@
+#pragma once
+
+#include "protocol/verdict.hpp"
+
+#include <string>
+#include <vector>
+
+namespace actors::detail {
+
+/// The report for people. It fits one screen however many ranks there are.
+std::string report_text(const verdict& outcome);
+
+/// The text of a `timeout` that is only a warning.
+std::string warning_text(const verdict& late);
+
+/// The report for programs, with the histories. `actors::explain` reads it.
+std::string report_json(const verdict& outcome);
+
+/// The last `calls` rows of `histories` side by side, with the same collective on the same row.
+std::string history_table(const std::vector<rank_history>& histories, std::size_t calls);
+
+} // namespace actors::detail

@@ -1,0 +1,164 @@
+#include "protocol/report.hpp"
+
+#include "protocol/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace actors::detail {
+
+namespace {
+
+constexpr std::size_t most_parties = 8;
+constexpr std::size_t most_cycle_steps = 6;
+constexpr std::size_t most_lines = 22;
+
+std::string place_of(const dispute& where) {
+  return where.sequence == 0
+             ? fmt::format("a send or receive on communicator {}", in_quotes(where.communicator))
+             : fmt::format("call {} on communicator {}", where.sequence,
+                           in_quotes(where.communicator));
+}
+
+std::string headline(const verdict& outcome) {
+  std::string who = rank_list(outcome.suspects);
+  bool is_one = outcome.suspects.size() == 1;
+  const dispute& first = outcome.disputes.front();
+  switch (outcome.kind) {
+  case fault::failed:
+    return who + " failed";
+  case fault::lost:
+    return who + (is_one ? " is lost" : " are lost");
+  case fault::timeout:
+    return fmt::format("{} did not arrive within {} at {}", who, duration_text(outcome.waited),
+                       place_of(first));
+  case fault::deadlock:
+    return fmt::format("deadlock: {} {} out of step", who, is_one ? "is" : "are");
+  case fault::departed:
+  case fault::mismatch:
+    break;
+  }
+  bool have_left = std::ranges::none_of(first.parties, [&](const party& one) {
+    return one.where != stance::returned && one.where != stance::dropped_communicator &&
+           std::ranges::binary_search(outcome.suspects, one.ranks.front());
+  });
+  if (have_left)
+    return fmt::format("{} departed before {}", who, place_of(first));
+  return fmt::format("{} {} out of step at {}", who, is_one ? "is" : "are", place_of(first));
+}
+
+row row_of(const party& one) {
+  std::string who = rank_list(one.ranks);
+  std::string call = one.call ? describe(*one.call) : "";
+  std::string site = one.call ? site_of(*one.call) : "";
+  switch (one.where) {
+  case stance::calling:
+    return {who, call, site};
+  case stance::waiting_elsewhere:
+    return {who, fmt::format("waiting on {} in {}", in_quotes(one.detail), call), site};
+  case stance::returned:
+    return {who, "returned"};
+  case stance::dropped_communicator:
+    return {who, "dropped the communicator"};
+  case stance::failed:
+    return {who, printable(one.detail)};
+  case stance::absent:
+    break;
+  }
+  if (!one.call)
+    return {who, "still running, before any call"};
+  return {who, "still running, after " + call, site};
+}
+
+/// The largest party and then the suspects are the last to be left out.
+std::string party_lines(const dispute& where, const std::vector<int>& suspects,
+                        std::string_view indent) {
+  std::vector<const party*> shown;
+  shown.reserve(where.parties.size());
+  for (const party& one : where.parties)
+    shown.push_back(&one);
+  if (shown.size() > most_parties) {
+    std::stable_partition(shown.begin() + 1, shown.end(), [&](const party* one) {
+      return std::ranges::binary_search(suspects, one->ranks.front());
+    });
+    shown.resize(most_parties - 1);
+  }
+  std::vector<row> rows;
+  rows.reserve(most_parties);
+  for (const party* one : shown)
+    rows.push_back(row_of(*one));
+  if (shown.size() < where.parties.size())
+    rows.push_back({fmt::format("and {} more positions", where.parties.size() - shown.size())});
+  return columns(rows, indent);
+}
+
+std::string dispute_lines(const dispute& where, const std::vector<int>& suspects,
+                          std::string_view indent) {
+  std::string text = party_lines(where, suspects, indent);
+  if (!where.differences.empty())
+    text += fmt::format("{}they differ in: {}\n", indent, fmt::join(where.differences, ", "));
+  for (const std::string& note : where.notes)
+    text += fmt::format("{}{}\n", indent, note);
+  return text;
+}
+
+std::string cycle_lines(const std::vector<cycle_step>& cycle) {
+  std::vector<row> rows;
+  for (std::size_t at = 0; at < std::min(cycle.size(), most_cycle_steps); ++at) {
+    const cycle_step& step = cycle[at];
+    rows.push_back(
+        {fmt::format("rank {} waits for rank {}", step.rank, cycle[(at + 1) % cycle.size()].rank),
+         fmt::format("in {} on {}", describe(step.call), in_quotes(step.communicator)),
+         site_of(step.call)});
+  }
+  if (rows.size() < cycle.size())
+    rows.push_back({fmt::format("and {} more waits lead back to rank {}",
+                                cycle.size() - rows.size(), cycle.front().rank)});
+  return "  the cycle:\n" + columns(rows, "    ");
+}
+
+std::size_t count_lines(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+std::string deadlock_lines(const verdict& outcome) {
+  std::string text = cycle_lines(outcome.cycle);
+  for (const dispute& where : outcome.disputes) {
+    // The cycle says all there is to say about a send or receive.
+    if (where.sequence == 0)
+      continue;
+    std::string lines = fmt::format("  at {}:\n{}", place_of(where),
+                                    dispute_lines(where, outcome.suspects, "    "));
+    if (count_lines(text) + count_lines(lines) >= most_lines)
+      return text + "  and more, which the saved report lists\n";
+    text += lines;
+  }
+  return text;
+}
+
+} // namespace
+
+std::string report_text(const verdict& outcome) {
+  std::string text = headline(outcome) + "\n";
+  text += outcome.kind == fault::deadlock
+              ? deadlock_lines(outcome)
+              : dispute_lines(outcome.disputes.front(), outcome.suspects, "  ");
+  if (!outcome.is_decided)
+    text += outcome.absent.empty()
+                ? "  cannot tell which of them is wrong\n"
+                : fmt::format("  cannot tell which of them is wrong while {} {} absent\n",
+                              rank_list(outcome.absent), outcome.absent.size() == 1 ? "is" : "are");
+  text.pop_back();
+  return text;
+}
+
+std::string warning_text(const verdict& late) {
+  const dispute& where = late.disputes.front();
+  return fmt::format("{} {} kept others waiting for {} at {}\n{}  the job goes on",
+                     rank_list(late.suspects), late.suspects.size() == 1 ? "has" : "have",
+                     duration_text(late.waited), place_of(where),
+                     party_lines(where, late.suspects, "  "));
+}
+
+} // namespace actors::detail

@@ -1,0 +1,45 @@
+#include "protocol/ruling.hpp"
+
+namespace actors::detail {
+
+std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided) {
+  std::vector<ruling> rulings(graph.size(), {.outcome = decided.outcome});
+  if (!decided.outcome)
+    return rulings;
+
+  std::vector<std::vector<communicator_id>> missed_on(graph.size());
+  std::map<communicator_id, std::vector<const gap*>> gaps_on;
+  for (const gap& each : graph.gaps()) {
+    gaps_on[each.communicator].push_back(&each);
+    for (int rank : each.missing)
+      missed_on[rank].push_back(each.communicator);
+  }
+
+  std::vector<communicator_id> to_break(decided.communicators.begin(), decided.communicators.end());
+  auto affect = [&](int rank) {
+    if (!std::exchange(rulings[rank].is_affected, true))
+      to_break.insert(to_break.end(), missed_on[rank].begin(), missed_on[rank].end());
+  };
+  if (decided.is_new)
+    for (int rank : decided.outcome->suspects)
+      affect(rank);
+
+  std::set<communicator_id> broken;
+  while (!to_break.empty()) {
+    communicator_id id = to_break.back();
+    to_break.pop_back();
+    if (!broken.insert(id).second)
+      continue;
+    for (int rank : graph.frontiers().at(id).group->ranks)
+      rulings[rank].broken.push_back(id);
+    for (const gap* each : gaps_on[id]) {
+      for (auto [rank, call] : each->callers) {
+        rulings[rank].doomed.push_back(call->serial);
+        affect(rank);
+      }
+    }
+  }
+  return rulings;
+}
+
+} // namespace actors::detail

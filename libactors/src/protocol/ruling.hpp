@@ -1,0 +1,26 @@
+#pragma once
+
+#include "protocol/judge.hpp"
+
+#include <vector>
+
+namespace actors::detail {
+
+/// What a verdict means for one rank.
+struct ruling {
+  /// Null if the rank is just to go on.
+  std::shared_ptr<const verdict> outcome = {};
+  /// The communicators of this rank on which every later call throws.
+  std::vector<communicator_id> broken = {};
+  /// Its calls that can never complete. No peer can touch their buffers, so it may leave them. Its
+  /// other calls have been posted alike by all their parties, and complete as usual.
+  std::vector<call_serial> doomed = {};
+  /// Whether it is a suspect or has a doomed call.
+  bool is_affected = false;
+};
+
+/// Spreads a judgement: a call that waits for an affected rank breaks its communicator, and a rank
+/// with a call that a broken communicator strands is affected in turn. One ruling for each rank.
+std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided);
+
+} // namespace actors::detail

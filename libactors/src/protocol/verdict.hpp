@@ -1,0 +1,75 @@
+#pragma once
+
+#include "actors/error.hpp"
+#include "protocol/position.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace actors::detail {
+
+enum class stance : std::uint8_t {
+  calling,
+  waiting_elsewhere,
+  returned,
+  dropped_communicator,
+  failed,
+  /// It has not arrived, and still could.
+  absent,
+};
+
+/// Ranks that stand in the same place.
+struct party {
+  std::vector<int> ranks;
+  stance where = stance::calling;
+  /// The call that it makes, waits in or, if it is absent, made last.
+  std::optional<call_record> call = {};
+  /// The communicator that it waits on elsewhere, or the message that it failed with.
+  std::string detail = {};
+};
+
+/// Who stands where at one call.
+struct dispute {
+  /// Empty for ranks that failed on their own.
+  std::string communicator = {};
+  /// 0 for a send or receive.
+  std::uint64_t sequence = 0;
+  std::vector<party> parties = {};
+  std::vector<std::string> differences = {};
+  /// Further lines for the report.
+  std::vector<std::string> notes = {};
+};
+
+/// One rank on a wait cycle. It waits for the rank of the next step.
+struct cycle_step {
+  int rank = 0;
+  std::string communicator;
+  call_record call;
+};
+
+struct rank_history {
+  int rank = 0;
+  std::vector<past_call> calls;
+};
+
+/// What went wrong and who is at fault. Ranks are world ranks, and lists of them ascend.
+struct verdict {
+  fault kind = fault::mismatch;
+  std::vector<int> suspects = {};
+  std::vector<int> absent = {};
+  /// False if the positions do not show which of the suspects is wrong.
+  bool is_decided = true;
+  std::vector<dispute> disputes = {};
+  std::vector<cycle_step> cycle = {};
+  /// For a time-out, how long the wait had lasted.
+  seconds waited{0};
+  std::vector<rank_history> histories = {};
+  std::exception_ptr cause = nullptr;
+
+  static const std::shared_ptr<const verdict>& of(const group_error& error) {
+    return error.verdict_;
+  }
+};
+
+} // namespace actors::detail

@@ -1,0 +1,219 @@
+#include "protocol/wait_graph.hpp"
+
+#include <algorithm>
+
+namespace actors::detail {
+
+namespace {
+
+bool can_never_agree(const std::vector<const posted_call*>& calls) {
+  const posted_call* first = nullptr;
+  for (const posted_call* each : calls) {
+    if (each == nullptr)
+      continue;
+    first = first != nullptr ? first : each;
+    if (each->standing != call_standing::open || each->call.fingerprint != first->call.fingerprint)
+      return true;
+  }
+  return std::ranges::count(calls, nullptr) == 0 && !count_conflicts(calls).empty();
+}
+
+const traffic* link_to(const position& from, int peer) {
+  auto found = std::ranges::find(from.links, peer, &traffic::peer);
+  return found == from.links.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+wait_graph::wait_graph(const snapshot& positions)
+    : positions_(positions), gap_of_(positions.size()), needs_(positions.size()),
+      free_(positions.size()) {
+  find_frontiers();
+  find_gaps();
+  find_free_ranks();
+}
+
+bool wait_graph::has_dropped(int rank, communicator_id communicator) const {
+  return std::ranges::any_of(at(rank).memberships, [&](const membership& each) {
+    return each.dropped && each.group->id == communicator;
+  });
+}
+
+const wait_graph::need* wait_graph::main_need(int rank) const {
+  const std::vector<need>& all = needs_[rank];
+  auto unmet = std::ranges::find_if(all, [&](const need& each) { return !closable_[each.gap]; });
+  if (unmet != all.end())
+    return &*unmet;
+  return all.empty() ? nullptr : &all.front();
+}
+
+// A collective that any member has completed was agreed by all, so the search starts after those.
+// Only a rank's own failure can hold one back after that.
+void wait_graph::find_frontiers() {
+  std::map<communicator_id, std::unordered_map<int, const membership*>> memberships;
+  std::map<collective_key, std::unordered_map<int, const posted_call*>> posted;
+  for (int rank = 0; rank < size(); ++rank) {
+    for (const membership& each : at(rank).memberships) {
+      frontier& edge = frontiers_[each.group->id];
+      edge.group = each.group.get();
+      edge.sequence = std::max(edge.sequence, each.completed + 1);
+      memberships[each.group->id][rank] = &each;
+    }
+  }
+  for (int rank = 0; rank < size(); ++rank) {
+    for (const posted_call& each : at(rank).calls) {
+      if (each.sequence == 0)
+        continue;
+      posted[{each.communicator, each.sequence}][rank] = &each;
+      std::uint64_t& start = frontiers_.at(each.communicator).sequence;
+      if (each.standing == call_standing::faulted)
+        start = std::min(start, each.sequence);
+    }
+  }
+  for (auto& [id, edge] : frontiers_) {
+    for (int rank : edge.group->ranks)
+      edge.memberships.push_back(memberships[id][rank]);
+    for (;; ++edge.sequence) {
+      auto& callers = posted[{id, edge.sequence}];
+      edge.calls.clear();
+      for (int rank : edge.group->ranks)
+        edge.calls.push_back(callers[rank]);
+      edge.is_contested = can_never_agree(edge.calls);
+      if (edge.is_contested || std::ranges::count(edge.calls, nullptr) != 0)
+        break;
+    }
+  }
+}
+
+void wait_graph::find_gaps() {
+  std::map<collective_key, std::size_t> shared_gaps;
+  auto collective_gap = [&](const frontier& edge, std::uint64_t sequence) {
+    auto [entry, is_new] = shared_gaps.try_emplace({edge.group->id, sequence}, gaps_.size());
+    if (is_new) {
+      gap made{.communicator = edge.group->id, .is_hopeless = edge.is_contested};
+      for (std::size_t member = 0; member < edge.memberships.size(); ++member) {
+        const membership* part = edge.memberships[member];
+        if (part != nullptr && part->posted >= sequence)
+          continue;
+        made.missing.push_back(edge.group->ranks[member]);
+        made.is_hopeless = made.is_hopeless || (part != nullptr && part->dropped);
+      }
+      gaps_.push_back(std::move(made));
+    }
+    return entry->second;
+  };
+  auto transfer_gap = [&](const posted_call& each) {
+    gap made{.communicator = each.communicator, .is_hopeless = true};
+    if (each.standing == call_standing::open) {
+      made.missing = {each.call.peer};
+      made.is_hopeless = has_dropped(each.call.peer, each.communicator);
+    }
+    gaps_.push_back(std::move(made));
+    return gaps_.size() - 1;
+  };
+
+  for (int rank = 0; rank < size(); ++rank) {
+    for (const posted_call& each : at(rank).calls) {
+      const frontier& edge = frontiers_.at(each.communicator);
+      if (each.sequence == 0 ? each.standing == call_standing::matched
+                             : each.sequence < edge.sequence)
+        continue;
+      std::size_t index =
+          each.sequence == 0 ? transfer_gap(each) : collective_gap(edge, each.sequence);
+      gaps_[index].callers.emplace_back(rank, &each);
+      gap_of_[rank][each.serial] = {index, &each};
+    }
+  }
+}
+
+// Freedom spreads from the running ranks: a gap is closable once all the ranks that it misses are
+// free, and a waiting rank is free once all the gaps of one of its alternatives are closable.
+void wait_graph::find_free_ranks() {
+  struct alternative {
+    int rank;
+    std::size_t open_gaps;
+  };
+  std::vector<alternative> alternatives;
+  std::vector<std::vector<std::size_t>> alternatives_of_gap(gaps_.size());
+  std::vector<int> newly_free;
+  auto set_free = [&](int rank) {
+    if (!free_[rank] && at(rank).state != activity::returned &&
+        at(rank).state != activity::failed) {
+      free_[rank] = true;
+      newly_free.push_back(rank);
+    }
+  };
+
+  for (int rank = 0; rank < size(); ++rank) {
+    if (at(rank).state != activity::waiting)
+      set_free(rank);
+    for (const std::vector<call_serial>& serials : at(rank).awaited) {
+      alternative each{rank, 0};
+      for (call_serial serial : serials) {
+        auto found = gap_of_[rank].find(serial);
+        if (found == gap_of_[rank].end())
+          continue;
+        needs_[rank].push_back(found->second);
+        alternatives_of_gap[found->second.gap].push_back(alternatives.size());
+        ++each.open_gaps;
+      }
+      alternatives.push_back(each);
+      if (each.open_gaps == 0)
+        set_free(rank);
+    }
+  }
+
+  std::vector<std::vector<std::size_t>> gaps_missing(positions_.size());
+  std::vector<std::size_t> still_missing;
+  for (std::size_t index = 0; index < gaps_.size(); ++index) {
+    still_missing.push_back(gaps_[index].missing.size());
+    for (int rank : gaps_[index].missing)
+      gaps_missing[rank].push_back(index);
+  }
+  closable_.assign(gaps_.size(), false);
+  while (!newly_free.empty()) {
+    int rank = newly_free.back();
+    newly_free.pop_back();
+    for (std::size_t index : gaps_missing[rank]) {
+      if (--still_missing[index] != 0 || gaps_[index].is_hopeless)
+        continue;
+      closable_[index] = true;
+      for (std::size_t each : alternatives_of_gap[index])
+        if (--alternatives[each].open_gaps == 0)
+          set_free(alternatives[each].rank);
+    }
+  }
+}
+
+bool is_quiet(const snapshot& positions) {
+  for (std::size_t rank = 0; rank < positions.size(); ++rank) {
+    for (const posted_call& each : positions[rank].calls) {
+      if (each.sequence != 0)
+        continue;
+      const traffic* mine = link_to(positions[rank], each.call.peer);
+      const traffic* theirs = link_to(positions[each.call.peer], static_cast<int>(rank));
+      if ((mine != nullptr ? mine->received : 0) != (theirs != nullptr ? theirs->posted : 0))
+        return false;
+    }
+  }
+  return true;
+}
+
+std::vector<count_conflict> count_conflicts(const std::vector<const posted_call*>& calls) {
+  auto count_in = [](const std::map<int, std::uint64_t>& parts, int member) {
+    auto found = parts.find(member);
+    return found == parts.end() ? 0 : found->second;
+  };
+  std::vector<count_conflict> conflicts;
+  for (int member = 0; member < static_cast<int>(calls.size()); ++member) {
+    for (auto [to, given] : calls[member]->call.gives)
+      if (std::uint64_t taken = count_in(calls[to]->call.takes, member); taken != given)
+        conflicts.push_back({member, to, given, taken});
+    for (auto [from, taken] : calls[member]->call.takes)
+      if (count_in(calls[from]->call.gives, member) == 0)
+        conflicts.push_back({from, member, 0, taken});
+  }
+  return conflicts;
+}
+
+} // namespace actors::detail

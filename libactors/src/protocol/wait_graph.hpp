@@ -1,0 +1,97 @@
+#pragma once
+
+#include "protocol/position.hpp"
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+namespace actors::detail {
+
+/// The first collective on a communicator that its members have not all posted alike.
+struct frontier {
+  const roster* group = nullptr;
+  std::uint64_t sequence = 1;
+  /// By member: its membership, or null before it has one; and its call here, or null.
+  std::vector<const membership*> memberships;
+  std::vector<const posted_call*> calls;
+  /// The calls here can never agree, whoever else arrives.
+  bool is_contested = false;
+};
+
+/// What keeps one collective, or one send or receive, from completing.
+struct gap {
+  communicator_id communicator = 0;
+  /// The ranks that have posted it, each with its call.
+  std::vector<std::pair<int, const posted_call*>> callers = {};
+  /// The ranks that have yet to.
+  std::vector<int> missing = {};
+  /// No rank could close it, even by moving.
+  bool is_hopeless = false;
+};
+
+/// Who waits for whom in a snapshot, and who can still move.
+///
+/// A call that all its parties have posted alike has no gap: it completes by itself, whatever is
+/// still in flight. A rank is free if it runs, or if its wait needs only gaps that free ranks can
+/// close. Every other rank that has not ended is stuck for good.
+class wait_graph {
+public:
+  /// `positions` must outlive the graph.
+  explicit wait_graph(const snapshot& positions);
+
+  int size() const { return static_cast<int>(positions_.size()); }
+  const snapshot& positions() const { return positions_; }
+  const position& at(int rank) const { return positions_[rank]; }
+  const std::map<communicator_id, frontier>& frontiers() const { return frontiers_; }
+  const std::vector<gap>& gaps() const { return gaps_; }
+
+  const std::string& name_of(communicator_id communicator) const {
+    return frontiers_.at(communicator).group->name;
+  }
+
+  bool is_free(int rank) const { return free_[rank]; }
+  bool is_stuck(int rank) const { return !free_[rank] && at(rank).state == activity::waiting; }
+  bool has_dropped(int rank, communicator_id communicator) const;
+
+  /// One gap that a rank's wait depends on, and its own call there.
+  struct need {
+    std::size_t gap = 0;
+    const posted_call* call = nullptr;
+  };
+
+  const std::vector<need>& needs(int rank) const { return needs_[rank]; }
+
+  /// The need to show for a rank that waits: one that cannot be met, if there is one.
+  const need* main_need(int rank) const;
+
+private:
+  void find_frontiers();
+  void find_gaps();
+  void find_free_ranks();
+
+  const snapshot& positions_;
+  std::map<communicator_id, frontier> frontiers_;
+  std::vector<gap> gaps_;
+  /// By rank and serial.
+  std::vector<std::unordered_map<call_serial, need>> gap_of_;
+  std::vector<std::vector<need>> needs_;
+  std::vector<bool> free_;
+  std::vector<bool> closable_;
+};
+
+/// Whether every announcement that a send or receive could be waiting for has arrived. Until then
+/// a snapshot may show as open a call that is about to match.
+bool is_quiet(const snapshot& positions);
+
+/// The pairs of members whose counts differ in the calls at one frontier, which all must have made.
+struct count_conflict {
+  int from = 0;
+  int to = 0;
+  std::uint64_t given = 0;
+  std::uint64_t taken = 0;
+};
+
+std::vector<count_conflict> count_conflicts(const std::vector<const posted_call*>& calls);
+
+} // namespace actors::detail
