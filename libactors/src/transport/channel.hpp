@@ -1,0 +1,43 @@
+#pragma once
+
+#include "protocol/call.hpp"
+
+namespace actors::detail {
+
+/// How much work a step may take on.
+enum class effort : std::uint8_t {
+  /// Next to none, and no user's code: the caller has promised to return at once.
+  brief,
+  full,
+};
+
+/// How a collective stands after a step.
+enum class step_result : std::uint8_t {
+  /// It needs a peer to act. The rank's doorbell rings once there is more to do.
+  blocked,
+  /// It moved, and can be stepped again.
+  moved,
+  /// Its next step is too much for a brief effort.
+  deferred,
+  complete,
+  /// It will never complete. The supervisor has to find out why.
+  stranded,
+};
+
+/// One member's means of carrying out a communicator's collectives, one at a time and in order.
+///
+/// It announces the call, agrees on it, and only then touches buffers. Once a call is agreed, its
+/// owner must step it to the end. A call that is not agreed may be left as it is, provided that it
+/// never will be; the channel is of no more use then.
+class channel {
+public:
+  virtual ~channel() = default;
+
+  /// Announces `made`, which must outlive its steps.
+  virtual void begin(const call& made) = 0;
+
+  /// Throws what a user's operator or a container threw, once no peer can touch the buffers.
+  virtual step_result advance(effort allowed) = 0;
+};
+
+} // namespace actors::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "transport/futex.hpp"
+#include "transport/tuning.hpp"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace actors::detail {
+
+/// Who answers a rank's doorbell.
+enum class listener : std::uint8_t {
+  /// Someone is polling, or there is nothing to wait for.
+  nobody,
+  /// The body's thread, asleep on the bell.
+  thread,
+  /// The rank's actor, by a message.
+  actor,
+};
+
+/// Wakes a rank that has stopped polling.
+///
+/// The rank arms the bell, fences, and polls once more before it rests. A peer publishes, fences,
+/// and rings. Whichever fence comes second sees the other side's store, so either the last poll
+/// finds the news or the ring finds the bell armed. tests/model/board.pml checks this.
+class alignas(tuning::cache_line) doorbell {
+public:
+  /// Sets how the rank's actor is woken. It must be called before any thread can ring.
+  void connect(std::function<void()> wake_actor) { wake_actor_ = std::move(wake_actor); }
+
+  /// The caller must poll again before it rests.
+  void arm(listener who) {
+    armed_.store(static_cast<std::uint32_t>(who), std::memory_order_relaxed);
+    store_load_fence();
+  }
+
+  void disarm() {
+    if (armed_.load(std::memory_order_relaxed) != silent)
+      armed_.store(silent, std::memory_order_relaxed);
+  }
+
+  /// Returns once the bell is no longer armed for the thread.
+  void sleep() {
+    constexpr auto asleep = static_cast<std::uint32_t>(listener::thread);
+    while (armed_.load(std::memory_order_acquire) == asleep)
+      futex_wait(armed_, asleep);
+  }
+
+  /// Tells the rank that there is news. Any thread may call it.
+  void ring() {
+    store_load_fence();
+    ring_after_fence();
+  }
+
+  /// `ring` for a caller that has just fenced, as when it rings many bells.
+  void ring_after_fence() {
+    if (armed_.load(std::memory_order_relaxed) == silent)
+      return;
+    auto who = static_cast<listener>(armed_.exchange(silent, std::memory_order_acq_rel));
+    if (who == listener::thread)
+      futex_wake_one(armed_);
+    else if (who == listener::actor)
+      wake_actor_();
+  }
+
+private:
+  static constexpr auto silent = static_cast<std::uint32_t>(listener::nobody);
+
+  std::atomic<std::uint32_t> armed_{silent};
+  std::function<void()> wake_actor_;
+};
+
+/// The bells of a process's ranks, by world rank.
+using doorbells = std::vector<doorbell>;
+
+} // namespace actors::detail

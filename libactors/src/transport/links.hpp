@@ -1,0 +1,79 @@
+#pragma once
+
+#include "protocol/position.hpp"
+
+#include <optional>
+#include <span>
+
+namespace actors::detail {
+
+/// One ordered stream of packets to or from a peer.
+struct route {
+  /// The lane of sends and receives. A communicator's collectives have its id as their lane.
+  static constexpr communicator_id transfer_lane = 0;
+
+  /// A world rank.
+  int peer = 0;
+  communicator_id lane = transfer_lane;
+
+  friend auto operator<=>(const route&, const route&) = default;
+};
+
+enum class packet_kind : std::uint8_t {
+  /// Announces a send; the payload is the data if it is small, or else may be its address.
+  offer,
+  /// Announces a receive; the payload may be the buffer's address.
+  demand,
+  /// Announces a receive of any length.
+  open_demand,
+  /// Tells the other end of a transfer that this one is done with its buffer.
+  release,
+  /// Part of a payload.
+  data,
+  /// A round of the agreement on a collective.
+  ballot,
+};
+
+struct envelope {
+  packet_kind kind = packet_kind::data;
+  int tag = 0;
+  communicator_id communicator = 0;
+  /// In an announcement, the sender's call; after it, the recipient's.
+  call_serial serial = 0;
+  std::uint64_t fingerprint = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// A packet that has arrived. It is valid until it is popped.
+struct packet_view {
+  envelope head;
+  std::span<const std::byte> payload;
+  /// The container that holds the payload, if it was moved here.
+  parcel_array moved = {};
+};
+
+/// One rank's reliable, ordered packet streams to all others. A packet's arrival rings the
+/// recipient's doorbell, and so does new room in a stream that was full.
+class links {
+public:
+  virtual ~links() = default;
+
+  /// Whether the two ends of a transfer may use each other's addresses.
+  virtual bool shares_memory() const = 0;
+
+  /// The most bytes that may ride on an announcement.
+  virtual std::size_t eager_limit() const = 0;
+
+  /// Copies a packet into the stream, unless that is full.
+  virtual bool try_send(route to, const envelope& head, std::span<const std::byte> payload) = 0;
+
+  /// Sends one of `parcels` as a data packet, by moving it where that is possible.
+  virtual bool try_send_parcel(route to, const parcel_array& parcels, std::size_t index) {
+    return try_send(to, {}, parcels.bytes(index));
+  }
+
+  virtual std::optional<packet_view> peek(route from) = 0;
+  virtual void pop(route from) = 0;
+};
+
+} // namespace actors::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "transport/tuning.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace actors::detail {
+
+/// One member's announcement. With a small payload it is a single cache line.
+template <std::size_t PayloadBytes>
+struct alignas(tuning::cache_line) announcement {
+  // The payload is written before it is read, and clearing it would touch memory for nothing.
+  announcement() {} // NOLINT(modernize-use-equals-default)
+
+  /// The round that this is for. Storing it publishes the rest.
+  std::atomic<std::uint64_t> round{0};
+  std::uint64_t fingerprint = 0;
+  std::uint64_t balance = 0;
+  std::array<std::byte, PayloadBytes> payload;
+};
+
+/// The board of a few members that each have a core. Every member reads every other's announcement,
+/// so a call costs one transfer of a cache line.
+///
+/// Rounds alternate between two announcements. A member writes one again only after seeing all
+/// announce the round in between, which each does only when it has finished reading.
+class flat_board {
+public:
+  using slot = announcement<tuning::board_payload>;
+
+  explicit flat_board(int members) : slots_(2 * static_cast<std::size_t>(members)) {}
+
+  slot& at(int member, std::uint64_t round) {
+    return slots_[2 * static_cast<std::size_t>(member) + round % 2];
+  }
+
+private:
+  std::vector<slot> slots_;
+};
+
+/// The board of many members, or of members that share cores. Arrivals are counted, and the last
+/// one reads all announcements, so a call costs O(members) overall and nobody waits twice.
+struct counted_board {
+  using slot = announcement<tuning::cache_line - 3 * sizeof(std::uint64_t)>;
+
+  /// How far a round has come. `stage` holds `3 * round` plus one of these.
+  enum milestone : std::uint8_t { open, finished, spoiled };
+
+  explicit counted_board(int members) : slots(static_cast<std::size_t>(members)) {}
+
+  std::vector<slot> slots;
+  alignas(tuning::cache_line) std::atomic<std::uint64_t> arrivals{0};
+  alignas(tuning::cache_line) std::atomic<std::uint64_t> stage{0};
+
+  /// The work of an open round, in shares that any member may take.
+  alignas(tuning::cache_line) std::size_t shares = 0;
+  std::atomic<std::size_t> shares_taken{0};
+  std::atomic<std::size_t> shares_left{0};
+  std::atomic<bool> has_thrown{false};
+};
+
+} // namespace actors::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+// The collectives between members that can reach each other's memory. No payload is staged: each
+// byte is read where its sender has it and written where its receiver wants it.
+
+#include "transport/slices.hpp"
+
+#include <vector>
+
+namespace actors::detail {
+
+/// What a member shows the others of its call.
+struct exposure {
+  const std::byte* in;
+  std::byte* out;
+  const call* whole;
+  /// Where each receiver's part of `in` starts, if the parts differ in length.
+  const std::size_t* in_offsets;
+};
+
+/// Exposes `made`. `offsets` is storage that must outlive the call.
+exposure expose(const call& made, std::vector<std::size_t>& offsets);
+
+/// All members' exposures, which lie `stride` bytes apart.
+class exposures {
+public:
+  exposures(const void* first, std::size_t stride, int members)
+      : first_(static_cast<const std::byte*>(first)), stride_(stride), members_(members) {}
+
+  int size() const { return members_; }
+
+  exposures first(int members) const { return {first_, stride_, members}; }
+
+  exposure operator[](int member) const {
+    return load_element<exposure>(first_ + static_cast<std::size_t>(member) * stride_);
+  }
+
+private:
+  const std::byte* first_;
+  std::size_t stride_;
+  int members_;
+};
+
+/// About how many bytes all members together work through in the call `mine`.
+std::size_t work_bytes(const call& mine, const exposures& all);
+
+/// Into how many shares `mine` is best divided. Above the number of members it is a multiple of it.
+std::size_t share_count(const call& mine, const exposures& all);
+
+/// Does one share of the work of all members. Shares touch no common output, so they can run side
+/// by side. Of as many shares as members, share r is the one closest to member r's own memory.
+void perform_share(const call& mine, int rank, const exposures& all, share part);
+
+/// Fills the output of member `rank` alone, for a call with a fixed count. Of the others it
+/// needs only `in`.
+void perform_own(const call& mine, int rank, const exposures& all);
+
+} // namespace actors::detail

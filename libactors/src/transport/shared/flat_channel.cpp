@@ -1,0 +1,122 @@
+#include "transport/shared/flat_channel.hpp"
+
+#include "reduce/reducer.hpp"
+
+#include <utility>
+
+namespace actors::detail {
+
+namespace {
+
+/// Whether every member's input fits on the board. It depends only on what is agreed.
+bool rides(const call& made, int members) {
+  operation what = made.args.what;
+  bool is_divided = what == operation::scatter || what == operation::reduce_scatter ||
+                    what == operation::all_to_all;
+  return made.args.shape == extent::fixed &&
+         made.part_bytes() * (is_divided ? members : 1) <= tuning::board_payload;
+}
+
+} // namespace
+
+flat_channel::flat_channel(std::shared_ptr<flat_board> board, std::shared_ptr<const roster> group,
+                           int rank, doorbells& bells)
+    : board_(std::move(board)), group_(std::move(group)), bells_(bells), rank_(rank),
+      size_(static_cast<int>(group_->ranks.size())) {}
+
+void flat_channel::begin(const call& made) {
+  call_ = &made;
+  stage_ = stage::agreeing;
+  steps_done_ = 0;
+  rides_ = rides(made, size_);
+  shown_ = expose(made, offsets_);
+  std::byte* payload = board_->at(rank_, round_ + 1).payload.data();
+  if (rides_)
+    copy_bytes(payload, made.args.in.data(), made.args.in.size());
+  else
+    std::memcpy(payload, &shown_, sizeof shown_);
+  publish(made.fingerprint, made.balance);
+}
+
+void flat_channel::publish(std::uint64_t fingerprint, std::uint64_t balance) {
+  flat_board::slot& mine = board_->at(rank_, ++round_);
+  mine.fingerprint = fingerprint_ = fingerprint;
+  mine.balance = balance_ = balance;
+  mine.round.store(round_, std::memory_order_release);
+  seen_ = 0;
+}
+
+// Whoever finds the round full rings all others. A sleeper has missed some member's announcement,
+// and that member, or one that it misses in turn, is still to find the round full.
+step_result flat_channel::await_round() {
+  for (; seen_ < size_; ++seen_)
+    if (seen_ != rank_ && board_->at(seen_, round_).round.load(std::memory_order_acquire) != round_)
+      return step_result::blocked;
+
+  bool is_agreed = true;
+  std::uint64_t balance = balance_;
+  store_load_fence();
+  for (int member = 0; member < size_; ++member) {
+    if (member == rank_)
+      continue;
+    const flat_board::slot& theirs = board_->at(member, round_);
+    is_agreed = is_agreed && theirs.fingerprint == fingerprint_;
+    balance += theirs.balance;
+    bells_[group_->ranks[member]].ring_after_fence();
+  }
+  return is_agreed && balance == 0 ? step_result::complete : step_result::stranded;
+}
+
+step_result flat_channel::advance(effort allowed) {
+  if (stage_ != stage::working) {
+    step_result result = await_round();
+    if (result != step_result::blocked && thrown_)
+      std::rethrow_exception(std::exchange(thrown_, nullptr));
+    if (result != step_result::complete || stage_ == stage::closing || is_bare(call_->args.what))
+      return result;
+    stage_ = stage::working;
+  }
+  return work(allowed);
+}
+
+step_result flat_channel::work(effort allowed) {
+  if (allowed == effort::brief && call_->args.op.user != nullptr)
+    return step_result::deferred;
+  if (rides_) {
+    work_from_payloads();
+    return step_result::complete;
+  }
+
+  std::array<exposure, tuning::most_flat_members> shown;
+  for (int member = 0; member < size_; ++member)
+    shown[member] = member == rank_
+                        ? shown_
+                        : load_element<exposure>(board_->at(member, round_).payload.data());
+  exposures all{shown.data(), sizeof(exposure), size_};
+  if (allowed == effort::brief && work_bytes(*call_, all) > tuning::brief_bytes)
+    return step_result::deferred;
+
+  std::size_t steps = std::max<std::size_t>(1, share_count(*call_, all) / size_);
+  try {
+    perform_share(*call_, rank_, all, {rank_ * steps + steps_done_, size_ * steps});
+  } catch (...) {
+    thrown_ = std::current_exception();
+  }
+  if (++steps_done_ == steps || thrown_) {
+    // A member that threw closes with a balance, so that nobody takes the output for a result.
+    stage_ = stage::closing;
+    publish(0, thrown_ ? 1 : 0);
+  }
+  return step_result::moved;
+}
+
+void flat_channel::work_from_payloads() {
+  std::array<exposure, tuning::most_flat_members> shown;
+  for (int member = 0; member < size_; ++member)
+    shown[member] = member == rank_ ? shown_
+                                    : exposure{board_->at(member, round_).payload.data(), nullptr,
+                                               nullptr, nullptr};
+  perform_own(*call_, rank_, {shown.data(), sizeof(exposure), size_});
+}
+
+} // namespace actors::detail

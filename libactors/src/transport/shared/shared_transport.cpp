@@ -1,0 +1,55 @@
+#include "transport/shared/shared_transport.hpp"
+
+#include "transport/shared/counted_channel.hpp"
+#include "transport/shared/flat_channel.hpp"
+
+namespace actors::detail {
+
+bool shared_transport::try_send(route to, const envelope& head,
+                                std::span<const std::byte> payload) {
+  if (!rings_with(to.peer).out->try_push(head, payload))
+    return false;
+  bells_[to.peer].ring();
+  return true;
+}
+
+std::optional<packet_view> shared_transport::peek(route from) {
+  return rings_with(from.peer).in->peek();
+}
+
+void shared_transport::pop(route from) {
+  if (rings_with(from.peer).in->pop())
+    bells_[from.peer].ring();
+}
+
+// The choice depends on the communicator and the job alone, so all members make the same one.
+std::unique_ptr<channel> shared_transport::open_channel(const std::shared_ptr<const roster>& group,
+                                                        int rank) {
+  auto members = static_cast<int>(group->ranks.size());
+  if (members <= 2 || (members <= tuning::most_flat_members && std::ssize(bells_) <= cores_)) {
+    auto board = memory_->flat_boards.join(group->id, members,
+                                           [&] { return std::make_shared<flat_board>(members); });
+    return std::make_unique<flat_channel>(std::move(board), group, rank, bells_);
+  }
+  auto board = memory_->counted_boards.join(
+      group->id, members, [&] { return std::make_shared<counted_board>(members); });
+  return std::make_unique<counted_channel>(std::move(board), group, rank, bells_, cores_);
+}
+
+shared_transport::ring_pair& shared_transport::rings_with(int peer) {
+  if (peer == latest_peer_)
+    return *latest_rings_;
+  ring_pair& rings = rings_[peer];
+  if (!rings.in) {
+    auto ring = [&](std::uint64_t from, std::uint64_t to) {
+      return memory_->rings.join(from << 32U | to, 2,
+                                 [] { return std::make_shared<packet_ring>(); });
+    };
+    rings = {ring(rank_, peer), ring(peer, rank_)};
+  }
+  latest_peer_ = peer;
+  latest_rings_ = &rings;
+  return rings;
+}
+
+} // namespace actors::detail

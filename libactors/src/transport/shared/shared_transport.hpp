@@ -1,0 +1,56 @@
+#pragma once
+
+#include "transport/doorbell.hpp"
+#include "transport/rendezvous.hpp"
+#include "transport/shared/board.hpp"
+#include "transport/shared/packet_ring.hpp"
+#include "transport/transport.hpp"
+
+#include <unordered_map>
+
+namespace actors::detail {
+
+/// Where the ranks of one process find their boards and rings.
+struct shared_memory {
+  rendezvous<flat_board> flat_boards;
+  rendezvous<counted_board> counted_boards;
+  rendezvous<packet_ring> rings;
+};
+
+/// A board for each communicator, and a ring each way between two ranks from their first transfer.
+class shared_transport final : public transport {
+public:
+  /// `bells` must outlive every call.
+  shared_transport(int rank, std::shared_ptr<shared_memory> memory, doorbells& bells, int cores)
+      : rank_(rank), cores_(cores), memory_(std::move(memory)), bells_(bells) {}
+
+  bool shares_memory() const override { return true; }
+  std::size_t eager_limit() const override { return packet_ring::payload_limit; }
+  bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
+  std::optional<packet_view> peek(route from) override;
+  void pop(route from) override;
+
+  std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
+                                        int rank) override;
+
+  /// Nobody writes letters to a rank on this transport.
+  void accept(letter /*arrived*/) override {}
+
+private:
+  struct ring_pair {
+    std::shared_ptr<packet_ring> out;
+    std::shared_ptr<packet_ring> in;
+  };
+
+  ring_pair& rings_with(int peer);
+
+  int rank_;
+  int cores_;
+  std::shared_ptr<shared_memory> memory_;
+  doorbells& bells_;
+  std::unordered_map<int, ring_pair> rings_;
+  int latest_peer_ = -1;
+  ring_pair* latest_rings_ = nullptr;
+};
+
+} // namespace actors::detail

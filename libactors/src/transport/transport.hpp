@@ -1,0 +1,32 @@
+#pragma once
+
+#include "transport/channel.hpp"
+#include "transport/links.hpp"
+
+#include <memory>
+#include <vector>
+
+namespace actors::detail {
+
+/// A packet that travels as a message to a rank's actor.
+struct letter {
+  route from;
+  envelope head;
+  std::vector<std::byte> payload = {};
+  /// Or a container that was moved, as an array of one.
+  std::shared_ptr<void> parcel = {};
+  const parcel_table* parcel_type = nullptr;
+};
+
+/// One rank's end of a transport. Only the holder of the rank's engine uses it.
+class transport : public links {
+public:
+  /// The channel of member `rank` of `group`, or null if collectives are to be run over the links.
+  virtual std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
+                                                int rank) = 0;
+
+  /// Takes a letter that the rank's actor received.
+  virtual void accept(letter arrived) = 0;
+};
+
+} // namespace actors::detail
