@@ -1,6 +1,7 @@
 # Compiler settings that every target of this project shares. None of them reaches a user's targets.
 
 option(ACTORS_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(ACTORS_UNITY "Compile each layer and test program as one file, which is much faster" ON)
 set(ACTORS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 function(actors_target_defaults target)
@@ -10,6 +11,10 @@ function(actors_target_defaults target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
     -ffp-contract=off)
+  # g++ 12 reports an overlap in "text" + std::string where there is none.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   if(ACTORS_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

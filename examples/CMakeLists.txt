@@ -1,0 +1,15 @@
+# Each example is a test too: it must end well and print what is expected.
+function(actors_add_example name expected)
+  add_executable(${name} ${name}.cpp)
+  actors_target_defaults(${name})
+  target_link_libraries(${name} PRIVATE actors::actors ${ARGN})
+  add_test(NAME example-${name} COMMAND sh -c "\"$0\" && echo ended well" $<TARGET_FILE:${name}>)
+  set_tests_properties(example-${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${expected}.*ended well" TIMEOUT 120)
+endfunction()
+
+actors_add_example(integrate "pi is about 3.141592654")
+actors_add_example(out_of_step "^rank 2 is out of step at call 2 on communicator \"world\"")
+actors_add_example(deadlock "^deadlock: rank 3 is out of step")
+actors_add_example(declared_protocol "rank 1 broke the declared protocol")
+actors_add_example(many_ranks "10000 ranks, whose numbers add up to 49995000")

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "collectives/pending_call.hpp"
+
+#include <vector>
+
+namespace actors::detail {
+
+/// The memory that a rank's unfinished requests read and write.
+///
+/// A claim lasts until the rank has seen its request finish, and not just until the call is
+/// complete, so that whether a program is refused does not depend on timing.
+class buffer_claims {
+public:
+  /// Throws `usage_error` if one of `calls` writes what another, or an unfinished request, uses, or
+  /// reads what one of them writes.
+  void check(call_group calls) const {
+    if (!holders_.empty() || calls.size() > 1)
+      check_each(calls);
+  }
+
+  void add(call_group calls);
+  void remove(call_group calls);
+
+private:
+  /// The spans are copied so that a search reads one array.
+  struct claim {
+    std::span<const std::byte> read;
+    std::span<const std::byte> written;
+    const pending_call* holder;
+  };
+
+  void check_each(call_group calls) const;
+
+  std::vector<claim> holders_;
+};
+
+} // namespace actors::detail

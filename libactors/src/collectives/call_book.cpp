@@ -1,0 +1,236 @@
+#include "collectives/call_book.hpp"
+
+#include "actors/call_info.hpp"
+#include "collectives/link_channel.hpp"
+#include "reduce/finite.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace actors::detail {
+
+namespace {
+
+/// Polls each of `busy`, and takes out those that have run dry.
+template <class Worker>
+pace advance_each(std::vector<Worker*>& busy, effort allowed, call_listener& listener) {
+  pace result = pace::idle;
+  for (std::size_t at = 0; at < busy.size();) {
+    result = std::max(result, busy[at]->advance(allowed, listener));
+    if (busy[at]->empty()) {
+      busy[at] = busy.back();
+      busy.pop_back();
+    } else {
+      ++at;
+    }
+  }
+  return result;
+}
+
+} // namespace
+
+call_book::call_book(int rank, job_context& job, std::unique_ptr<transport> wires)
+    : rank_(rank), job_(job), transport_(std::move(wires)), history_(job.history_length) {
+  busy_queues_.reserve(2);
+  busy_matchers_.reserve(2);
+  held_.reserve(2);
+}
+
+void call_book::join(collective_queue& queue) {
+  std::unique_ptr<channel> opened = transport_->open_channel(queue.group(), queue.rank());
+  queue.connect(opened ? std::move(opened)
+                       : std::make_unique<link_channel>(*transport_, queue.group(), queue.rank()));
+  queues_.insert(&queue);
+}
+
+void call_book::leave(collective_queue& queue) {
+  queues_.erase(&queue);
+  if (tombstones_.size() >= tombstones_to_sweep_at_) {
+    std::erase_if(tombstones_, [](const tombstone& each) { return each.group.expired(); });
+    tombstones_to_sweep_at_ = 2 * tombstones_.size() + 16;
+  }
+  membership last = queue.standing();
+  last.dropped = true;
+  // Steps that are owed are still to be judged when all members have gone.
+  if (last.owed.empty())
+    last.group.reset();
+  tombstones_.push_back({queue.group(), std::move(last)});
+}
+
+void call_book::admit(pending_call& made) {
+  made.serial = ++last_serial_;
+  ++open_calls_;
+  if (is_frozen_)
+    held_.push_back(&made);
+  else
+    post(made);
+}
+
+// The announcement goes first, so that the bookkeeping runs while it travels.
+void call_book::post(pending_call& made) {
+  if (!broken_.empty()) {
+    if (auto found = broken_.find(made.queue->group()->id); found != broken_.end()) {
+      doom(made, found->second);
+      return;
+    }
+  }
+  const call_args& args = made.made.args;
+  if (!is_transfer(args.what)) {
+    if (job_.checks_finite && is_reduction(args.what))
+      check_finite(made);
+    if (made.queue->empty())
+      busy_queues_.push_back(made.queue);
+    made.queue->push(made, *this);
+  } else if (args.peer != no_rank) {
+    transfer_matcher& matcher = matcher_for(args.peer);
+    if (matcher.empty())
+      busy_matchers_.push_back(&matcher);
+    matcher.push(made);
+  } else {
+    end(made, pending_call::stage::complete);
+    return;
+  }
+  made.reached = pending_call::stage::posted;
+  history_.record(made);
+  for (const auto& watcher : job_.observers) {
+    made.posted_at = clock::now();
+    watcher->on_post(rank_, made);
+  }
+}
+
+void call_book::check_finite(pending_call& made) {
+  std::optional<non_finite> found = first_non_finite(made.made.args.in, *made.made.args.type);
+  if (!found)
+    return;
+  made.standing = call_standing::faulted;
+  fail({fmt::format("element {} is {} in {}", found->index,
+                    std::isnan(found->value) ? "NaN" : "infinite",
+                    describe_with_site(record_of(made.made)))});
+}
+
+pace call_book::advance(effort allowed) {
+  return std::max(advance_each(busy_queues_, allowed, *this),
+                  advance_each(busy_matchers_, allowed, *this));
+}
+
+void call_book::apply(const ruling& decision) {
+  for (communicator_id id : decision.broken)
+    broken_.try_emplace(id, decision.outcome);
+  if (decision.is_affected && !affected_by_)
+    affected_by_ = decision.outcome;
+
+  std::unordered_set<call_serial> doomed(decision.doomed.begin(), decision.doomed.end());
+  for (pending_call* each : posted_calls()) {
+    if (!doomed.contains(each->serial))
+      continue;
+    if (is_transfer(each->made.args.what))
+      matcher_for(each->made.args.peer).remove(*each);
+    else
+      each->queue->remove(*each);
+    doom(*each, broken_.at(each->queue->group()->id));
+  }
+  std::erase_if(busy_queues_, [](const auto* each) { return each->empty(); });
+  std::erase_if(busy_matchers_, [](const auto* each) { return each->empty(); });
+
+  is_frozen_ = false;
+  for (pending_call* each : held_)
+    post(*each);
+  held_.clear();
+}
+
+void call_book::doom(pending_call& made, const std::shared_ptr<const verdict>& cause) {
+  made.doomed_by = cause;
+  if (!affected_by_)
+    affected_by_ = cause;
+  end(made, pending_call::stage::doomed);
+}
+
+void call_book::end(pending_call& made, pending_call::stage how) {
+  bool was_posted = std::exchange(made.reached, how) == pending_call::stage::posted;
+  --open_calls_;
+  if (was_posted)
+    for (const auto& watcher : job_.observers)
+      watcher->on_end(rank_, made, clock::now());
+}
+
+void call_book::fail(failure why) {
+  if (!failure_)
+    failure_ = std::move(why);
+  job_.tell_supervisor(alarm{});
+}
+
+void call_book::on_fault(pending_call& spoiled, const std::exception_ptr& thrown) {
+  spoiled.standing = call_standing::faulted;
+  fail({fmt::format("{}, in {}", message_of(thrown), describe_with_site(record_of(spoiled.made))),
+        thrown});
+}
+
+transfer_matcher& call_book::matcher_for(int peer) {
+  return matchers_.try_emplace(peer, *transport_, peer).first->second;
+}
+
+std::vector<pending_call*> call_book::posted_calls() const {
+  std::vector<pending_call*> calls;
+  for (const collective_queue* queue : busy_queues_)
+    for (pending_call* each = queue->first(); each != nullptr; each = each->next)
+      calls.push_back(each);
+  for (const transfer_matcher* matcher : busy_matchers_)
+    matcher->for_each([&](pending_call& each) { calls.push_back(&each); });
+  return calls;
+}
+
+const pending_call* call_book::any_open_call() const {
+  std::vector<pending_call*> calls = held_.empty() ? posted_calls() : held_;
+  return calls.empty() ? nullptr : calls.front();
+}
+
+bool call_book::owes_steps() const {
+  return std::ranges::any_of(queues_, [](auto* each) { return !each->standing().owed.empty(); }) ||
+         std::ranges::any_of(tombstones_, [](const auto& each) { return !each.last.owed.empty(); });
+}
+
+position call_book::describe(std::size_t history_length) const {
+  position where{.last_serial = last_serial_,
+                 .failed = failure_,
+                 .affected_by = affected_by_,
+                 .history = history_.latest(history_length)};
+  for (const collective_queue* queue : queues_)
+    where.memberships.push_back(queue->standing());
+  for (const tombstone& each : tombstones_) {
+    if (std::shared_ptr<const roster> group = each.group.lock()) {
+      where.memberships.push_back(each.last);
+      where.memberships.back().group = std::move(group);
+    }
+  }
+  for (const auto& [peer, matcher] : matchers_)
+    where.links.push_back(matcher.counters());
+  for (const pending_call* each : posted_calls())
+    where.calls.push_back(
+        {each->serial, each->queue->group()->id, each->sequence, record_of(each->made),
+         each->standing, each->partner,
+         each->standing == call_standing::off_script ? each->queue->expected() : ""});
+  for (past_call& each : where.history) {
+    auto found = std::ranges::find(where.memberships, each.communicator,
+                                   [](const membership& one) { return one.group->id; });
+    each.communicator_name = found != where.memberships.end() ? found->group->name : "(dropped)";
+  }
+  return where;
+}
+
+std::string message_of(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (const char* text) {
+    return text;
+  } catch (const std::string& text) {
+    return text;
+  } catch (...) {
+    return "an exception that is not a std::exception";
+  }
+}
+
+} // namespace actors::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "collectives/collective_queue.hpp"
+#include "collectives/history.hpp"
+#include "collectives/job_context.hpp"
+#include "collectives/transfer_matcher.hpp"
+#include "transport/transport.hpp"
+
+#include <map>
+#include <unordered_set>
+
+namespace actors::detail {
+
+/// All that one rank has under way: its communicators, its pending calls and its history. It has no
+/// lock and never waits; the engine sees to both.
+class call_book final : private call_listener {
+public:
+  /// `job` must outlive it.
+  call_book(int rank, job_context& job, std::unique_ptr<transport> wires);
+
+  void join(collective_queue& queue);
+  void leave(collective_queue& queue);
+
+  /// Takes on a checked and signed call. On a broken communicator it is doomed at once.
+  void admit(pending_call& made);
+
+  /// Whether any call is not over.
+  bool has_work() const { return open_calls_ != 0; }
+
+  /// Polls every call once.
+  pace advance(effort allowed);
+
+  void accept(letter arrived) { transport_->accept(std::move(arrived)); }
+
+  /// Holds back new calls until the next ruling.
+  void freeze() { is_frozen_ = true; }
+  void apply(const ruling& decision);
+
+  /// Fails the rank, unless it has failed already, and tells the supervisor.
+  void fail(failure why);
+
+  /// Lets a rank go on once its failure has been judged.
+  void forgive() { failure_.reset(); }
+
+  const std::optional<failure>& failed() const { return failure_; }
+  const std::shared_ptr<const verdict>& affected_by() const { return affected_by_; }
+  call_serial last_serial() const { return last_serial_; }
+
+  /// Whether the rank has stopped short in a declared protocol.
+  bool owes_steps() const;
+
+  /// All of a position but what the body is doing.
+  position describe(std::size_t history_length) const;
+
+  /// Some call that is not over.
+  const pending_call* any_open_call() const;
+
+private:
+  /// What remains of a dropped communicator for as long as another member has it.
+  struct tombstone {
+    std::weak_ptr<const roster> group;
+    membership last;
+  };
+
+  void on_complete(pending_call& done) override { end(done, pending_call::stage::complete); }
+  void on_stranded() override { job_.tell_supervisor(alarm{}); }
+  void on_fault(pending_call& spoiled, const std::exception_ptr& thrown) override;
+
+  void post(pending_call& made);
+  void check_finite(pending_call& made);
+  void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
+  void end(pending_call& made, pending_call::stage how);
+  transfer_matcher& matcher_for(int peer);
+  std::vector<pending_call*> posted_calls() const;
+
+  int rank_;
+  job_context& job_;
+  std::unique_ptr<transport> transport_;
+  history history_;
+
+  std::unordered_set<collective_queue*> queues_;
+  std::vector<tombstone> tombstones_;
+  std::size_t tombstones_to_sweep_at_ = 0;
+  std::map<int, transfer_matcher> matchers_;
+  /// Those with calls.
+  std::vector<collective_queue*> busy_queues_;
+  std::vector<transfer_matcher*> busy_matchers_;
+
+  call_serial last_serial_ = 0;
+  std::size_t open_calls_ = 0;
+  bool is_frozen_ = false;
+  std::vector<pending_call*> held_;
+  std::map<communicator_id, std::shared_ptr<const verdict>> broken_;
+  std::optional<failure> failure_;
+  std::shared_ptr<const verdict> affected_by_;
+};
+
+/// What `thrown` says, for a report.
+std::string message_of(const std::exception_ptr& thrown);
+
+} // namespace actors::detail

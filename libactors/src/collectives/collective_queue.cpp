@@ -1,0 +1,83 @@
+#include "collectives/collective_queue.hpp"
+
+#include "protocol/text.hpp"
+
+namespace actors::detail {
+
+void collective_queue::push(pending_call& made, call_listener& listener) {
+  made.sequence = ++posted_;
+  // The tracker stays at the first breach, so that it can say what was expected there.
+  if (script_ && !has_left_script_ && !script_->accept(made.made)) {
+    has_left_script_ = true;
+    made.standing = call_standing::off_script;
+    listener.on_stranded();
+  }
+  (empty() ? first_ : last_->next) = &made;
+  last_ = &made;
+  if (first_ == &made)
+    begin_first();
+}
+
+void collective_queue::begin_first() {
+  is_stranded_ = first_->standing != call_standing::open;
+  if (!is_stranded_)
+    channel_->begin(first_->made);
+}
+
+pace collective_queue::advance(effort allowed, call_listener& listener) {
+  if (empty() || is_stranded_)
+    return pace::idle;
+  step_result result = step_result::blocked;
+  try {
+    result = channel_->advance(allowed);
+  } catch (...) {
+    is_stranded_ = true;
+    listener.on_fault(*first_, std::current_exception());
+  }
+
+  if (result == step_result::stranded) {
+    is_stranded_ = true;
+    listener.on_stranded();
+  } else if (result == step_result::complete) {
+    pending_call& done = *std::exchange(first_, first_->next);
+    ++completed_;
+    listener.on_complete(done);
+    if (!empty())
+      begin_first();
+    return pace::moved;
+  }
+  return result == step_result::moved      ? pace::moved
+         : result == step_result::deferred ? pace::deferred
+                                           : pace::idle;
+}
+
+void collective_queue::remove(pending_call& doomed) {
+  last_ = nullptr;
+  pending_call** place = &first_;
+  while (*place != nullptr) {
+    if (*place == &doomed)
+      *place = doomed.next;
+    else
+      place = &(last_ = *place)->next;
+  }
+}
+
+void collective_queue::follow(script lines) {
+  if (script_)
+    throw usage_error{"communicator " + in_quotes(group_->name) + " follows a protocol already"};
+  script_.emplace(std::move(lines));
+}
+
+void collective_queue::stop_following() {
+  if (script_ && script_->may_end() && !has_left_script_)
+    script_.reset();
+}
+
+membership collective_queue::standing() const {
+  return {.group = group_,
+          .posted = posted_,
+          .completed = completed_,
+          .owed = script_ && !script_->may_end() ? script_->expected() : ""};
+}
+
+} // namespace actors::detail

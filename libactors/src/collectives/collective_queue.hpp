@@ -1,0 +1,65 @@
+#pragma once
+
+#include "collectives/pending_call.hpp"
+#include "collectives/script_tracker.hpp"
+#include "transport/channel.hpp"
+
+#include <memory>
+#include <optional>
+
+namespace actors::detail {
+
+/// One rank's collectives on one communicator. They go through its channel one at a time, which
+/// holds none back for good: all members make them in the same order.
+class collective_queue {
+public:
+  collective_queue(std::shared_ptr<const roster> group, int rank)
+      : group_(std::move(group)), rank_(rank) {}
+
+  void connect(std::unique_ptr<channel> opened) { channel_ = std::move(opened); }
+
+  const std::shared_ptr<const roster>& group() const { return group_; }
+  int rank() const { return rank_; }
+  int size() const { return static_cast<int>(group_->ranks.size()); }
+
+  bool empty() const { return first_ == nullptr; }
+
+  /// The oldest call; the others follow by `next`.
+  pending_call* first() const { return first_; }
+
+  /// Numbers `made`, and announces it if it is the oldest.
+  void push(pending_call& made, call_listener& listener);
+
+  pace advance(effort allowed, call_listener& listener);
+
+  /// Takes out a call that will never be agreed. No later one may be left in.
+  void remove(pending_call& doomed);
+
+  membership standing() const;
+
+  /// Checks further calls against a declared protocol. Throws `usage_error` if it has one.
+  void follow(script lines);
+
+  /// Stops checking, if the protocol may end here.
+  void stop_following();
+
+  /// What the declared protocol allows next.
+  std::string expected() const { return script_ ? script_->expected() : ""; }
+
+private:
+  void begin_first();
+
+  std::shared_ptr<const roster> group_;
+  int rank_;
+  std::unique_ptr<channel> channel_;
+  pending_call* first_ = nullptr;
+  pending_call* last_ = nullptr;
+  std::uint64_t posted_ = 0;
+  std::uint64_t completed_ = 0;
+  /// The oldest call will not complete, and the channel must be left alone.
+  bool is_stranded_ = false;
+  bool has_left_script_ = false;
+  std::optional<script_tracker> script_;
+};
+
+} // namespace actors::detail

@@ -1,0 +1,226 @@
+// The body's side of the engine: making calls, waiting for them, and handing over to the actor.
+
+#include "collectives/engine.hpp"
+
+#include "collectives/backoff.hpp"
+#include "collectives/call_rules.hpp"
+
+#include <algorithm>
+
+namespace actors::detail {
+
+namespace {
+
+bool is_over(call_group calls) {
+  return std::ranges::all_of(calls, &pending_call::is_over);
+}
+
+} // namespace
+
+engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires)
+    : rank_(rank), job_(std::move(job)), bell_(job_->bells[rank]),
+      book_(rank, *job_, std::move(wires)) {}
+
+void engine::begin_body(body_kind kind) {
+  hold held{*this};
+  kind_ = kind;
+  has_ended_ = false;
+}
+
+void engine::end_body(const std::exception_ptr& thrown) {
+  farewell last{.rank = rank_};
+  {
+    hold held{*this};
+    has_ended_ = true;
+    if (thrown) {
+      last.thrown = failure{message_of(thrown), thrown};
+      book_.forgive();
+      book_.fail(*last.thrown);
+    }
+    if (const pending_call* open = book_.any_open_call())
+      fail_and_wait(
+          {"it ended while " + describe_with_site(record_of(open->made)) + " was unfinished"}, {});
+    last.needs_judgement = !book_.affected_by() && (book_.failed() || book_.owes_steps());
+  }
+  job_->tell_supervisor(std::move(last));
+}
+
+void engine::admit(call_group calls) {
+  if (has_ended_ && !calls.empty())
+    refuse(calls.front().made, "the body of this communicator's rank has ended");
+  require_no_wait();
+  claims_.check(calls);
+  for (pending_call& each : calls)
+    book_.admit(each);
+}
+
+void engine::require_no_wait() const {
+  if (waiter_)
+    throw usage_error{"two threads are using one rank's communicators at once"};
+}
+
+void engine::require_thread(const pending_call& made) const {
+  if (kind_ == body_kind::coroutine)
+    refuse(made.made, "a coroutine must not block its worker; co_await the call's async() form");
+}
+
+void engine::perform(call_group calls) {
+  hold held{*this};
+  require_thread(calls.front());
+  admit(calls);
+  block({.requests = {&calls, 1}});
+}
+
+void engine::start(call_group calls) {
+  hold held{*this};
+  admit(calls);
+  claims_.add(calls);
+  while (book_.advance(effort::brief) == pace::moved && book_.has_work()) {
+  }
+}
+
+// A coroutine that tests keeps its actor busy, so it has to do the actor's work itself.
+bool engine::test(call_group calls) {
+  hold held{*this};
+  read_mail();
+  book_.advance(kind_ == body_kind::coroutine ? effort::full : effort::brief);
+  if (is_over(calls))
+    return true;
+
+  clock::time_point now = clock::now();
+  if (!is_polling(now)) {
+    ++wait_id_;
+    polled_.clear();
+    for (const pending_call& each : calls)
+      polled_.push_back(each.serial);
+  }
+  last_poll_ = now;
+  serial_at_last_poll_ = book_.last_serial();
+  return false;
+}
+
+std::size_t engine::wait(std::span<const call_group> requests, wait_rule rule) {
+  hold held{*this};
+  require_no_wait();
+  for (call_group calls : requests)
+    if (!calls.empty())
+      require_thread(calls.front());
+  block({requests, rule});
+  return static_cast<std::size_t>(std::ranges::find_if(requests, is_over) - requests.begin());
+}
+
+bool engine::suspend(call_group calls, std::coroutine_handle<> body) {
+  hold held{*this};
+  require_no_wait();
+  if (kind_ != body_kind::coroutine) {
+    block({.requests = {&calls, 1}});
+    return false;
+  }
+  read_mail();
+  while (!is_over(calls) && book_.advance(effort::full) == pace::moved) {
+  }
+  if (is_over(calls))
+    return false;
+  suspended_on_ = calls;
+  begin_wait({.requests = {&suspended_on_, 1}, .coroutine = body});
+  return true;
+}
+
+void engine::finish(call_group calls) {
+  hold held{*this};
+  claims_.remove(calls);
+  polled_.clear();
+}
+
+// Whether the calls happen to be over does not matter, or the error would come and go with timing.
+// It does where an exception or a verdict has cut the body short: that is then the error.
+void engine::drop(call_group calls, bool is_unwinding) {
+  hold held{*this};
+  claims_.remove(calls);
+  if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || book_.affected_by())))
+    return;
+  std::string what = describe_with_site(record_of(calls.front().made));
+  fail_and_wait({.message = is_unwinding ? "an exception dropped the unfinished request " + what
+                                         : "it dropped the unfinished request " + what,
+                 .is_provisional = is_unwinding},
+                {&calls, 1});
+}
+
+void engine::fail_and_wait(failure why, std::span<const call_group> requests) {
+  book_.fail(std::move(why));
+  block({.requests = requests, .awaits_verdict = true});
+  if (!has_ended_)
+    book_.forgive();
+}
+
+void engine::begin_wait(waiter wanted) {
+  waiter_ = wanted;
+  ++wait_id_;
+  if (!job_->observers.empty())
+    for (call_group calls : wanted.requests)
+      for (pending_call& each : calls)
+        each.awaited_at = clock::now();
+}
+
+bool engine::is_wait_over() {
+  if (!waiter_)
+    return false;
+  std::span<const call_group>& requests = waiter_->requests;
+  if (waiter_->rule == wait_rule::any)
+    return std::ranges::any_of(requests, is_over);
+  while (!requests.empty() && is_over(requests.front()))
+    requests = requests.subspan(1);
+  return requests.empty() &&
+         (!waiter_->awaits_verdict || (book_.affected_by() && !(has_ended_ && book_.has_work())));
+}
+
+void engine::block(waiter wanted) {
+  begin_wait(wanted);
+  bell_.disarm();
+  backoff patience{job_->spins};
+  // Only a step or mail can end the wait, so an idle poll need not look at it.
+  for (bool is_over_now = is_wait_over(); !is_over_now;) {
+    bool has_news = has_mail_.load(std::memory_order_relaxed);
+    if (has_news)
+      read_mail();
+    if (book_.advance(effort::full) == pace::moved) {
+      patience.reset();
+    } else if (!has_news) {
+      if (patience.pause())
+        continue;
+      unlock();
+      bell_.sleep();
+      lock_.lock();
+      bell_.disarm();
+      patience.reset();
+    }
+    is_over_now = is_wait_over();
+  }
+  waiter_.reset();
+}
+
+void engine::unlock() {
+  do {
+    read_mail();
+    rest();
+  } while (!lock_.try_unlock());
+}
+
+// Leaves the engine so that its next step will be taken: the bell is armed and nothing can move, or
+// the bell has been rung.
+void engine::rest() {
+  while (waiter_ || book_.has_work()) {
+    if (pulse() == at_ease || pulse() == ended)
+      pulse_.store(book_.last_serial() + 1, std::memory_order_relaxed);
+    bell_.arm(waiter_ && !waiter_->coroutine ? listener::thread : listener::actor);
+    pace result = is_wait_over() ? pace::deferred : book_.advance(effort::brief);
+    if (result == pace::deferred)
+      bell_.ring_after_fence();
+    if (result != pace::moved)
+      return;
+  }
+  bell_.disarm();
+  pulse_.store(has_ended_ ? ended : at_ease, std::memory_order_relaxed);
+}
+
+} // namespace actors::detail

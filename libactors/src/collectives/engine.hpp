@@ -1,0 +1,150 @@
+#pragma once
+
+#include "collectives/buffer_claims.hpp"
+#include "collectives/call_book.hpp"
+#include "collectives/engine_lock.hpp"
+
+#include <coroutine>
+#include <mutex>
+
+namespace actors::detail {
+
+enum class wait_rule : std::uint8_t { all, any };
+
+enum class body_kind : std::uint8_t { blocking, coroutine };
+
+/// What a rank's actor receives for it.
+using mail = std::variant<order, letter>;
+
+/// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
+/// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
+///
+/// A blocking call, a request and a coroutine differ only in who listens to the bell.
+class engine {
+public:
+  /// The `pulse` of a rank with nothing pending, and of one whose body has ended.
+  static constexpr std::uint64_t at_ease = 0;
+  static constexpr std::uint64_t ended = ~std::uint64_t{0};
+
+  engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires);
+
+  int rank() const { return rank_; }
+  job_context& job() const { return *job_; }
+
+  // For the body. Calls are checked and signed, and stay in place until they are over.
+
+  void begin_body(body_kind kind);
+
+  /// Waits out calls that the body left behind, and tells the supervisor.
+  void end_body(const std::exception_ptr& thrown);
+
+  /// Returns when `calls` are over.
+  void perform(call_group calls);
+
+  /// Starts a request. Its memory is claimed until `finish` or `drop`.
+  void start(call_group calls);
+
+  /// Whether `calls` are over.
+  bool test(call_group calls);
+
+  /// Returns when all or any of `requests` are over; for any, with the index of one that is.
+  std::size_t wait(std::span<const call_group> requests, wait_rule rule);
+
+  /// Returns false if `calls` are over. Otherwise `attend` returns `body` once they are.
+  bool suspend(call_group calls, std::coroutine_handle<> body);
+
+  /// Ends a request that the body has seen to be over.
+  void finish(call_group calls);
+
+  /// Ends a request that it has not, which fails the rank. Returns when the calls are over.
+  void drop(call_group calls, bool is_unwinding);
+
+  /// Runs `work(call_book&)` under the lock.
+  template <class Work>
+  void with_book(Work work) {
+    hold held{*this};
+    work(book_);
+  }
+
+  /// When the rank's latest long phase ends, or ended.
+  clock::time_point phase_end() const { return phase_end_.load(); }
+  void set_phase_end(clock::time_point end) { phase_end_.store(end); }
+
+  // For any thread. None of these waits for the lock.
+
+  void receive(mail item);
+
+  /// Advances the calls for as long as they move. It is for the rank's actor, which must resume the
+  /// coroutine that it may return.
+  [[nodiscard]] std::coroutine_handle<> attend();
+
+  /// A number that stays the same for as long as the rank has calls pending and no break in them.
+  std::uint64_t pulse() const { return pulse_.load(std::memory_order_relaxed); }
+
+private:
+  /// What the body waits for.
+  struct waiter {
+    std::span<const call_group> requests = {};
+    wait_rule rule = wait_rule::all;
+    /// It has failed, and also waits to be judged and, if its body has ended, for all its calls.
+    bool awaits_verdict = false;
+    std::coroutine_handle<> coroutine = nullptr;
+  };
+
+  /// The body's hold on the lock.
+  class hold {
+  public:
+    explicit hold(engine& owner) : owner_(owner) { owner_.lock_.lock(); }
+    hold(const hold&) = delete;
+    hold& operator=(const hold&) = delete;
+    ~hold() { owner_.unlock(); }
+
+  private:
+    engine& owner_;
+  };
+
+  void admit(call_group calls);
+  void require_no_wait() const;
+  void require_thread(const pending_call& made) const;
+  void begin_wait(waiter wanted);
+  bool is_wait_over();
+  void block(waiter wanted);
+  void fail_and_wait(failure why, std::span<const call_group> requests);
+
+  void unlock();
+  void rest();
+  void run_while_moving();
+
+  void read_mail();
+  void obey(const order& next);
+  position current_position(std::size_t history_length);
+  bool is_polling(clock::time_point now) const;
+
+  int rank_;
+  std::shared_ptr<job_context> job_;
+  doorbell& bell_;
+  engine_lock lock_;
+  call_book book_;
+  buffer_claims claims_;
+
+  body_kind kind_ = body_kind::blocking;
+  bool has_ended_ = false;
+  std::optional<waiter> waiter_;
+  /// The one request of a suspended coroutine.
+  call_group suspended_on_;
+  std::uint64_t wait_id_ = 0;
+
+  /// The request that the body keeps testing, while it makes no other call.
+  std::vector<call_serial> polled_;
+  clock::time_point last_poll_;
+  call_serial serial_at_last_poll_ = 0;
+
+  std::atomic<std::uint64_t> pulse_{at_ease};
+  std::atomic<clock::time_point> phase_end_{clock::time_point::min()};
+
+  std::atomic<bool> has_mail_{false};
+  std::mutex mail_mutex_;
+  std::vector<mail> mail_;
+};
+
+} // namespace actors::detail

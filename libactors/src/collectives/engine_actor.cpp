@@ -1,0 +1,105 @@
+// The actor's side of the engine: mail, orders, and progress while the body computes or sleeps.
+
+#include "collectives/engine.hpp"
+
+namespace actors::detail {
+
+void engine::receive(mail item) {
+  {
+    std::scoped_lock lock{mail_mutex_};
+    mail_.push_back(std::move(item));
+    has_mail_.store(true, std::memory_order_relaxed);
+  }
+  if (lock_.lock_or_poke()) {
+    run_while_moving();
+    unlock();
+  }
+}
+
+std::coroutine_handle<> engine::attend() {
+  if (!lock_.lock_or_poke())
+    return nullptr;
+  run_while_moving();
+  std::coroutine_handle<> ready = waiter_ ? waiter_->coroutine : nullptr;
+  if (ready && is_wait_over())
+    waiter_.reset();
+  else
+    ready = nullptr;
+  unlock();
+  return ready;
+}
+
+void engine::run_while_moving() {
+  do
+    read_mail();
+  while (book_.advance(effort::full) == pace::moved && !lock_.is_wanted() && !is_wait_over());
+}
+
+// The flag needs no ordering of its own: a sender that does not get the lock leaves a poke, and the
+// holder acquires that before it looks again.
+void engine::read_mail() {
+  if (!has_mail_.load(std::memory_order_relaxed))
+    return;
+  std::vector<mail> items;
+  {
+    std::scoped_lock lock{mail_mutex_};
+    items.swap(mail_);
+    has_mail_.store(false, std::memory_order_relaxed);
+  }
+  for (mail& item : items) {
+    if (auto* arrived = std::get_if<letter>(&item))
+      book_.accept(std::move(*arrived));
+    else
+      obey(std::get<order>(item));
+  }
+}
+
+void engine::obey(const order& next) {
+  answer reply{.rank = rank_};
+  if (next.what == order::rule) {
+    book_.apply(next.decision);
+    // A failure in a call has been judged with that call. Any other is cleared by its waiter.
+    if (next.decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
+      book_.forgive();
+  } else {
+    if (next.what == order::freeze)
+      book_.freeze();
+    reply.where = current_position(next.with_history ? job_->history_length : 1);
+  }
+  job_->tell_supervisor(std::move(reply));
+}
+
+position engine::current_position(std::size_t history_length) {
+  position where = book_.describe(history_length);
+  clock::time_point now = clock::now();
+  where.wait_id = wait_id_;
+  if (clock::time_point end = phase_end_.load(); end != clock::time_point::min())
+    where.since_phase = end > now ? seconds{0} : now - end;
+
+  if (where.failed) {
+    where.state = activity::failed;
+  } else if (has_ended_) {
+    where.state = activity::returned;
+  } else if (waiter_) {
+    where.state = activity::waiting;
+    where.awaited.resize(waiter_->rule == wait_rule::all ? 1 : 0);
+    for (call_group calls : waiter_->requests) {
+      if (waiter_->rule == wait_rule::any)
+        where.awaited.emplace_back();
+      for (const pending_call& each : calls)
+        where.awaited.back().push_back(each.serial);
+    }
+  } else if (is_polling(now)) {
+    where.state = activity::polling;
+    where.awaited = {polled_};
+  }
+  return where;
+}
+
+bool engine::is_polling(clock::time_point now) const {
+  constexpr std::chrono::seconds longest_pause{1};
+  return !polled_.empty() && now - last_poll_ <= longest_pause &&
+         serial_at_last_poll_ == book_.last_serial();
+}
+
+} // namespace actors::detail

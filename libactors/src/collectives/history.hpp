@@ -1,0 +1,46 @@
+#pragma once
+
+#include "collectives/pending_call.hpp"
+
+#include <array>
+#include <vector>
+
+namespace actors::detail {
+
+/// A rank's latest calls. Recording one allocates nothing, and memory is touched only as it fills.
+class history {
+public:
+  explicit history(std::size_t capacity) : capacity_(capacity) { ring_.reserve(capacity); }
+
+  void record(const pending_call& made);
+
+  /// Up to `most` of the latest, oldest first, without the names of their communicators.
+  std::vector<past_call> latest(std::size_t most) const;
+
+private:
+  /// A longer label is kept by its two ends.
+  static constexpr std::size_t label_room = 44;
+
+  struct entry {
+    communicator_id communicator;
+    std::uint64_t sequence;
+    std::uint64_t count;
+    const element_type* type;
+    std::source_location site;
+    int peer;
+    int tag;
+    operation what;
+    extent shape;
+    /// Empty for a user's operator.
+    std::optional<reduce_op> op;
+    std::uint8_t label_length;
+    std::array<char, label_room> label;
+  };
+
+  std::size_t capacity_;
+  std::vector<entry> ring_;
+  /// Where the next entry goes.
+  std::size_t next_ = 0;
+};
+
+} // namespace actors::detail

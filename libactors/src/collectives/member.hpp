@@ -1,0 +1,40 @@
+#pragma once
+
+#include "actors/communicator.hpp"
+#include "collectives/engine.hpp"
+
+namespace actors::detail {
+
+/// One rank's part in one communicator. Its handles and its requests keep it alive.
+class member {
+public:
+  member(std::shared_ptr<engine> owner, std::shared_ptr<const roster> group, int rank);
+  member(const member&) = delete;
+  member& operator=(const member&) = delete;
+  ~member();
+
+  /// The member behind `handle`. Throws `usage_error` if it has none.
+  static member& of(const communicator& handle);
+
+  const std::shared_ptr<engine>& owner() const { return engine_; }
+  collective_queue& queue() { return queue_; }
+  const roster& group() const { return *queue_.group(); }
+
+  /// Checks and signs a call on this communicator. Throws `usage_error`.
+  void prepare(call& made) const;
+
+  /// The splits and duplicates that have been started from it.
+  std::uint64_t children = 0;
+
+  /// Room for the parts of a blocking group of sends and receives.
+  std::vector<pending_call> spare_calls;
+
+private:
+  std::shared_ptr<engine> engine_;
+  collective_queue queue_;
+};
+
+/// The world communicator of the rank of `owner`, in a job of `size` ranks.
+communicator join_world(std::shared_ptr<engine> owner, int size);
+
+} // namespace actors::detail

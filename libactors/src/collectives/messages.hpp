@@ -1,0 +1,47 @@
+#pragma once
+
+// What a rank and its supervisor say to each other.
+
+#include "protocol/ruling.hpp"
+
+#include <variant>
+
+namespace actors::detail {
+
+/// From the supervisor. A rank answers each: a ruling with nothing, the others with its position.
+struct order {
+  enum kind : std::uint8_t {
+    survey,
+    /// Also holds back new calls until the next ruling, so that the positions stay true.
+    freeze,
+    rule,
+  };
+
+  kind what = survey;
+  bool with_history = false;
+  ruling decision = {};
+};
+
+struct answer {
+  int rank = 0;
+  position where = {};
+};
+
+/// A rank has seen something wrong.
+struct alarm {};
+
+/// A rank's body has ended.
+struct farewell {
+  int rank = 0;
+  /// What it threw.
+  std::optional<failure> thrown = {};
+  /// Whether its position calls for a verdict even if nobody waits for it.
+  bool needs_judgement = false;
+};
+
+/// From the watchdog: time has passed, and some rank has stalled or the supervisor has asked.
+struct tick {};
+
+using news = std::variant<answer, alarm, farewell, tick>;
+
+} // namespace actors::detail

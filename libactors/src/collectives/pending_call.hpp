@@ -1,0 +1,82 @@
+#pragma once
+
+#include "protocol/position.hpp"
+
+#include <chrono>
+#include <memory>
+#include <span>
+
+namespace actors::detail {
+
+class collective_queue;
+
+using clock = std::chrono::steady_clock;
+
+/// Whether a poll got anywhere. Of several results, the greatest counts.
+enum class pace : std::uint8_t {
+  idle,
+  /// There is work that the allowed effort does not cover.
+  deferred,
+  moved,
+};
+
+/// How far a send or receive has come with its payload.
+struct transfer_progress {
+  /// The message's length, which a receive of any length learns from the send.
+  std::size_t bytes = 0;
+  /// The other end's buffer, where the two share memory.
+  std::byte* peer_buffer = nullptr;
+  /// The bytes that this end has yet to copy, send or receive.
+  std::size_t next = 0;
+  std::size_t end = 0;
+  bool owes_release = false;
+  bool awaits_release = false;
+  std::exception_ptr thrown = nullptr;
+};
+
+/// A call from the time that it is made until it is over. A blocking call keeps it on its stack.
+struct pending_call {
+  enum class stage : std::uint8_t { unposted, posted, complete, doomed };
+
+  pending_call(const call_args& args, std::string_view label, std::source_location site,
+               collective_queue& on)
+      : made{args, label, site}, queue(&on) {}
+
+  bool is_over() const { return reached >= stage::complete; }
+
+  call made;
+  /// Its communicator, for a send or receive too.
+  collective_queue* queue;
+  stage reached = stage::unposted;
+  call_standing standing = call_standing::open;
+  /// Whether it is all of a blocking call, so that the rank starts no other before it is over.
+  bool is_blocking = false;
+  call_serial serial = 0;
+  std::uint64_t sequence = 0;
+  call_serial partner = 0;
+  /// The next collective on its communicator.
+  pending_call* next = nullptr;
+  transfer_progress transfer;
+  std::shared_ptr<const verdict> doomed_by;
+  /// Set only while the job is observed.
+  clock::time_point posted_at;
+  clock::time_point awaited_at;
+};
+
+/// The calls of one request.
+using call_group = std::span<pending_call>;
+
+/// Is told how calls end.
+class call_listener {
+public:
+  virtual void on_complete(pending_call& done) = 0;
+  /// A call has met another that it does not agree with.
+  virtual void on_stranded() = 0;
+  /// A user's operator or container threw. No peer can touch the call's buffers any more.
+  virtual void on_fault(pending_call& spoiled, const std::exception_ptr& thrown) = 0;
+
+protected:
+  ~call_listener() = default;
+};
+
+} // namespace actors::detail

@@ -1,0 +1,90 @@
+#include "actors/request.hpp"
+
+#include "collectives/request_state.hpp"
+
+namespace actors {
+
+namespace {
+
+/// The unfinished ones among some requests.
+struct outstanding {
+  void add(detail::request_state* state, std::size_t index) {
+    if (state == nullptr || state->is_finished())
+      return;
+    if (!states.empty() && &state->owner() != &states.front()->owner())
+      throw usage_error{"requests that are waited for together must belong to one rank"};
+    states.push_back(state);
+    calls.push_back(state->calls());
+    indices.push_back(index);
+  }
+
+  std::vector<detail::request_state*> states;
+  std::vector<detail::call_group> calls;
+  std::vector<std::size_t> indices;
+};
+
+} // namespace
+
+void detail::request_deleter::operator()(request_state* state) const noexcept {
+  delete state;
+}
+
+void request::wait() {
+  if (!state_)
+    return;
+  detail::call_group calls = state_->calls();
+  if (!state_->is_finished())
+    state_->owner().wait({&calls, 1}, detail::wait_rule::all);
+  await_resume();
+}
+
+bool request::test() {
+  if (state_ && !state_->is_finished() && !state_->owner().test(state_->calls()))
+    return false;
+  await_resume();
+  return true;
+}
+
+bool request::await_suspend(std::coroutine_handle<> waiter) {
+  return !state_->is_finished() && state_->owner().suspend(state_->calls(), waiter);
+}
+
+void request::await_resume() {
+  if (!state_)
+    return;
+  state_->finish();
+  detail::throw_if_doomed(state_->calls());
+}
+
+std::unique_ptr<detail::held_values> request::release_values() {
+  wait();
+  std::unique_ptr<detail::held_values> values = state_ ? state_->release_values() : nullptr;
+  if (!values)
+    throw usage_error{"the result has no value: it was taken before, or no call was started"};
+  return values;
+}
+
+void detail::wait_all(std::span<request* const> requests) {
+  outstanding open;
+  for (request* each : requests)
+    open.add(each->state_.get(), 0);
+  if (!open.states.empty())
+    open.states.front()->owner().wait(open.calls, wait_rule::all);
+  for (request_state* each : open.states)
+    each->finish();
+  for (request* each : requests)
+    each->await_resume();
+}
+
+std::size_t detail::wait_any(std::span<request* const> requests) {
+  outstanding open;
+  for (std::size_t index = 0; index < requests.size(); ++index)
+    open.add(requests[index]->state_.get(), index);
+  if (open.states.empty())
+    throw usage_error{"wait_any has no unfinished request to wait for"};
+  std::size_t index = open.indices[open.states.front()->owner().wait(open.calls, wait_rule::any)];
+  requests[index]->await_resume();
+  return index;
+}
+
+} // namespace actors

@@ -1,0 +1,39 @@
+#include "collectives/request_state.hpp"
+
+namespace actors::detail {
+
+request_state::request_state(std::shared_ptr<member> on, std::span<const call_args> args,
+                             const call_info& info, std::unique_ptr<held_values> values)
+    : member_(std::move(on)), label_(info.label()), values_(std::move(values)) {
+  calls_.reserve(args.size());
+  for (const call_args& each : args) {
+    call& made = calls_.emplace_back(each, label_, info.site(), member_->queue()).made;
+    keep_copies(made.args);
+    member_->prepare(made);
+  }
+  owner().start(calls_);
+}
+
+request_state::~request_state() {
+  if (!is_finished_)
+    owner().drop(calls_, std::uncaught_exceptions() > exceptions_at_start_);
+}
+
+// Only a collective has counts or an operator, and a request holds one collective at most.
+void request_state::keep_copies(call_args& args) {
+  in_counts_.assign(args.in_counts.begin(), args.in_counts.end());
+  out_counts_.assign(args.out_counts.begin(), args.out_counts.end());
+  args.in_counts = in_counts_;
+  args.out_counts = out_counts_;
+  if (args.op.user != nullptr) {
+    user_op_ = args.op.user->copy(args.op.state);
+    args.op.state = user_op_.get();
+  }
+}
+
+void request_state::finish() {
+  if (!std::exchange(is_finished_, true))
+    owner().finish(calls_);
+}
+
+} // namespace actors::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "actors/request.hpp"
+#include "collectives/member.hpp"
+
+namespace actors::detail {
+
+/// A non-blocking call, with copies of all that its caller need not keep.
+class request_state {
+public:
+  /// Starts the calls. Throws `usage_error`.
+  request_state(std::shared_ptr<member> on, std::span<const call_args> args, const call_info& info,
+                std::unique_ptr<held_values> values);
+  request_state(const request_state&) = delete;
+  request_state& operator=(const request_state&) = delete;
+  ~request_state();
+
+  engine& owner() const { return *member_->owner(); }
+  call_group calls() { return calls_; }
+  bool is_finished() const { return is_finished_; }
+
+  /// Records that the body has seen the calls to be over.
+  void finish();
+
+  std::unique_ptr<held_values> release_values() { return std::move(values_); }
+
+private:
+  void keep_copies(call_args& args);
+
+  std::shared_ptr<member> member_;
+  std::string label_;
+  std::vector<std::size_t> in_counts_;
+  std::vector<std::size_t> out_counts_;
+  std::shared_ptr<const void> user_op_;
+  std::unique_ptr<held_values> values_;
+  std::vector<pending_call> calls_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+  bool is_finished_ = false;
+};
+
+/// Throws the verdict that ended one of `calls`, if any did.
+inline void throw_if_doomed(call_group calls) {
+  for (const pending_call& each : calls)
+    if (each.doomed_by)
+      throw group_error{each.doomed_by};
+}
+
+} // namespace actors::detail

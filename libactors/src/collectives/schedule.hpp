@@ -1,0 +1,52 @@
+#pragma once
+
+#include "protocol/call.hpp"
+
+#include <vector>
+
+namespace actors::detail {
+
+/// One step of a collective over links. Its input is the next packet from the member `source`, or
+/// else the bytes at `from`.
+struct schedule_step {
+  static constexpr int here = -1;
+
+  enum action : std::uint8_t {
+    /// Sends the input to the member `target`.
+    send,
+    /// Copies the input to `to`.
+    copy,
+    /// The stages of a fold into the running total at `to`.
+    start,
+    add,
+    finish,
+    identity,
+    /// Moves the call's container number `parcel` to the member `target`.
+    send_parcel,
+    /// Makes the input the call's container number `parcel`.
+    fill_parcel,
+    /// Sends a copy of the call's container number `parcel` to the member `target`.
+    forward_parcel,
+  };
+
+  action what = copy;
+  int source = here;
+  int target = here;
+  const std::byte* from = nullptr;
+  std::byte* to = nullptr;
+  std::size_t bytes = 0;
+  std::size_t parcel = 0;
+};
+
+/// What one member does for an agreed collective, in order, and the scratch memory that it uses.
+///
+/// No step waits for its own send to be read, so the schedules rely on links that buffer.
+struct schedule {
+  std::vector<schedule_step> steps;
+  std::vector<std::byte> scratch;
+};
+
+/// Replaces `plan` by that of member `rank` of `size` for `made`.
+void plan_collective(const call& made, int rank, int size, schedule& plan);
+
+} // namespace actors::detail

@@ -1,0 +1,234 @@
+#include "collectives/transfer_matcher.hpp"
+
+#include "collectives/collective_queue.hpp"
+#include "reduce/reducer.hpp"
+#include "transport/tuning.hpp"
+
+#include <algorithm>
+
+namespace actors::detail {
+
+namespace {
+
+bool is_send(const pending_call& made) {
+  return made.made.args.what == operation::send;
+}
+
+bool is_counterpart(const pending_call& mine, const envelope& theirs) {
+  return is_send(mine) != (theirs.kind == packet_kind::offer) && mine.made.args.tag == theirs.tag &&
+         mine.queue->group()->id == theirs.communicator;
+}
+
+/// Gives a receive of any length its buffer. If that throws, the message is let pass unread, so
+/// that the sender is released before the receiver fails. Returns whether there is a buffer.
+bool size_container(pending_call& mine) {
+  call_args& args = mine.made.args;
+  if (args.shape == extent::any && args.out.empty() && !mine.transfer.thrown) {
+    try {
+      args.out = args.parcels.resize(0, mine.transfer.bytes);
+    } catch (...) {
+      mine.transfer.thrown = std::current_exception();
+    }
+  }
+  return !mine.transfer.thrown;
+}
+
+bool is_finished(const transfer_progress& progress) {
+  return progress.next == progress.end && !progress.owes_release && !progress.awaits_release;
+}
+
+} // namespace
+
+// With this much room, blocking calls allocate nothing however the two ends are timed.
+transfer_matcher::transfer_matcher(links& wires, int peer)
+    : links_(wires), route_{peer}, eager_limit_(wires.eager_limit()),
+      shares_memory_(wires.shares_memory()) {
+  constexpr std::size_t room = 4;
+  for (auto* calls : {&unannounced_, &unmatched_, &moving_})
+    calls->reserve(room);
+  early_.reserve(room);
+  early_payloads_.reserve(shares_memory_ ? room * eager_limit_ : 0);
+}
+
+void transfer_matcher::push(pending_call& made) {
+  unannounced_.push_back(&made);
+  ++posted_;
+}
+
+void transfer_matcher::remove(pending_call& doomed) {
+  posted_ -= std::erase(unannounced_, &doomed);
+  std::erase(unmatched_, &doomed);
+  std::erase(moving_, &doomed);
+}
+
+pace transfer_matcher::advance(effort allowed, call_listener& listener) {
+  pace result = pace::idle;
+  while (!unannounced_.empty() && announce(*unannounced_.front(), listener)) {
+    unannounced_.erase(unannounced_.begin());
+    result = pace::moved;
+  }
+  if (std::optional<packet_view> packet = links_.peek(route_)) {
+    if (!read_packet(*packet, allowed, listener))
+      return std::max(result, pace::deferred);
+    links_.pop(route_);
+    result = pace::moved;
+  }
+  return moving_.empty() ? result : std::max(result, move_payloads(allowed, listener));
+}
+
+bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
+  const call_args& args = made.made.args;
+  envelope head{.kind = is_send(made)               ? packet_kind::offer
+                        : args.shape == extent::any ? packet_kind::open_demand
+                                                    : packet_kind::demand,
+                .tag = args.tag,
+                .communicator = made.queue->group()->id,
+                .serial = made.serial,
+                .fingerprint = made.made.fingerprint,
+                .bytes = made.made.part_bytes()};
+  const std::byte* address = is_send(made) ? args.in.data() : args.out.data();
+  std::span<const std::byte> payload;
+  if (head.bytes <= eager_limit_)
+    payload = args.in;
+  else if (shares_memory_)
+    payload = std::as_bytes(std::span{&address, 1});
+  if (!links_.try_send(route_, head, payload))
+    return false;
+
+  auto notice = std::ranges::find_if(
+      early_, [&](const early_notice& each) { return is_counterpart(made, each.head); });
+  if (notice == early_.end()) {
+    unmatched_.push_back(&made);
+    return true;
+  }
+  auto stored = early_payloads_.begin() + static_cast<std::ptrdiff_t>(notice->offset);
+  match(made, notice->head, {stored, notice->length}, listener);
+  early_payloads_.erase(stored, stored + static_cast<std::ptrdiff_t>(notice->length));
+  std::size_t freed = notice->length;
+  for (notice = early_.erase(notice); notice != early_.end(); ++notice)
+    notice->offset -= freed;
+  return true;
+}
+
+bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
+                                   call_listener& listener) {
+  const envelope& head = packet.head;
+  if (head.kind == packet_kind::data || head.kind == packet_kind::release) {
+    auto found = std::ranges::find(moving_, head.serial, &pending_call::serial);
+    if (found == moving_.end() || (*found)->standing != call_standing::matched)
+      return true;
+    pending_call& mine = **found;
+    if (head.kind == packet_kind::release) {
+      mine.transfer.awaits_release = false;
+      return true;
+    }
+    if (allowed == effort::brief && mine.transfer.bytes > tuning::brief_bytes)
+      return false;
+    if (size_container(mine))
+      copy_bytes(mine.made.args.out.data() + mine.transfer.next, packet.payload.data(),
+                 packet.payload.size());
+    mine.transfer.next = std::min(mine.transfer.end, mine.transfer.next + packet.payload.size());
+    return true;
+  }
+
+  ++received_;
+  auto mine = std::ranges::find_if(
+      unmatched_, [&](const pending_call* each) { return is_counterpart(*each, head); });
+  if (mine != unmatched_.end()) {
+    match(**mine, head, packet.payload, listener);
+    unmatched_.erase(mine);
+  } else {
+    early_.push_back({head, early_payloads_.size(), packet.payload.size()});
+    early_payloads_.insert(early_payloads_.end(), packet.payload.begin(), packet.payload.end());
+  }
+  return true;
+}
+
+void transfer_matcher::match(pending_call& mine, const envelope& theirs,
+                             std::span<const std::byte> payload, call_listener& listener) {
+  moving_.push_back(&mine);
+  mine.partner = theirs.serial;
+  bool is_open = mine.made.args.shape == extent::any || theirs.kind == packet_kind::open_demand;
+  if (theirs.fingerprint != mine.made.fingerprint ||
+      (!is_open && theirs.bytes != mine.made.part_bytes())) {
+    mine.standing = call_standing::mismatched;
+    listener.on_stranded();
+    return;
+  }
+
+  mine.standing = call_standing::matched;
+  transfer_progress& progress = mine.transfer;
+  progress.bytes = is_send(mine) ? mine.made.part_bytes() : theirs.bytes;
+  if (progress.bytes <= eager_limit_) {
+    if (!is_send(mine) && size_container(mine))
+      copy_bytes(mine.made.args.out.data(), payload.data(), progress.bytes);
+  } else if (!shares_memory_) {
+    progress.end = progress.bytes;
+  } else {
+    // The receiver copies up to the middle and the sender from there, if it copies at all.
+    bool is_split = !is_open && progress.bytes >= tuning::split_copy_bytes;
+    std::size_t middle =
+        is_split ? progress.bytes / 2 / tuning::cache_line * tuning::cache_line : progress.bytes;
+    if (!payload.empty())
+      progress.peer_buffer = load_element<std::byte*>(payload.data());
+    progress.next = is_send(mine) ? middle : 0;
+    progress.end = is_send(mine) ? progress.bytes : middle;
+    progress.owes_release = is_split || !is_send(mine);
+    progress.awaits_release = is_split || is_send(mine);
+  }
+}
+
+pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
+  transfer_progress& progress = mine.transfer;
+  const call_args& args = mine.made.args;
+  if (progress.next == progress.end) {
+    if (!progress.owes_release ||
+        !links_.try_send(route_, {.kind = packet_kind::release, .serial = mine.partner}, {}))
+      return pace::idle;
+    progress.owes_release = false;
+    return pace::moved;
+  }
+  if (!shares_memory_ && !is_send(mine))
+    return pace::idle;
+  if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
+    return pace::deferred;
+
+  std::size_t length = std::min(progress.end - progress.next, tuning::step_bytes);
+  if (!shares_memory_) {
+    if (!links_.try_send(route_, {.serial = mine.partner}, args.in.subspan(progress.next, length)))
+      return pace::idle;
+  } else if (is_send(mine)) {
+    copy_bytes(progress.peer_buffer + progress.next, args.in.data() + progress.next, length);
+  } else if (size_container(mine)) {
+    copy_bytes(args.out.data() + progress.next, progress.peer_buffer + progress.next, length);
+  }
+  progress.next += length;
+  return pace::moved;
+}
+
+// One payload moves in each poll, so that a poll stays short however many are under way.
+pace transfer_matcher::move_payloads(effort allowed, call_listener& listener) {
+  pace result = pace::idle;
+  bool has_moved = false;
+  std::erase_if(moving_, [&](pending_call* mine) {
+    if (mine->standing != call_standing::matched)
+      return false;
+    if (!has_moved) {
+      pace step = move_payload(*mine, allowed);
+      has_moved = step == pace::moved;
+      result = std::max(result, step);
+    }
+    if (!is_finished(mine->transfer))
+      return false;
+    result = pace::moved;
+    if (mine->transfer.thrown) {
+      listener.on_fault(*mine, mine->transfer.thrown);
+      return false;
+    }
+    listener.on_complete(*mine);
+    return true;
+  });
+  return result;
+}
+
+} // namespace actors::detail

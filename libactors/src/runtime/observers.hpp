@@ -1,0 +1,16 @@
+#pragma once
+
+#include "collectives/observer.hpp"
+#include "runtime/settings.hpp"
+
+#include <memory>
+
+namespace actors::detail {
+
+/// Writes every call to `job.trace` in the Chrome trace format. Throws if it cannot open that.
+std::shared_ptr<observer> make_tracer(const settings& job);
+
+/// Adds up who kept the others waiting, and logs it when the job closes.
+std::shared_ptr<observer> make_wait_summary(const settings& job);
+
+} // namespace actors::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "actors/options.hpp"
+#include "protocol/position.hpp"
+
+namespace actors::detail {
+
+/// A job's options with nothing left unset.
+struct settings {
+  int ranks = 1;
+  /// The cores that this process may run on.
+  int cores = 1;
+  transport_kind transport = transport_kind::shared;
+  seconds timeout = std::chrono::minutes{10};
+  seconds warn_after{30};
+  int history = 256;
+  bool compare_sites = false;
+  bool check_finite = false;
+  bool summary = false;
+  /// Paths, or empty.
+  std::string report;
+  std::string trace;
+  /// It never throws, and takes one message at a time.
+  log_sink log;
+};
+
+/// Fills in what `given` leaves unset. Throws `usage_error`, naming the option or variable.
+settings resolve(const options& given);
+
+} // namespace actors::detail

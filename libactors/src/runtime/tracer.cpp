@@ -1,0 +1,108 @@
+#include "runtime/observers.hpp"
+
+#include "collectives/collective_queue.hpp"
+#include "protocol/text.hpp"
+#include "runtime/output_file.hpp"
+
+#include <fmt/format.h>
+
+#include <mutex>
+
+namespace actors::detail {
+
+namespace {
+
+/// `printable` leaves only these two characters that a JSON string cannot hold.
+std::string json_string(std::string_view text) {
+  std::string escaped = "\"";
+  for (char letter : printable(text)) {
+    if (letter == '"' || letter == '\\')
+      escaped += '\\';
+    escaped += letter;
+  }
+  return escaped + "\"";
+}
+
+/// Each rank is a thread of the timeline. A blocking call is a slice on it; requests can overlap,
+/// so each is an asynchronous pair of events.
+class tracer final : public observer {
+public:
+  explicit tracer(const settings& job)
+      : log_(job.log), file_(job.trace, "trace"), buffers_(job.ranks) {
+    file_.write(R"({"displayTimeUnit":"ns","otherData":{"format":"actors-trace","version":1},)"
+                R"("traceEvents":[{"ph":"M","pid":0,"name":"process_name","args":{"name":"job"}})");
+    for (int rank = 0; rank < job.ranks; ++rank)
+      buffers_[rank] = fmt::format(
+          ",\n"
+          R"({{"ph":"M","pid":0,"tid":{0},"name":"thread_name","args":{{"name":"rank {0}"}}}})",
+          rank);
+  }
+
+  void on_post(int /*rank*/, const pending_call& /*made*/) override {}
+
+  void on_end(int rank, const pending_call& made, clock::time_point now) override {
+    call_record record = record_of(made.made);
+    std::string name{call_name(record.what, record.shape)};
+    std::string common =
+        fmt::format(R"("pid":0,"tid":{},"cat":"actors","name":{})", rank,
+                    json_string(record.label.empty() ? name : name + " " + record.label));
+    std::string args = fmt::format(
+        R"("args":{{"call":{},"label":{},"communicator":{},"sequence":{},"site":{},"outcome":"{}"}})",
+        json_string(describe(record)), json_string(record.label),
+        json_string(made.queue->group()->name), made.sequence, json_string(site_of(record)),
+        made.doomed_by ? "verdict" : "complete");
+
+    std::string& buffer = buffers_[rank];
+    double begin = microseconds(made.posted_at - start_);
+    if (made.is_blocking)
+      buffer += fmt::format(",\n"
+                            R"({{"ph":"X",{},"ts":{:.3f},"dur":{:.3f},{}}})",
+                            common, begin, microseconds(now - made.posted_at), args);
+    else
+      buffer += fmt::format(",\n"
+                            R"({{"ph":"b",{0},"id":"{1}.{2}","ts":{3:.3f},{4}}})"
+                            ",\n"
+                            R"({{"ph":"e",{0},"id":"{1}.{2}","ts":{5:.3f}}})",
+                            common, rank, made.serial, begin, args, microseconds(now - start_));
+    if (buffer.size() >= flush_size)
+      flush(buffer);
+  }
+
+  void close() override {
+    for (std::string& buffer : buffers_)
+      flush(buffer);
+    file_.write("]}\n");
+    try {
+      file_.close();
+    } catch (const error& failure) {
+      log_(log_level::warning, failure.what());
+    }
+  }
+
+private:
+  static constexpr std::size_t flush_size = 16384;
+
+  static double microseconds(std::chrono::duration<double, std::micro> length) {
+    return length.count();
+  }
+
+  void flush(std::string& buffer) {
+    std::scoped_lock lock{mutex_};
+    file_.write(buffer);
+    buffer.clear();
+  }
+
+  log_sink log_;
+  clock::time_point start_ = clock::now();
+  std::mutex mutex_;
+  output_file file_;
+  std::vector<std::string> buffers_;
+};
+
+} // namespace
+
+std::shared_ptr<observer> make_tracer(const settings& job) {
+  return std::make_shared<tracer>(job);
+}
+
+} // namespace actors::detail
