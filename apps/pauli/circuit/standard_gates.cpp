@@ -91,8 +91,8 @@ std::span<const gate_kind> standard_gates() {
 }
 
 const gate_kind* find_standard_gate(std::string_view name) {
-  const auto* found = std::ranges::find(kinds, name, &gate_kind::name);
-  return found == kinds.end() ? nullptr : found;
+  auto found = std::ranges::find(kinds, name, &gate_kind::name);
+  return found == kinds.end() ? nullptr : &*found;
 }
 
 } // namespace pauli

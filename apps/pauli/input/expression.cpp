@@ -90,7 +90,7 @@ private:
   }
 
   void named(const token& name) {
-    const auto* called = std::ranges::find(functions, name.text, &function::name);
+    auto called = std::ranges::find(functions, name.text, &function::name);
     if (called != functions.end() && input_.accept("(")) {
       sum();
       input_.expect(")");

@@ -88,7 +88,7 @@ private:
 };
 
 observable merged(observable terms) {
-  std::ranges::stable_sort(terms, {}, &observable_term::factors);
+  std::ranges::sort(terms, {}, &observable_term::factors);
   observable sums;
   for (observable_term& each : terms) {
     if (!sums.empty() && sums.back().factors == each.factors)

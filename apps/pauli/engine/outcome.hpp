@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/truncation.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace pauli {
+
+/// What a propagation found, over all ranks.
+struct outcome {
+  double expectation = 0;
+  std::int64_t terms = 0;
+  /// The most terms left after any gate.
+  std::int64_t peak_terms = 0;
+  losses dropped;
+  /// The gates before which terms moved between ranks.
+  std::int64_t remote_gates = 0;
+  std::int64_t bytes_moved = 0;
+  /// The work of the busiest rank of each stage over the mean; 1 is perfect.
+  double imbalance = 1;
+};
+
+/// Told after each stage how many gates are behind and how many terms are alive.
+using progress_listener = std::function<void(std::size_t gates_done, std::int64_t terms)>;
+
+} // namespace pauli
