@@ -1,0 +1,38 @@
+#pragma once
+
+#include "circuit/circuit.hpp"
+#include "circuit/pauli.hpp"
+#include "engine/outcome.hpp"
+#include "engine/truncation.hpp"
+
+#include <functional>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+
+namespace fixtures {
+
+/// Runs the engine, and checks that every rank gets the same outcome.
+pauli::outcome simulate(const pauli::circuit& circuit, const pauli::observable& observable,
+                        const pauli::truncation& rules = {}, int ranks = 1);
+
+/// Reads an observable on any qubits.
+pauli::observable sum(std::string_view text);
+
+/// A gate of this kind with random parameters, on random qubits below `qubits`.
+pauli::gate random_gate(const pauli::gate_kind& kind, int qubits, std::mt19937& random);
+
+/// Random gates of every kind that fits.
+pauli::circuit random_circuit(int qubits, int gates, std::mt19937& random);
+
+/// Distinct random products with coefficients between -1 and 1.
+pauli::observable random_observable(int qubits, int terms, std::mt19937& random);
+
+/// The message of the `input_error` that `read` throws, or "accepted".
+std::string refusal(const std::function<void()>& read);
+
+/// The path of a file of the reference data; without that data, says that the test is skipped.
+std::optional<std::string> reference_file(const std::string& name);
+
+} // namespace fixtures
