@@ -1,0 +1,62 @@
+#pragma once
+
+#include "actors/element.hpp"
+#include "actors/error.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+struct CUstream_st; // NOLINT(readability-identifier-naming)
+
+namespace actors {
+
+/// The same type as `cudaStream_t`. Null is the default stream of the rank's GPU.
+using stream_handle = ::CUstream_st*;
+
+/// Where elements are kept.
+enum class memory_kind : std::uint8_t {
+  host,
+  /// Host memory that a GPU copies to and from at full speed.
+  pinned,
+  device,
+};
+
+/// Elements in a GPU's memory, and the stream whose work they follow. It owns nothing, and it is
+/// not a range, so that host code cannot read it by accident.
+template <element T>
+class device_span {
+public:
+  using element_type = T;
+
+  device_span() = default;
+
+  device_span(T* data, std::size_t size, stream_handle stream = nullptr)
+      : data_(data), size_(size), stream_(stream) {}
+
+  template <class Other>
+    requires std::is_same_v<const Other, T>
+  device_span(const device_span<Other>& other)
+      : device_span(other.data(), other.size(), other.stream()) {}
+
+  T* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  stream_handle stream() const { return stream_; }
+
+  /// The `count` elements from `first` on. Throws `usage_error` if they are not all there.
+  device_span subspan(std::size_t first, std::size_t count) const {
+    if (first > size_ || count > size_ - first)
+      throw usage_error{"a subspan reaches past the end of its device_span"};
+    return {data_ + first, count, stream_};
+  }
+
+  /// The same elements, following the work on another stream.
+  device_span on(stream_handle stream) const { return {data_, size_, stream}; }
+
+private:
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  stream_handle stream_ = nullptr;
+};
+
+} // namespace actors

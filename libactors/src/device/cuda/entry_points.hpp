@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+namespace actors::detail {
+
+#define ACTORS_CUDA_FUNCTIONS(X)                                                                   \
+  X(cudaDeviceGetPCIBusId)                                                                         \
+  X(cudaDeviceGetStreamPriorityRange)                                                              \
+  X(cudaDriverGetVersion)                                                                          \
+  X(cudaEventCreateWithFlags)                                                                      \
+  X(cudaEventDestroy)                                                                              \
+  X(cudaEventQuery)                                                                                \
+  X(cudaEventRecord)                                                                               \
+  X(cudaFree)                                                                                      \
+  X(cudaFreeHost)                                                                                  \
+  X(cudaGetDevice)                                                                                 \
+  X(cudaGetDeviceCount)                                                                            \
+  X(cudaGetDeviceProperties)                                                                       \
+  X(cudaGetErrorName)                                                                              \
+  X(cudaGetErrorString)                                                                            \
+  X(cudaGetLastError)                                                                              \
+  X(cudaMemGetInfo)                                                                                \
+  X(cudaMemcpyAsync)                                                                               \
+  X(cudaMemsetAsync)                                                                               \
+  X(cudaPointerGetAttributes)                                                                      \
+  X(cudaRuntimeGetVersion)                                                                         \
+  X(cudaSetDevice)                                                                                 \
+  X(cudaStreamCreateWithPriority)                                                                  \
+  X(cudaStreamDestroy)                                                                             \
+  X(cudaStreamIsCapturing)                                                                         \
+  X(cudaStreamWaitEvent)
+
+/// Every way in which the library reaches CUDA, NVTX and NCCL.
+struct entry_points {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define ACTORS_MEMBER(name) decltype(&::name) name = nullptr;
+  ACTORS_CUDA_FUNCTIONS(ACTORS_MEMBER)
+#undef ACTORS_MEMBER
+  // cuda_runtime.h overloads these two, so their types cannot be deduced.
+  cudaError_t (*cudaMalloc)(void**, size_t) = nullptr;
+  cudaError_t (*cudaHostAlloc)(void**, size_t, unsigned) = nullptr;
+
+  void (*push_range)(const char* name) = nullptr;
+  void (*pop_range)() = nullptr;
+
+  /// Loads NCCL. Returns null, or why it could not.
+  const char* (*load_nccl)() = nullptr;
+  /// One of the loaded NCCL's functions, or null.
+  void* (*find_in_nccl)(const char* name) = nullptr;
+};
+
+/// The table in use: the static CUDA runtime and the system's NCCL. It is not exported; a test
+/// that links the library's objects may overwrite it while no job runs.
+entry_points& cuda();
+
+} // namespace actors::detail

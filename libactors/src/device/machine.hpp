@@ -1,0 +1,70 @@
+#pragma once
+
+#include "actors/budget.hpp"
+#include "actors/device_choice.hpp"
+#include "device/gpu.hpp"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+namespace actors::detail {
+
+/// The options that concern devices, with their defaults filled in.
+struct device_settings {
+  device_choice device = {};
+  budget host_memory = {};
+  budget device_memory = {};
+  element_kind precision = element_kind::f64;
+  /// CPU threads for each rank.
+  int threads = 1;
+  /// The job's ranks on this host.
+  int local_ranks = 1;
+};
+
+/// One rank's part of a budget, and how it came about.
+struct budget_share {
+  budget whole;
+  memory_amount memory;
+  int sharers = 1;
+
+  std::uint64_t limit() const {
+    return whole.resolve(memory.total, memory.available) / static_cast<std::uint64_t>(sharers);
+  }
+};
+
+/// What the ranks of one job in one process share. Each thing is measured once, on first use, so
+/// that a rank that comes late gets the same share as the first.
+class machine {
+public:
+  explicit machine(device_settings settings) : settings_(std::move(settings)) {}
+
+  const device_settings& settings() const { return settings_; }
+
+  /// The GPU of `local_rank`, or null for the CPU. Throws `device_error` if the choice is not met.
+  const gpu_info* gpu_of(int local_rank);
+
+  /// Why `gpu_of` gives what it does.
+  std::string reason();
+
+  budget_share host_share();
+  budget_share device_share(gpu& taken);
+
+  /// Notes that some stream will never finish. Freeing memory could then wait forever, on any GPU.
+  void mark_wedged() { wedged_ = true; }
+  bool is_wedged() const { return wedged_; }
+
+private:
+  const std::vector<gpu_info>& selected();
+
+  device_settings settings_;
+  std::mutex mutex_;
+  std::optional<std::vector<gpu_info>> selected_;
+  std::string absence_;
+  std::optional<memory_amount> host_memory_;
+  std::map<int, memory_amount> gpu_memory_;
+  std::atomic<bool> wedged_ = false;
+};
+
+} // namespace actors::detail
