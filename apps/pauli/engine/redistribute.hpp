@@ -39,9 +39,10 @@ public:
       for (std::size_t packed = 0; packed < round_terms && !leaving.empty();) {
         term_pile<Words>& pile = buckets[leaving.back()];
         std::vector<term<Words>>& parcel = parcels_[owners[leaving.back()]];
-        packed += pile.size();
-        pile.drain_chunk(pool_, [&](const term<Words>& each) { parcel.push_back(each); });
-        packed -= pile.size();
+        pile.drain_chunk(pool_, [&](std::span<const term<Words>> chunk) {
+          parcel.insert(parcel.end(), chunk.begin(), chunk.end());
+          packed += chunk.size();
+        });
         if (pile.size() == 0)
           leaving.pop_back();
       }

@@ -50,14 +50,12 @@ public:
         visit(each);
   }
 
-  /// Visits and removes the terms of the newest chunk. `visit` must not add to this pile.
+  /// Shows `visit` the newest chunk's terms and removes them. It must not add to this pile.
   template <class Visit>
   void drain_chunk(chunk_pool& pool, Visit visit) {
-    std::span<const value_type> terms = filled(chunks_.back());
     if (chunks_.size() > 1)
       prefetch(chunks_[chunks_.size() - 2]);
-    for (const value_type& each : terms)
-      visit(each);
+    visit(filled(chunks_.back()));
     pool.give_back(chunks_.back());
     chunks_.pop_back();
     next_ = end_ = chunks_.empty() ? nullptr : chunks_.back() + chunk_terms;
@@ -67,7 +65,10 @@ public:
   template <class Visit>
   void drain(chunk_pool& pool, Visit visit) {
     while (!chunks_.empty())
-      drain_chunk(pool, visit);
+      drain_chunk(pool, [&](std::span<const value_type> terms) {
+        for (const value_type& each : terms)
+          visit(each);
+      });
   }
 
   void clear(chunk_pool& pool) {
