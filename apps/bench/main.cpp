@@ -1,0 +1,115 @@
+// actors-bench: each collective on libactors, with every check on, beside the same loop on MPI.
+
+#include "table.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bench {
+
+namespace {
+
+struct request {
+  std::vector<int> ranks{2};
+  std::vector<std::string> operations{operation_names.begin(), operation_names.end()};
+  std::vector<std::size_t> sizes{8, 1U << 10U, 64U << 10U, 1U << 20U, 64U << 20U};
+  method how;
+  std::string mpi;
+  bool with_mailbox = false;
+  bool skips_machine = false;
+  bool as_json = false;
+};
+
+/// Points whose buffers would take more than this over all ranks are left out.
+constexpr double most_bytes = 4.0 * (1U << 30U);
+
+void describe_flags(CLI::App& app, request& asked) {
+  app.option_defaults()->delimiter(',');
+  app.add_option("--ranks", asked.ranks, "Numbers of ranks")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str();
+  app.add_option("--operations", asked.operations, "Operations to time; by default all")
+      ->check(CLI::IsMember(asked.operations));
+  app.add_option("--sizes", asked.sizes, "Bytes that one rank gives to another, such as 8,64KiB")
+      ->transform(CLI::AsSizeValue(false))
+      ->check(CLI::Range(std::size_t{8}, std::size_t{1} << 32U));
+  app.add_option("--rounds", asked.how.rounds, "Samples for each median")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_flag("--rewrite", asked.how.rewrites_input, "Write the input again before each call");
+  app.add_option("--mpi", asked.mpi, "Only the MPIs whose name holds this; none for no MPI");
+  app.add_flag("--mailbox", asked.with_mailbox, "Time the mailbox transport too");
+  app.add_flag("--no-machine", asked.skips_machine, "Do not measure the machine's limits");
+  app.add_flag("--json", asked.as_json, "Print JSON instead of a table");
+}
+
+void show(const request& asked, const std::string& text) {
+  if (!asked.as_json)
+    std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+table run_table(const request& asked, int ranks) {
+  contenders all;
+  all.push_back(start_actors(ranks, actors::transport_kind::shared));
+  if (asked.with_mailbox)
+    all.push_back(start_actors(ranks, actors::transport_kind::mailbox));
+  start_mpis(ranks, asked.mpi, all);
+
+  table results{ranks, {}, {}};
+  for (const auto& each : all)
+    results.names.push_back(each->name());
+  show(asked, heading_text(results));
+  for (const std::string& name : asked.operations) {
+    auto what =
+        static_cast<operation>(std::ranges::find(operation_names, name) - operation_names.begin());
+    double parts = (gives_to_each(what) ? ranks : 1) + (takes_from_each(what) ? ranks : 1);
+    for (std::size_t bytes :
+         what == operation::barrier ? std::vector<std::size_t>{0} : asked.sizes) {
+      if (static_cast<double>(bytes) * parts * ranks > most_bytes) {
+        fmt::print(stderr, "actors-bench: leaving out {} of {} B: it needs over 4 GiB\n", name,
+                   bytes);
+        continue;
+      }
+      results.points.push_back(compare(all, what, bytes - bytes % sizeof(double), asked.how));
+      show(asked, row_text(results.points.back()));
+    }
+  }
+  show(asked, means_text(results));
+  return results;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app{"Times checked collectives beside MPI's, interleaved, and verifies their results."};
+  request asked;
+  describe_flags(app, asked);
+  CLI11_PARSE(app, argc, argv);
+
+  std::optional<machine_figures> machine;
+  if (!asked.skips_machine) {
+    machine = measure_machine();
+    show(asked, machine_text(*machine));
+  }
+  std::vector<table> tables;
+  tables.reserve(asked.ranks.size());
+  for (int ranks : asked.ranks)
+    tables.push_back(run_table(asked, ranks));
+  if (asked.as_json)
+    std::fputs(json_text(machine, tables).c_str(), stdout);
+  return 0;
+}
+
+} // namespace
+
+} // namespace bench
+
+int main(int argc, char** argv) {
+  try {
+    return bench::run(argc, argv);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "actors-bench: %s\n", failure.what());
+    return 1;
+  }
+}

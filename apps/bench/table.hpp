@@ -1,0 +1,28 @@
+#pragma once
+
+#include "comparison.hpp"
+#include "machine.hpp"
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// All points for one number of ranks.
+struct table {
+  int ranks = 0;
+  std::vector<std::string> names;
+  std::vector<point> points;
+};
+
+// The text is Markdown, and comes a line at a time because a run is long.
+std::string machine_text(const machine_figures& machine);
+std::string heading_text(const table& results);
+std::string row_text(const point& row);
+
+/// The geometric mean and the lowest of each operation's ratios.
+std::string means_text(const table& results);
+
+std::string json_text(const std::optional<machine_figures>& machine, const std::vector<table>& all);
+
+} // namespace bench
