@@ -109,10 +109,22 @@ judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicato
           std::move(broken)};
 }
 
+bool is_any_free(const wait_graph& graph) {
+  return std::ranges::any_of(std::views::iota(0, graph.size()),
+                             [&](int rank) { return graph.is_free(rank); });
+}
+
+/// Whether to deliver `found` now. A member on its way could overturn it, and any rank on its way
+/// could bring a dispute that narrows several suspects to one.
+bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, seconds patience) {
+  if (!found.is_settled)
+    return adjourned >= patience;
+  return found.outcome.suspects.size() == 1 || adjourned >= grace::brief || !is_any_free(graph);
+}
+
 judgement judge_failures(const wait_graph& graph, verdict outcome, seconds adjourned) {
-  for (int rank = 0; rank < graph.size(); ++rank)
-    if (graph.is_free(rank) && adjourned < grace::failure)
-      return {.is_adjourned = true};
+  if (adjourned < grace::failure && is_any_free(graph))
+    return {.is_adjourned = true};
   std::set<communicator_id> broken;
   for (const auto& [id, edge] : graph.frontiers())
     for (int rank : edge.group->ranks)
@@ -155,13 +167,13 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
   std::vector<candidate> candidates = disagreements(graph);
   if (!candidates.empty()) {
     candidate& best = candidates.front();
-    if (best.found.is_settled || adjourned >= grace::disagreement)
+    if (is_ripe(graph, best.found, adjourned, grace::disagreement))
       return deliver(graph, std::move(best.found.outcome), {best.communicator});
     return {.is_adjourned = true};
   }
 
   if (std::optional<finding> cycle = find_deadlock(graph)) {
-    if (!cycle->is_settled && adjourned < grace::deadlock)
+    if (!is_ripe(graph, *cycle, adjourned, grace::brief))
       return {.is_adjourned = true};
     return deliver(graph, std::move(cycle->outcome), {});
   }

@@ -12,7 +12,7 @@ namespace actors::detail {
 namespace grace {
 inline constexpr seconds disagreement{2.0};
 /// Short enough for a deadlock to be reported within a second.
-inline constexpr seconds deadlock{0.5};
+inline constexpr seconds brief{0.4};
 /// Long enough for ranks that fail for one reason to be named together.
 inline constexpr seconds failure{0.2};
 /// For a rank that caught a verdict, to reach a call on another communicator.
