@@ -19,6 +19,8 @@ include(target_defaults)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(dlpack REQUIRED)
+include(cuda)
 
 add_subdirectory(libactors)
 if(ACTORS_BUILD_APPS)

@@ -23,7 +23,37 @@ actors_add_layer(reduce ON protocol SOURCES
 # Debian builds packages with -O2, at which g++ 12 does not vectorise these loops.
 target_compile_options(actors_reduce PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-actors_add_layer(transport ON reduce SOURCES
+if(ACTORS_HAS_CUDA)
+  set(cuda_sources cuda/cuda_gpu.cpp cuda/entry_points.cpp)
+  set(cuda_libraries actors_cuda_headers CUDA::cudart_static)
+else()
+  set(cuda_sources cuda/no_cuda.cpp)
+endif()
+actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOURCES
+  ${cuda_sources}
+  budget.cpp
+  buffer.cpp
+  device_context.cpp
+  device_report.cpp
+  device_state.cpp
+  dlpack.cpp
+  host_memory.cpp
+  machine.cpp
+  pool.cpp
+  selection.cpp
+  text.cpp)
+# Nothing in it is on a hot path, and this halves its build.
+target_compile_options(actors_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+if(ACTORS_HAS_NCCL)
+  set(nccl_sources nccl/device_thread.cpp nccl/job_board.cpp nccl/launch.cpp nccl/nccl_api.cpp)
+else()
+  set(nccl_sources nccl/no_nccl.cpp)
+endif()
+actors_add_layer(transport ON device SOURCES
+  ${nccl_sources}
+  nccl/device_job.cpp
+  nccl/device_letter.cpp
   mailbox/mailbox_transport.cpp
   shared/counted_channel.cpp
   shared/direct.cpp
@@ -39,6 +69,8 @@ actors_add_layer(collectives ON transport SOURCES
   calls.cpp
   collective_queue.cpp
   communicator.cpp
+  device_call.cpp
+  device_lane.cpp
   engine.cpp
   engine_actor.cpp
   history.cpp
@@ -53,14 +85,17 @@ actors_add_layer(collectives ON transport SOURCES
 
 actors_add_layer(runtime ON collectives SOURCES
   job.cpp
+  options.cpp
   rank_runner.cpp
   run.cpp
   settings.cpp
   supervisor.cpp
+  system_report.cpp
   tracer.cpp
   wait_summary.cpp
   wait_timer.cpp
   watchdog.cpp)
+target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT src/runtime/caf/actor_host.cpp)

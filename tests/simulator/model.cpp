@@ -87,7 +87,7 @@ void report_leaks(model& machine) {
 } // namespace
 
 int& current_gpu() {
-  thread_local int current = 0;
+  static thread_local int current = 0;
   return current;
 }
 

@@ -42,8 +42,8 @@ Wide combine(ncclRedOp_t op, Wide a, Wide b) {
   if (op == ncclMin || op == ncclMax)
     return (op == ncclMin) == (b < a) ? b : a;
   if constexpr (std::is_integral_v<Wide>) {
-    auto x = static_cast<std::uint64_t>(a);
-    auto y = static_cast<std::uint64_t>(b);
+    auto x = std::uint64_t{static_cast<std::make_unsigned_t<Wide>>(a)};
+    auto y = std::uint64_t{static_cast<std::make_unsigned_t<Wide>>(b)};
     return static_cast<Wide>(op == ncclProd ? x * y : x + y);
   } else {
     return op == ncclProd ? a * b : a + b;

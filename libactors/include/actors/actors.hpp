@@ -1,6 +1,8 @@
 #pragma once
 
 #include "actors/communicator.hpp"
+#include "actors/device.hpp"
+#include "actors/dlpack.hpp"
 #include "actors/error.hpp"
 #include "actors/operators.hpp"
 #include "actors/options.hpp"

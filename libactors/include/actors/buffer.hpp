@@ -20,15 +20,6 @@ namespace detail {
 
 struct buffer_access;
 
-/// A buffer's elements with their type known, and the side that they are on known at run time.
-template <class T>
-struct placed_span {
-  using element_type = T;
-
-  device_span<T> elements;
-  memory_kind memory;
-};
-
 } // namespace detail
 
 /// A dense, row-major array in host, pinned or device memory, made by a `device_context`.

@@ -10,6 +10,9 @@ namespace actors::detail {
 /// ranks, and so must `op` and `root` where there is one. No buffer is written unless they do.
 /// Reductions fold in rank order, so every rank gets the same bits. `in` and `out` may be the same
 /// buffer where they are equally long, except in `all_to_all`.
+///
+/// A buffer may also be a `device_span` or a `buffer::as`. Whether it is in device memory must
+/// agree too, and reductions there are NCCL's.
 template <call_style Style>
 class collective_calls : public caller<Style> {
   using completion = typename caller<Style>::completion;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/device_span.hpp"
 #include "actors/element.hpp"
 
 #include <cstddef>
@@ -8,9 +9,34 @@
 
 namespace actors {
 
+namespace detail {
+
+/// A `device_span`, or what `buffer::as` returns.
+template <class Data>
+concept placed_data = is_placed<std::remove_cvref_t<Data>>;
+
+template <class Data>
+concept writable_placed_data =
+    placed_data<Data> && !std::is_const_v<typename std::remove_cvref_t<Data>::element_type>;
+
+template <class Data>
+struct element_trait {};
+
+template <std::ranges::range Data>
+struct element_trait<Data> {
+  using type = std::ranges::range_value_t<Data>;
+};
+
+template <placed_data Data>
+struct element_trait<Data> {
+  using type = std::remove_const_t<typename std::remove_cvref_t<Data>::element_type>;
+};
+
+} // namespace detail
+
 /// The element type of `Data`.
 template <class Data>
-using element_of = std::ranges::range_value_t<Data>;
+using element_of = typename detail::element_trait<Data>::type;
 
 /// Elements that a call may read: a vector, an array, a span or the like.
 template <class Data>

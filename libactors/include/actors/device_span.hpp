@@ -59,4 +59,34 @@ private:
   stream_handle stream_ = nullptr;
 };
 
+namespace detail {
+
+/// A buffer's elements with their type known, and the side that they are on known at run time.
+template <class T>
+struct placed_span : private device_span<T> {
+  using typename device_span<T>::element_type;
+  using device_span<T>::data;
+  using device_span<T>::size;
+  using device_span<T>::stream;
+
+  placed_span(device_span<T> elements, memory_kind where)
+      : device_span<T>(elements), memory(where) {}
+
+  memory_kind memory;
+};
+
+template <class T>
+inline constexpr bool is_placed = false;
+template <class T>
+inline constexpr bool is_placed<device_span<T>> = true;
+template <class T>
+inline constexpr bool is_placed<placed_span<T>> = true;
+
+template <class T>
+inline constexpr bool refers_elsewhere<device_span<T>> = true;
+template <class T>
+inline constexpr bool refers_elsewhere<placed_span<T>> = true;
+
+} // namespace detail
+
 } // namespace actors

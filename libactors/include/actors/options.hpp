@@ -1,5 +1,9 @@
 #pragma once
 
+#include "actors/budget.hpp"
+#include "actors/device_choice.hpp"
+#include "actors/element.hpp"
+
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -25,7 +29,8 @@ using log_sink = std::function<void(log_level level, std::string_view message)>;
 /// The settings of a job. One that is left unset comes from its `ACTORS_*` variable, or else has
 /// its default.
 struct options {
-  /// The ranks in this process. `ACTORS_RANKS`; by default, one for each usable core.
+  /// The ranks in this process. `ACTORS_RANKS`; by default, one for each GPU if CUDA was asked for,
+  /// or else for each usable core.
   std::optional<int> ranks;
 
   /// `ACTORS_TRANSPORT`; by default `shared`.
@@ -57,8 +62,30 @@ struct options {
   /// Where to write a timeline of all calls, in the Chrome trace format. `ACTORS_TRACE`.
   std::optional<std::string> trace;
 
+  /// What the ranks compute on. `ACTORS_DEVICE`; by default the GPUs, or the CPU if there is none.
+  std::optional<device_choice> device;
+
+  /// What the ranks of a host, and of a GPU, may allocate together. `ACTORS_HOST_MEMORY` and
+  /// `ACTORS_DEVICE_MEMORY`; by default 80% of what is available.
+  std::optional<budget> host_memory;
+  std::optional<budget> device_memory;
+
+  /// The real type that `device_context::precision` gives: `f16`, `bf16`, `f32` or `f64`.
+  /// `ACTORS_PRECISION`; by default `f64`.
+  std::optional<element_kind> precision;
+
+  /// What `device_context::threads` gives. `ACTORS_THREADS`; by default, the rank's share of the
+  /// usable cores.
+  std::optional<int> threads;
+
   /// Where warnings and the summary go. By default, to standard error.
   log_sink log;
 };
+
+/// The options that are set, other than `log`, as a JSON object with a format version.
+ACTORS_EXPORT std::string options_to_json(const options& given);
+
+/// Reads such an object. Throws `usage_error`, naming a bad value or an unknown key.
+ACTORS_EXPORT options options_from_json(std::string_view json);
 
 } // namespace actors

@@ -12,19 +12,23 @@ namespace detail {
 template <class Data>
 call_args send_args_for(const Data& data, int to, tag with) {
   return {.what = operation::send,
+          .in_on_device = is_on_device(data),
           .peer = to,
           .tag = with.value,
           .type = &type_of<element_of<Data>>,
-          .in = bytes_of(data)};
+          .in = bytes_of(data),
+          .in_stream = stream_of(data)};
 }
 
 template <class Data>
 call_args recv_args_for(Data& data, int from, tag with) {
   return {.what = operation::recv,
+          .out_on_device = is_on_device(data),
           .peer = from,
           .tag = with.value,
           .type = &type_of<element_of<Data>>,
-          .out = writable_bytes_of(data)};
+          .out = writable_bytes_of(data),
+          .out_stream = stream_of(data)};
 }
 
 template <call_style Style>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/communicator.hpp"
+#include "actors/device.hpp"
 
 #include <chrono>
 #include <memory>
@@ -38,6 +39,9 @@ public:
   /// The communicator of all ranks that the job started with.
   communicator& world() { return world_; }
 
+  /// What this rank computes on. In a blocking body this also makes its GPU the current one.
+  device_context& device();
+
   /// Declares that this rank is about to be away for long, as when it alone prepares data. Warnings
   /// and the time-out count from the end of the phase, or from the end of `allowance` if sooner.
   phase long_phase(std::chrono::duration<double> allowance = std::chrono::duration<double>::max());
@@ -45,6 +49,7 @@ public:
 private:
   std::shared_ptr<detail::engine> engine_;
   communicator world_;
+  device_context device_;
 };
 
 } // namespace actors

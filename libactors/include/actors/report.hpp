@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/detail/export.hpp"
+#include "actors/options.hpp"
 
 #include <cstddef>
 #include <string>
@@ -11,5 +12,9 @@ namespace actors {
 /// Turns a saved report back into text, followed by the last `calls` calls of the ranks' histories
 /// side by side. Throws `error`, with the cause, if `json` is not a report that it can read.
 ACTORS_EXPORT std::string explain(std::string_view json, std::size_t calls = 16);
+
+/// What `actors info` prints: the versions, GPUs and transports here, and the device and budgets
+/// that `given` would give rank 0.
+ACTORS_EXPORT std::string system_report(const options& given = {});
 
 } // namespace actors

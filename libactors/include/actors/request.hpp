@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/detail/export.hpp"
+#include "actors/device_span.hpp"
 #include "actors/error.hpp"
 
 #include <array>
@@ -55,7 +56,7 @@ std::vector<request*> addresses_of(Range& requests) {
 } // namespace detail
 
 /// A call in flight. It advances while its rank computes, and its buffers belong to it until it is
-/// finished: by `wait`, `co_await`, or a `test` that returns true.
+/// finished: by `wait`, `wait_on`, `co_await`, or a `test` that returns true.
 ///
 /// Dropping it unfinished fails the rank, and returns only once no peer can touch the buffers.
 class ACTORS_EXPORT [[nodiscard]] request {
@@ -66,6 +67,10 @@ public:
 
   /// Returns when the call is complete. Throws `group_error` if it never will be.
   void wait();
+
+  /// Returns once a call on device memory is queued on the GPU, and makes later work on `stream`
+  /// see its result. Its buffers must last until that work. For host memory it is `wait`.
+  void wait_on(stream_handle stream);
 
   /// Whether the call is complete. It never waits. Throws `group_error` if it never will be.
   bool test();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/collective_calls.hpp"
+#include "actors/detail/buffer_parcels.hpp"
 
 #include <optional>
 #include <vector>
@@ -122,6 +123,15 @@ public:
       return parcel_args_for(operation::exchange, {}, held.data(), held.size());
     };
     return this->launch_holding(std::move(parcels), describe, info);
+  }
+
+  /// The same for buffers of one type, all in host or all in device memory. It returns new buffers
+  /// of one axis. Must agree: element type, memory, label.
+  yield<std::vector<buffer>> exchange(std::vector<buffer> parcels,
+                                      const call_info& info = {}) const {
+    return this->launch_holding(
+        buffer_parcels{std::move(parcels)}, [](buffer_parcels& held) { return held.describe(); },
+        info, [](buffer_parcels held) { return held.deliver(); });
   }
 
   /// Gives a `mismatch` that names the ranks whose `value` differs, bit for bit, from the others'.

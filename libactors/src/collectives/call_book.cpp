@@ -32,7 +32,8 @@ pace advance_each(std::vector<Worker*>& busy, effort allowed, call_listener& lis
 } // namespace
 
 call_book::call_book(int rank, job_context& job, std::unique_ptr<transport> wires)
-    : rank_(rank), job_(job), transport_(std::move(wires)), history_(job.history_length) {
+    : rank_(rank), job_(job), transport_(std::move(wires)), history_(job.history_length),
+      lane_(rank, job) {
   busy_queues_.reserve(2);
   busy_matchers_.reserve(2);
   held_.reserve(2);
@@ -65,6 +66,11 @@ void call_book::admit(pending_call& made) {
   if (is_frozen_)
     held_.push_back(&made);
   else
+    post_in_turn(made);
+}
+
+void call_book::post_in_turn(pending_call& made) {
+  if ((made.device == nullptr && !lane_.is_busy()) || lane_.enter(made))
     post(made);
 }
 
@@ -78,7 +84,7 @@ void call_book::post(pending_call& made) {
   }
   const call_args& args = made.made.args;
   if (!is_transfer(args.what)) {
-    if (job_.checks_finite && is_reduction(args.what))
+    if (job_.checks_finite && is_reduction(args.what) && made.device == nullptr)
       check_finite(made);
     if (made.queue->empty())
       busy_queues_.push_back(made.queue);
@@ -111,8 +117,36 @@ void call_book::check_finite(pending_call& made) {
 }
 
 pace call_book::advance(effort allowed) {
-  return std::max(advance_each(busy_queues_, allowed, *this),
-                  advance_each(busy_matchers_, allowed, *this));
+  pace result = std::max(advance_each(busy_queues_, allowed, *this),
+                         advance_each(busy_matchers_, allowed, *this));
+  if (lane_.is_busy()) [[unlikely]]
+    result = std::max(result, advance_lane());
+  return result;
+}
+
+pace call_book::advance_lane() {
+  pace result = pace::idle;
+  for (; pending_call* ended = lane_.take_ended(); result = pace::moved) {
+    if (ended->doomed_by)
+      doom(*ended, ended->doomed_by);
+    else
+      end(*ended, pending_call::stage::complete);
+  }
+  for (; pending_call* next = is_frozen_ ? nullptr : lane_.release(); result = pace::moved)
+    post(*next);
+  return result;
+}
+
+// A rank that loses its GPU work to a peer's verdict is affected by it, and not to blame again.
+void call_book::accept(device_news arrived) {
+  if (auto* from_peer = std::get_if<device_letter>(&arrived)) {
+    bool was_stopped = lane_.stopped_by() != nullptr;
+    lane_.deliver(std::move(*from_peer));
+    if (!affected_by_ && !was_stopped)
+      affected_by_ = lane_.stopped_by();
+  } else if (!lane_.stopped_by()) {
+    fail(std::get<failure>(std::move(arrived)));
+  }
 }
 
 void call_book::apply(const ruling& decision) {
@@ -120,6 +154,8 @@ void call_book::apply(const ruling& decision) {
     broken_.try_emplace(id, decision.outcome);
   if (decision.is_affected && !affected_by_)
     affected_by_ = decision.outcome;
+  if (decision.is_affected || !decision.broken.empty())
+    lane_.abort(decision.outcome);
 
   std::unordered_set<call_serial> doomed(decision.doomed.begin(), decision.doomed.end());
   for (pending_call* each : posted_calls()) {
@@ -136,12 +172,14 @@ void call_book::apply(const ruling& decision) {
 
   is_frozen_ = false;
   for (pending_call* each : held_)
-    post(*each);
+    post_in_turn(*each);
   held_.clear();
 }
 
 void call_book::doom(pending_call& made, const std::shared_ptr<const verdict>& cause) {
   made.doomed_by = cause;
+  if (made.device != nullptr)
+    lane_.on_doomed(made, cause);
   if (!affected_by_)
     affected_by_ = cause;
   end(made, pending_call::stage::doomed);
@@ -183,7 +221,7 @@ std::vector<pending_call*> call_book::posted_calls() const {
 
 const pending_call* call_book::any_open_call() const {
   std::vector<pending_call*> calls = held_.empty() ? posted_calls() : held_;
-  return calls.empty() ? nullptr : calls.front();
+  return calls.empty() ? lane_.any_unlisted() : calls.front();
 }
 
 bool call_book::owes_steps() const {

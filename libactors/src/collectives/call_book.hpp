@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectives/collective_queue.hpp"
+#include "collectives/device_lane.hpp"
 #include "collectives/history.hpp"
 #include "collectives/job_context.hpp"
 #include "collectives/transfer_matcher.hpp"
@@ -31,6 +32,9 @@ public:
   pace advance(effort allowed);
 
   void accept(letter arrived) { transport_->accept(std::move(arrived)); }
+  void accept(device_news arrived);
+
+  const device_lane& lane() const { return lane_; }
 
   /// Holds back new calls until the next ruling.
   void freeze() { is_frozen_ = true; }
@@ -62,11 +66,19 @@ private:
     membership last;
   };
 
-  void on_complete(pending_call& done) override { end(done, pending_call::stage::complete); }
+  void on_complete(pending_call& done) override {
+    if (done.device != nullptr) [[unlikely]]
+      lane_.on_agreed(done);
+    else
+      end(done, pending_call::stage::complete);
+  }
+
   void on_stranded() override { job_.tell_supervisor(alarm{}); }
   void on_fault(pending_call& spoiled, const std::exception_ptr& thrown) override;
 
+  void post_in_turn(pending_call& made);
   void post(pending_call& made);
+  pace advance_lane();
   void check_finite(pending_call& made);
   void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
   void end(pending_call& made, pending_call::stage how);
@@ -77,6 +89,7 @@ private:
   job_context& job_;
   std::unique_ptr<transport> transport_;
   history history_;
+  device_lane lane_;
 
   std::unordered_set<collective_queue*> queues_;
   std::vector<tombstone> tombstones_;

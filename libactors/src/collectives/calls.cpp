@@ -14,12 +14,23 @@ void require_ranks(const member* self, std::span<const call_args> args, const ca
            "the communicator has no ranks");
 }
 
+[[gnu::noinline]] void perform_on_device(member& self, call_group calls) {
+  std::unique_ptr<device_call> whole = prepare_device_call(self, calls, job_stage::launched);
+  self.owner()->perform(calls);
+  whole->conclude(whole->streams);
+}
+
 void perform_calls(member& self, call_group calls) {
+  bool uses_device = false;
   for (pending_call& each : calls) {
     each.is_blocking = calls.size() == 1;
     self.prepare(each.made);
+    uses_device |= each.made.on_device;
   }
-  self.owner()->perform(calls);
+  if (uses_device) [[unlikely]]
+    perform_on_device(self, calls);
+  else
+    self.owner()->perform(calls);
   throw_if_doomed(calls);
 }
 

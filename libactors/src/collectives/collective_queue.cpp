@@ -21,7 +21,7 @@ void collective_queue::push(pending_call& made, call_listener& listener) {
 void collective_queue::begin_first() {
   is_stranded_ = first_->standing != call_standing::open;
   if (!is_stranded_)
-    channel_->begin(first_->made);
+    channel_->begin(first_->announced());
 }
 
 pace collective_queue::advance(effort allowed, call_listener& listener) {

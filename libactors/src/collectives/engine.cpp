@@ -40,6 +40,8 @@ void engine::end_body(const std::exception_ptr& thrown) {
     if (const pending_call* open = book_.any_open_call())
       fail_and_wait(
           {"it ended while " + describe_with_site(record_of(open->made)) + " was unfinished"}, {});
+    if (!book_.lane().is_drained())
+      block({.awaits_gpu = true});
     last.needs_judgement = !book_.affected_by() && (book_.failed() || book_.owes_steps());
   }
   job_->tell_supervisor(std::move(last));
@@ -170,7 +172,7 @@ bool engine::is_wait_over() {
     return std::ranges::any_of(requests, is_over);
   while (!requests.empty() && is_over(requests.front()))
     requests = requests.subspan(1);
-  return requests.empty() &&
+  return requests.empty() && (!waiter_->awaits_gpu || book_.lane().is_drained()) &&
          (!waiter_->awaits_verdict || (book_.affected_by() && !(has_ended_ && book_.has_work())));
 }
 

@@ -14,7 +14,7 @@ enum class wait_rule : std::uint8_t { all, any };
 enum class body_kind : std::uint8_t { blocking, coroutine };
 
 /// What a rank's actor receives for it.
-using mail = std::variant<order, letter>;
+using mail = std::variant<order, letter, device_news>;
 
 /// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
 /// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
@@ -30,6 +30,13 @@ public:
 
   int rank() const { return rank_; }
   job_context& job() const { return *job_; }
+  const std::shared_ptr<device_state>& device() const { return book_.lane().device(); }
+
+  /// For the job, once nothing else runs.
+  const device_lane& lane() const { return book_.lane(); }
+
+  /// For the body.
+  body_kind kind() const { return kind_; }
 
   // For the body. Calls are checked and signed, and stay in place until they are over.
 
@@ -89,6 +96,8 @@ private:
     /// It has failed, and also waits to be judged and, if its body has ended, for all its calls.
     bool awaits_verdict = false;
     std::coroutine_handle<> coroutine = nullptr;
+    /// It also waits for the device calls that are over for it but not for the GPU.
+    bool awaits_gpu = false;
   };
 
   /// The body's hold on the lock.

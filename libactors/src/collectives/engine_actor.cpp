@@ -49,6 +49,8 @@ void engine::read_mail() {
   for (mail& item : items) {
     if (auto* arrived = std::get_if<letter>(&item))
       book_.accept(std::move(*arrived));
+    else if (auto* from_device = std::get_if<device_news>(&item))
+      book_.accept(std::move(*from_device));
     else
       obey(std::get<order>(item));
   }
@@ -93,6 +95,7 @@ position engine::current_position(std::size_t history_length) {
     where.state = activity::polling;
     where.awaited = {polled_};
   }
+  book_.lane().amend(where);
   return where;
 }
 

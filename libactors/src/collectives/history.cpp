@@ -20,6 +20,7 @@ void history::record(const pending_call& made) {
   kept.tag = args.tag;
   kept.what = args.what;
   kept.shape = args.shape;
+  kept.on_device = made.made.on_device;
   kept.op = args.op.user == nullptr ? std::optional{args.op.builtin} : std::nullopt;
 
   std::string_view label = made.made.label;
@@ -43,6 +44,7 @@ std::vector<past_call> history::latest(std::size_t most) const {
               .count = kept.count};
     call_record record = record_of(made);
     record.shape = kept.shape;
+    record.on_device = kept.on_device;
     if (is_reduction(kept.what))
       record.op = kept.op ? op_name(*kept.op) : "user_op";
     calls.push_back({kept.communicator, {}, kept.sequence, std::move(record)});

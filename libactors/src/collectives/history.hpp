@@ -19,7 +19,7 @@ public:
 
 private:
   /// A longer label is kept by its two ends.
-  static constexpr std::size_t label_room = 44;
+  static constexpr std::size_t label_room = 42;
 
   struct entry {
     communicator_id communicator;
@@ -31,6 +31,7 @@ private:
     int tag;
     operation what;
     extent shape;
+    bool on_device;
     /// Empty for a user's operator.
     std::optional<reduce_op> op;
     std::uint8_t label_length;

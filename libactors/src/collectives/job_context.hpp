@@ -3,6 +3,7 @@
 #include "collectives/messages.hpp"
 #include "collectives/observer.hpp"
 #include "transport/doorbell.hpp"
+#include "transport/nccl/device_queue.hpp"
 #include "transport/rendezvous.hpp"
 
 #include <functional>
@@ -10,6 +11,9 @@
 #include <vector>
 
 namespace actors::detail {
+
+/// What a device queue says to a rank: a letter from a peer's, or the failure of its own.
+using device_news = std::variant<device_letter, failure>;
 
 /// What the engines of one job share.
 struct job_context {
@@ -20,11 +24,16 @@ struct job_context {
   std::size_t history_length = 1;
   /// How many times a waiter polls before it first yields.
   int spins = 0;
+  seconds timeout = std::chrono::minutes{10};
+  std::shared_ptr<machine> devices;
 
   doorbells bells;
   rendezvous<const roster> rosters;
   std::vector<std::shared_ptr<observer>> observers;
   std::function<void(news)> tell_supervisor;
+  /// Sends a message to a rank's actor.
+  std::function<void(int rank, device_news)> tell_rank;
+  std::function<bool(int rank)> is_in_long_phase;
 };
 
 } // namespace actors::detail

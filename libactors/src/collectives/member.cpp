@@ -7,7 +7,7 @@
 namespace actors::detail {
 
 member::member(std::shared_ptr<engine> owner, std::shared_ptr<const roster> group, int rank)
-    : engine_(std::move(owner)), queue_(std::move(group), rank) {
+    : engine_(std::move(owner)), device_(*engine_->device()), queue_(std::move(group), rank) {
   engine_->with_book([&](call_book& book) { book.join(queue_); });
 }
 
@@ -23,6 +23,8 @@ member& member::of(const communicator& handle) {
 
 void member::prepare(call& made) const {
   check_call(made, queue_.rank(), queue_.size());
+  if (made.args.in_on_device || made.args.out_on_device || device_.has_gpu()) [[unlikely]]
+    check_memory(made, queue_.rank(), device_);
   if (is_transfer(made.args.what) && made.args.peer != no_rank)
     made.args.peer = group().ranks[made.args.peer];
   sign(made, queue_.rank(), engine_->job().sites);

@@ -26,11 +26,15 @@ public:
   /// The splits and duplicates that have been started from it.
   std::uint64_t children = 0;
 
+  /// Whether NCCL has been found to load.
+  bool has_nccl = false;
+
   /// Room for the parts of a blocking group of sends and receives.
   std::vector<pending_call> spare_calls;
 
 private:
   std::shared_ptr<engine> engine_;
+  device_state& device_;
   collective_queue queue_;
 };
 

@@ -9,6 +9,7 @@
 namespace actors::detail {
 
 class collective_queue;
+struct device_call;
 
 using clock = std::chrono::steady_clock;
 
@@ -44,6 +45,9 @@ struct pending_call {
 
   bool is_over() const { return reached >= stage::complete; }
 
+  /// What the ranks agree on.
+  const call& announced() const { return stand_in != nullptr ? *stand_in : made; }
+
   call made;
   /// Its communicator, for a send or receive too.
   collective_queue* queue;
@@ -56,6 +60,9 @@ struct pending_call {
   call_serial partner = 0;
   /// The next collective on its communicator.
   pending_call* next = nullptr;
+  /// Both are set for a call on device memory.
+  device_call* device = nullptr;
+  const call* stand_in = nullptr;
   transfer_progress transfer;
   std::shared_ptr<const verdict> doomed_by;
   /// Set only while the job is observed.

@@ -7,7 +7,13 @@ namespace actors {
 using detail::clock;
 
 rank_context::rank_context(std::shared_ptr<detail::engine> engine, communicator world)
-    : engine_(std::move(engine)), world_(std::move(world)) {}
+    : engine_(std::move(engine)), world_(std::move(world)), device_(engine_->device()) {}
+
+device_context& rank_context::device() {
+  if (engine_->kind() == detail::body_kind::blocking && device_.kind() == device_kind::cuda)
+    detail::make_current(device_.index());
+  return device_;
+}
 
 phase rank_context::long_phase(std::chrono::duration<double> allowance) {
   if (!(allowance.count() >= 0))

@@ -38,6 +38,14 @@ void request::wait() {
   await_resume();
 }
 
+void request::wait_on(stream_handle stream) {
+  if (!state_)
+    return;
+  state_->settle_for_launch();
+  wait();
+  state_->hold_back(stream);
+}
+
 bool request::test() {
   if (state_ && !state_->is_finished() && !state_->owner().test(state_->calls()))
     return false;

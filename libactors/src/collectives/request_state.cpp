@@ -1,5 +1,7 @@
 #include "collectives/request_state.hpp"
 
+#include <algorithm>
+
 namespace actors::detail {
 
 request_state::request_state(std::shared_ptr<member> on, std::span<const call_args> args,
@@ -11,6 +13,8 @@ request_state::request_state(std::shared_ptr<member> on, std::span<const call_ar
     keep_copies(made.args);
     member_->prepare(made);
   }
+  if (std::ranges::any_of(calls_, [](const pending_call& each) { return each.made.on_device; }))
+    device_ = prepare_device_call(*member_, calls_, job_stage::finished);
   owner().start(calls_);
 }
 
@@ -32,8 +36,21 @@ void request_state::keep_copies(call_args& args) {
 }
 
 void request_state::finish() {
-  if (!std::exchange(is_finished_, true))
-    owner().finish(calls_);
+  if (std::exchange(is_finished_, true))
+    return;
+  owner().finish(calls_);
+  if (device_)
+    device_->conclude({});
+}
+
+void request_state::settle_for_launch() {
+  if (device_ && owner().kind() == body_kind::blocking)
+    owner().with_book([&](call_book& /*book*/) { device_->goal = job_stage::launched; });
+}
+
+void request_state::hold_back(stream_handle stream) {
+  if (device_)
+    device_->conclude({&stream, 1});
 }
 
 } // namespace actors::detail

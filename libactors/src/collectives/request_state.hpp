@@ -22,6 +22,12 @@ public:
   /// Records that the body has seen the calls to be over.
   void finish();
 
+  /// Lets a device call be over once it is on the GPU's queue.
+  void settle_for_launch();
+
+  /// Makes later work on `stream` see the result of a device call that is over.
+  void hold_back(stream_handle stream);
+
   std::unique_ptr<held_values> release_values() { return std::move(values_); }
 
 private:
@@ -34,6 +40,7 @@ private:
   std::shared_ptr<const void> user_op_;
   std::unique_ptr<held_values> values_;
   std::vector<pending_call> calls_;
+  std::unique_ptr<device_call> device_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   bool is_finished_ = false;
 };

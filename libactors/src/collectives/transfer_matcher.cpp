@@ -77,7 +77,7 @@ pace transfer_matcher::advance(effort allowed, call_listener& listener) {
 }
 
 bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
-  const call_args& args = made.made.args;
+  const call_args& args = made.announced().args;
   envelope head{.kind = is_send(made)               ? packet_kind::offer
                         : args.shape == extent::any ? packet_kind::open_demand
                                                     : packet_kind::demand,
@@ -85,7 +85,7 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
                 .communicator = made.queue->group()->id,
                 .serial = made.serial,
                 .fingerprint = made.made.fingerprint,
-                .bytes = made.made.part_bytes()};
+                .bytes = made.announced().part_bytes()};
   const std::byte* address = is_send(made) ? args.in.data() : args.out.data();
   std::span<const std::byte> payload;
   if (head.bytes <= eager_limit_)
@@ -150,7 +150,7 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   mine.partner = theirs.serial;
   bool is_open = mine.made.args.shape == extent::any || theirs.kind == packet_kind::open_demand;
   if (theirs.fingerprint != mine.made.fingerprint ||
-      (!is_open && theirs.bytes != mine.made.part_bytes())) {
+      (!is_open && theirs.bytes != mine.announced().part_bytes())) {
     mine.standing = call_standing::mismatched;
     listener.on_stranded();
     return;
@@ -158,7 +158,7 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
 
   mine.standing = call_standing::matched;
   transfer_progress& progress = mine.transfer;
-  progress.bytes = is_send(mine) ? mine.made.part_bytes() : theirs.bytes;
+  progress.bytes = is_send(mine) ? mine.announced().part_bytes() : theirs.bytes;
   if (progress.bytes <= eager_limit_) {
     if (!is_send(mine) && size_container(mine))
       copy_bytes(mine.made.args.out.data(), payload.data(), progress.bytes);

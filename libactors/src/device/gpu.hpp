@@ -104,7 +104,15 @@ public:
   stream_mark(std::shared_ptr<gpu> owner, stream_handle stream)
       : owner_(std::move(owner)), event_(owner_->record(stream)) {}
 
+  /// No mark yet. It can only be assigned to.
+  stream_mark() = default;
   stream_mark(stream_mark&&) noexcept = default;
+
+  stream_mark& operator=(stream_mark other) noexcept {
+    std::swap(owner_, other.owner_);
+    std::swap(event_, other.event_);
+    return *this;
+  }
 
   ~stream_mark() {
     if (owner_)
@@ -118,7 +126,7 @@ public:
 
 private:
   std::shared_ptr<gpu> owner_;
-  event_handle event_;
+  event_handle event_ = nullptr;
 };
 
 } // namespace actors::detail

@@ -21,6 +21,8 @@ struct call {
   std::uint64_t fingerprint = 0;
   /// Sums to zero over all ranks exactly when each pair agrees on its count.
   std::uint64_t balance = 0;
+  /// Whether the buffers that it uses are in a GPU's memory.
+  bool on_device = false;
 
   /// With `extent::fixed`, the bytes that one rank gives to another.
   std::size_t part_bytes() const { return args.type != nullptr ? count * args.type->size : 0; }

@@ -54,13 +54,6 @@ std::string show_value(const call& made) {
   }
 }
 
-std::string_view kind_name(element_kind kind) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "bool", "f16", "bf16", "f32", "f64",
-       "complex<f32>", "complex<f64>", "f8_e4m3", "f8_e5m2"});
-  return names.at(static_cast<std::size_t>(kind));
-}
-
 } // namespace
 
 call_record record_of(const call& made) {
@@ -74,7 +67,8 @@ call_record record_of(const call& made) {
                      .file = made.site.file_name(),
                      .line = made.site.line(),
                      .digest = made.digest,
-                     .fingerprint = made.fingerprint};
+                     .fingerprint = made.fingerprint,
+                     .on_device = made.on_device};
   if (args.type != nullptr && args.what != operation::split)
     record.type = type_name(*args.type);
   if (args.op.user != nullptr)
@@ -102,8 +96,8 @@ call_record record_of(const call& made) {
 std::string type_name(const element_type& type) {
   if (type.kind == element_kind::opaque)
     return fmt::format("{} ({} B)", type.name, type.size);
-  return type.is_located ? fmt::format("located<{}>", kind_name(type.kind))
-                         : std::string{kind_name(type.kind)};
+  return type.is_located ? fmt::format("located<{}>", facts_of(type.kind).name)
+                         : std::string{facts_of(type.kind).name};
 }
 
 std::string describe(const call_record& record) {
@@ -113,7 +107,8 @@ std::string describe(const call_record& record) {
   if (!record.type.empty()) {
     std::string length =
         record.shape == extent::fixed ? fmt::to_string(record.count) : record.shown;
-    parts.push_back(fmt::format("{}[{}]", record.type, length));
+    parts.push_back(
+        fmt::format("{}{}[{}]", record.on_device ? "device " : "", record.type, length));
   }
   if (record.what == operation::check_same && !record.shown.empty())
     parts.back() += " = " + record.shown;
@@ -163,6 +158,7 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
       compare("count", &call_record::count);
     compare(records.front()->what == operation::check_same ? "value" : "counts",
             &call_record::digest);
+    compare("memory", &call_record::on_device);
     compare("operator", &call_record::op);
     compare(transfer ? "tag" : "root", transfer ? &call_record::tag : &call_record::peer);
   }

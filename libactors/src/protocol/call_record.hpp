@@ -29,6 +29,7 @@ struct call_record {
   /// The non-zero pair counts, by member.
   std::map<int, std::uint64_t> gives = {};
   std::map<int, std::uint64_t> takes = {};
+  bool on_device = false;
 };
 
 call_record record_of(const call& made);

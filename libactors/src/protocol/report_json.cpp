@@ -27,6 +27,8 @@ json json_of(const call_record& call) {
     out["type"] = call.type;
   if (!call.type.empty() && call.shape == extent::fixed)
     out["count"] = call.count;
+  if (call.on_device)
+    out["memory"] = "device";
   if (!call.op.empty())
     out["operator"] = call.op;
   if (is_rooted(call.what))
@@ -93,7 +95,8 @@ call_record read_call(const json& in) {
                    .label = in.at("label"),
                    .file = in.at("file"),
                    .line = in.at("line"),
-                   .shown = printable(in.value("value", ""))};
+                   .shown = printable(in.value("value", "")),
+                   .on_device = in.value("memory", "") == "device"};
   std::string name = in.at("operation");
   for (int what = 0; what <= static_cast<int>(operation::recv); ++what) {
     for (extent shape : {extent::fixed, extent::per_rank, extent::any}) {

@@ -20,8 +20,30 @@ job::job(settings chosen, courier& post_office)
 
 job::~job() {
   runners_.clear();
+  close_device_queues();
   for (const std::shared_ptr<observer>& each : context_->observers)
     each->close();
+}
+
+// NCCL ends cleanly only if all ranks take part, and the courier no longer carries word of an
+// abort.
+void job::close_device_queues() {
+  is_ending_ = true;
+  std::vector<device_queue*> queues;
+  std::exception_ptr verdict;
+  for (const std::shared_ptr<engine>& each : engines_) {
+    if (device_queue* queue = each->lane().queue()) {
+      queues.push_back(queue);
+      verdict = verdict ? verdict : queue->verdict();
+    }
+  }
+  for (device_queue* queue : queues) {
+    if (verdict)
+      queue->abort(verdict);
+    queue->close();
+  }
+  for (device_queue* queue : queues)
+    queue->join();
 }
 
 std::shared_ptr<job_context> job::make_context(courier& post_office) const {
@@ -33,6 +55,15 @@ std::shared_ptr<job_context> job::make_context(courier& post_office) const {
   bool has_own_cores = size() <= settings_.cores && settings_.transport == transport_kind::shared;
   context->spins = has_own_cores ? tuning::spin_polls : 0;
   context->tell_supervisor = [&post_office](news item) { post_office.tell(std::move(item)); };
+  context->tell_rank = [this, &post_office](int rank, device_news item) {
+    if (!is_ending_)
+      post_office.post(rank, std::move(item));
+  };
+  context->is_in_long_phase = [this](int rank) {
+    return engines_[rank]->phase_end() > std::chrono::steady_clock::now();
+  };
+  context->timeout = settings_.timeout;
+  context->devices = std::make_shared<machine>(settings_.devices);
   for (int rank = 0; rank < size(); ++rank)
     context->bells[rank].connect([&post_office, rank] { post_office.wake(rank); });
   if (!settings_.trace.empty())

@@ -42,10 +42,12 @@ public:
   void prepare(body& work, supervisor::end_handler on_end);
 
 private:
+  void close_device_queues();
   std::shared_ptr<job_context> make_context(courier& post_office) const;
   std::vector<std::shared_ptr<engine>> make_engines(courier& post_office) const;
 
   settings settings_;
+  std::atomic<bool> is_ending_{false};
   std::shared_ptr<job_context> context_;
   std::vector<std::shared_ptr<engine>> engines_;
   std::vector<std::unique_ptr<rank_runner>> runners_;

@@ -48,6 +48,9 @@ void rank_runner::wake() {
 rank_runner::root rank_runner::run(body& work) {
   std::exception_ptr thrown;
   try {
+    // Under the automatic choice CUDA is left alone until the body asks for its device.
+    if (engine_->job().devices->settings().device.kind() == device_kind::cuda)
+      context_.device();
     co_await work.start(context_, engine_->rank());
   } catch (...) {
     thrown = std::current_exception();

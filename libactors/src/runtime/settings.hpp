@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/options.hpp"
+#include "device/machine.hpp"
 #include "protocol/position.hpp"
 
 namespace actors::detail {
@@ -20,11 +21,17 @@ struct settings {
   /// Paths, or empty.
   std::string report;
   std::string trace;
+  device_settings devices;
   /// It never throws, and takes one message at a time.
   log_sink log;
 };
 
-/// Fills in what `given` leaves unset. Throws `usage_error`, naming the option or variable.
+/// Checks `given`, and fills in from the `ACTORS_*` variables what it leaves unset. Throws
+/// `usage_error`, naming the option or variable.
+options with_variables(options given);
+
+/// The same, with defaults for the rest. Throws `device_error` if a GPU that it asks for is
+/// missing.
 settings resolve(const options& given);
 
 } // namespace actors::detail

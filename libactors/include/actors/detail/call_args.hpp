@@ -65,6 +65,8 @@ struct parcel_array {
 struct call_args {
   operation what = operation::barrier;
   extent shape = extent::fixed;
+  bool in_on_device = false;
+  bool out_on_device = false;
   /// The root of a collective, or the other end of a send or receive.
   int peer = 0;
   int tag = 0;
@@ -77,16 +79,42 @@ struct call_args {
   counts out_counts = {};
   /// With `extent::any`: the containers that the call reads or fills.
   parcel_array parcels = {};
+  stream_handle in_stream = nullptr;
+  stream_handle out_stream = nullptr;
 };
 
 template <class Data>
+auto span_of(Data& data) {
+  if constexpr (placed_data<Data>)
+    return std::span{data.data(), data.size()};
+  else
+    return std::span{std::ranges::data(data), std::ranges::size(data)};
+}
+
+template <class Data>
+bool is_on_device([[maybe_unused]] const Data& data) {
+  if constexpr (placed_data<Data> && requires { data.memory; })
+    return data.memory == memory_kind::device;
+  else
+    return placed_data<Data>;
+}
+
+template <class Data>
+stream_handle stream_of([[maybe_unused]] const Data& data) {
+  if constexpr (placed_data<Data>)
+    return data.stream();
+  else
+    return nullptr;
+}
+
+template <class Data>
 std::span<const std::byte> bytes_of(const Data& data) {
-  return std::as_bytes(std::span{std::ranges::data(data), std::ranges::size(data)});
+  return std::as_bytes(span_of(data));
 }
 
 template <class Data>
 std::span<std::byte> writable_bytes_of(Data& data) {
-  return std::as_writable_bytes(std::span{std::ranges::data(data), std::ranges::size(data)});
+  return std::as_writable_bytes(span_of(data));
 }
 
 template <class Container>
@@ -116,10 +144,14 @@ parcel_array parcels_of(Container* first, std::size_t count) {
 template <class In, class Out>
 call_args args_for(operation what, const In& in, Out& out, int peer = 0) {
   return {.what = what,
+          .in_on_device = is_on_device(in),
+          .out_on_device = is_on_device(out),
           .peer = peer,
           .type = &type_of<element_of<In>>,
           .in = bytes_of(in),
-          .out = writable_bytes_of(out)};
+          .out = writable_bytes_of(out),
+          .in_stream = stream_of(in),
+          .out_stream = stream_of(out)};
 }
 
 /// The arguments of a call that combines `in` into `out`.

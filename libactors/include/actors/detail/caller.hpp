@@ -31,10 +31,10 @@ template <class Data, call_style Style>
 concept lasting = Style == call_style::blocking || std::ranges::borrowed_range<Data>;
 
 template <class Data, call_style Style>
-concept source = readable_data<Data> && lasting<Data, Style>;
+concept source = placed_data<Data> || (readable_data<Data> && lasting<Data, Style>);
 
 template <class Data, call_style Style>
-concept target = writable_data<Data> && lasting<Data, Style>;
+concept target = writable_placed_data<Data> || (writable_data<Data> && lasting<Data, Style>);
 
 /// An output whose elements match those of `In`.
 template <class Data, class In, call_style Style>

@@ -50,18 +50,17 @@ void prepare(device_job& job, device_state& device, std::span<const stream_handl
   const std::shared_ptr<gpu>& taken = device.take_gpu();
   std::vector<stream_handle> followed{streams.begin(), streams.end()};
   if (is_scan(job.what) && job.count > 0) {
-    std::size_t row = job.members->size() * job.element_size;
-    std::size_t piece = std::clamp<std::size_t>(scan_scratch_bytes / row, 1, job.count);
-    job.scratch = device.allocate(element_kind::u8, {piece * row}, memory_kind::device);
-    followed.push_back(job.scratch.stream());
+    std::size_t per_element = job.members->size() * job.element_size;
+    std::size_t piece = std::clamp<std::size_t>(scan_scratch_bytes / per_element, 1, job.count);
+    job.scratch = device.allocate(element_kind::u8, {piece * per_element}, memory_kind::device);
+    if (std::ranges::count(followed, job.scratch.stream()) == 0)
+      followed.push_back(job.scratch.stream());
   }
-  for (auto next = followed.begin(); next != followed.end(); ++next) {
-    if (std::find(followed.begin(), next, *next) != next)
-      continue;
-    if (taken->is_capturing(*next))
+  for (stream_handle stream : followed) {
+    if (taken->is_capturing(stream))
       throw usage_error{"the stream is being captured into a graph, whose replays could not be "
                         "checked; make the call outside the capture"};
-    job.ready.emplace_back(taken, *next);
+    job.ready.emplace_back(taken, stream);
   }
 }
 

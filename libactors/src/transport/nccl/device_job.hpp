@@ -7,7 +7,6 @@
 #include <array>
 #include <atomic>
 #include <exception>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -80,7 +79,7 @@ struct device_job {
 
   /// Stored with release, which publishes the members below.
   std::atomic<job_stage> stage = job_stage::waiting;
-  std::optional<stream_mark> done;
+  stream_mark done;
   std::vector<buffer> received;
   std::exception_ptr verdict;
 

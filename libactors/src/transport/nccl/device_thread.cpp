@@ -89,7 +89,7 @@ private:
   bool reap() {
     bool has_moved = false;
     while (std::shared_ptr<device_job> job = board_.oldest_launched()) {
-      bool has_passed = job->done->has_passed();
+      bool has_passed = job->done.has_passed();
       for (const auto& [members, link] : links_)
         if (link != nullptr)
           nccl_.is_busy(link);
@@ -165,10 +165,10 @@ private:
                 {self, device_letter::hello{members, host_identity(), gpu_->info().pci_bus_id,
                                             nccl_.version}});
     if (self == members.front()) {
-      std::optional<std::vector<device_letter::hello>> hellos;
+      std::vector<device_letter::hello> hellos;
       poll_until(limits_.startup, "meeting the other ranks' GPUs",
-                 [&] { return (hellos = board_.take_hellos(members)).has_value(); });
-      device_letter::welcome reply = welcome_for(*hellos);
+                 [&] { return board_.take_hellos(members, hellos); });
+      device_letter::welcome reply = welcome_for(hellos);
       if (reply.culprits.empty()) {
         ncclUniqueId id;
         nccl_.check(nccl_.ncclGetUniqueId(&id), "ncclGetUniqueId");
@@ -177,14 +177,14 @@ private:
       for (int member : members)
         board_.send(member, {self, reply});
     }
-    std::optional<device_letter::welcome> welcome;
+    device_letter::welcome welcome;
     poll_until(limits_.startup, "meeting the other ranks' GPUs",
-               [&] { return (welcome = board_.take_welcome(members)).has_value(); });
-    if (welcome->culprits.empty())
-      return *welcome;
-    if (!std::ranges::binary_search(welcome->culprits, self) && board_.await_stop(limits_.startup))
+               [&] { return board_.take_welcome(members, welcome); });
+    if (welcome.culprits.empty())
+      return welcome;
+    if (!std::ranges::binary_search(welcome.culprits, self) && board_.await_stop(limits_.startup))
       throw work_stopped{};
-    throw device_error{welcome->refusal};
+    throw device_error{welcome.refusal};
   }
 
   void settle(ncclComm_t link) override {
@@ -203,7 +203,8 @@ private:
 
   // All members take the links in one order, since ending one may wait for the others.
   void end_cleanly() {
-    for (const auto& [members, link] : links_) {
+    for (const auto& entry : links_) {
+      ncclComm_t link = entry.second;
       nccl_.check(nccl_.ncclCommFinalize(link), "ncclCommFinalize");
       poll_until(limits_.teardown, "ending NCCL", [&] {
         if (board_.has_lost_peers())

@@ -97,7 +97,7 @@ void job_board::stop(lock_type& lock, const std::exception_ptr& verdict) {
 
 aftermath job_board::retire_passed_jobs() {
   try {
-    for (; launched_ > 0 && jobs_.front()->done->has_passed(); --launched_) {
+    for (; launched_ > 0 && jobs_.front()->done.has_passed(); --launched_) {
       jobs_.front()->stage.store(job_stage::finished, std::memory_order_release);
       jobs_.pop_front();
     }
@@ -152,7 +152,7 @@ std::shared_ptr<device_job> job_board::oldest_launched() {
 void job_board::mark_launched(stream_mark done) {
   lock_type lock = lock_unless_stopped();
   device_job& job = *jobs_[launched_++];
-  job.done.emplace(std::move(done));
+  job.done = std::move(done);
   job.stage.store(job_stage::launched, std::memory_order_release);
   lock.unlock();
   hooks_.wake();
@@ -170,25 +170,24 @@ void job_board::mark_finished() {
   hooks_.wake();
 }
 
-std::optional<std::vector<device_letter::hello>>
-job_board::take_hellos(const std::vector<int>& members) {
+bool job_board::take_hellos(const std::vector<int>& members,
+                            std::vector<device_letter::hello>& all) {
   lock_type lock = lock_unless_stopped();
   std::map<int, device_letter::hello>& arrived = hellos_[members];
   if (arrived.size() < members.size())
-    return std::nullopt;
-  std::vector<device_letter::hello> all;
-  all.reserve(members.size());
+    return false;
   for (int member : members)
     all.push_back(std::move(arrived.at(member)));
   hellos_.erase(members);
-  return all;
+  return true;
 }
 
-std::optional<device_letter::welcome> job_board::take_welcome(const std::vector<int>& members) {
+bool job_board::take_welcome(const std::vector<int>& members, device_letter::welcome& welcome) {
   lock_type lock = lock_unless_stopped();
-  if (auto found = welcomes_.extract(members))
-    return std::move(found.mapped());
-  return std::nullopt;
+  auto found = welcomes_.extract(members);
+  if (found)
+    welcome = std::move(found.mapped());
+  return !found.empty();
 }
 
 void job_board::rest(const poll_pace& pace, bool may_sleep) {

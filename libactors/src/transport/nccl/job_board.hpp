@@ -44,9 +44,9 @@ public:
   void mark_launched(stream_mark done);
   void mark_finished();
 
-  /// Takes the hellos of all `members`, in their order, once they are all here.
-  std::optional<std::vector<device_letter::hello>> take_hellos(const std::vector<int>& members);
-  std::optional<device_letter::welcome> take_welcome(const std::vector<int>& members);
+  /// Takes the hellos of all `members`, in their order, if they are all here.
+  bool take_hellos(const std::vector<int>& members, std::vector<device_letter::hello>& all);
+  bool take_welcome(const std::vector<int>& members, device_letter::welcome& welcome);
 
   /// Pauses between two polls, until something arrives at the latest. With `may_sleep`, and nothing
   /// on the GPU, it stops polling.

@@ -1,0 +1,171 @@
+#include "collectives/device_lane.hpp"
+
+#include "protocol/verdict.hpp"
+
+#include <algorithm>
+
+namespace actors::detail {
+
+namespace {
+
+/// Whether the host keeps the two in order by itself.
+bool share_a_sequence(const pending_call& a, const pending_call& b) {
+  const call_args& first = a.made.args;
+  const call_args& second = b.made.args;
+  if (a.queue != b.queue || is_transfer(first.what) != is_transfer(second.what))
+    return false;
+  return !is_transfer(first.what) ||
+         (first.what == second.what && first.peer == second.peer && first.tag == second.tag);
+}
+
+std::shared_ptr<const verdict> verdict_in(const std::exception_ptr& thrown) {
+  try {
+    if (thrown)
+      std::rethrow_exception(thrown);
+  } catch (const group_error& error) {
+    return verdict::of(error);
+  }
+  return nullptr;
+}
+
+} // namespace
+
+device_lane::device_lane(int rank, job_context& job)
+    : rank_(rank), job_(job), device_(std::make_shared<device_state>(job.devices, rank)) {}
+
+// The parts of a group are announced together. A communicator announces its collectives one at a
+// time, so those need not wait here for each other.
+bool device_lane::must_wait(const pending_call& made, std::size_t earlier) const {
+  auto holds_up = [&](const pending_call* other) {
+    return (made.device != nullptr && other->device != nullptr) || share_a_sequence(made, *other);
+  };
+  auto is_unordered = [&](const pending_call* other) {
+    return other->device != made.device &&
+           (is_transfer(made.made.args.what) || !share_a_sequence(made, *other));
+  };
+  return std::ranges::any_of(std::span{waiting_}.first(earlier), holds_up) ||
+         (made.device != nullptr && std::ranges::any_of(announced_, is_unordered));
+}
+
+bool device_lane::enter(pending_call& made) {
+  bool waits = must_wait(made, waiting_.size());
+  if (waits || made.device != nullptr) {
+    (waits ? waiting_ : announced_).push_back(&made);
+    ++calls_;
+  }
+  return !waits;
+}
+
+// A call is held up only by a device call or by one that is itself held up, so if the first device
+// call cannot go, neither can a later one.
+pending_call* device_lane::release() {
+  bool has_passed_device_call = false;
+  for (std::size_t at = 0; at < waiting_.size(); ++at) {
+    pending_call* made = waiting_[at];
+    if (made->device != nullptr && std::exchange(has_passed_device_call, true))
+      continue;
+    if (must_wait(*made, at))
+      continue;
+    waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(at));
+    if (made->device != nullptr)
+      announced_.push_back(made);
+    else
+      --calls_;
+    return made;
+  }
+  return nullptr;
+}
+
+void device_lane::on_agreed(pending_call& part) {
+  std::erase(announced_, &part);
+  agreed_.push_back(&part);
+  device_call& whole = *part.device;
+  if (--whole.unagreed > 0)
+    return;
+  if (whole.job->what == operation::send)
+    for (std::size_t at = 0; at < whole.parts.size(); ++at)
+      whole.job->transfers[at].order = whole.parts[at]->partner;
+  open_queue().submit(whole.job);
+}
+
+void device_lane::on_doomed(pending_call& part, const std::shared_ptr<const verdict>& cause) {
+  calls_ -= std::erase(announced_, &part);
+  part.device->doomed_by = cause;
+}
+
+pending_call* device_lane::take_ended() {
+  for (auto next = agreed_.begin(); next != agreed_.end(); ++next) {
+    pending_call* part = *next;
+    device_call& whole = *part->device;
+    job_stage stage = whole.job->reached();
+    if (stage == job_stage::abandoned && !whole.doomed_by)
+      whole.doomed_by = verdict_in(whole.job->verdict);
+    if (whole.doomed_by || stage >= whole.goal) {
+      part->doomed_by = whole.doomed_by;
+      agreed_.erase(next);
+      --calls_;
+      return part;
+    }
+  }
+  return nullptr;
+}
+
+const pending_call* device_lane::any_unlisted() const {
+  if (!agreed_.empty())
+    return agreed_.front();
+  return waiting_.empty() ? nullptr : waiting_.front();
+}
+
+// A call that is held back is not in the position, since no peer can see it. Whoever waits for it
+// waits for the calls that hold it up. And once those are agreed the rank posts more by itself,
+// whatever its body waits for, so that is one more way for it to move.
+void device_lane::amend(position& where) const {
+  if (waiting_.empty() || where.awaited.empty())
+    return;
+  std::vector<call_serial> holders;
+  holders.reserve(announced_.size());
+  for (const pending_call* each : announced_)
+    holders.push_back(each->serial);
+  for (std::vector<call_serial>& serials : where.awaited)
+    if (std::ranges::find_first_of(serials, waiting_, {}, {}, &pending_call::serial) !=
+        serials.end())
+      serials.insert(serials.end(), holders.begin(), holders.end());
+  where.awaited.push_back(std::move(holders));
+}
+
+device_queue& device_lane::open_queue() {
+  if (queue_)
+    return *queue_;
+  device_hooks hooks{
+      [this] { job_.bells[rank_].ring(); },
+      [this](int to, device_letter letter) { job_.tell_rank(to, std::move(letter)); },
+      [this](std::string message, std::exception_ptr cause) {
+        job_.tell_rank(rank_, failure{std::move(message), std::move(cause)});
+      },
+      [this] { return job_.is_in_long_phase(rank_); }};
+  queue_ = make_device_queue(device_, rank_, device_limits::for_timeout(job_.timeout), hooks);
+  if (aborted_by_)
+    queue_->abort(std::make_exception_ptr(group_error{aborted_by_}));
+  return *queue_;
+}
+
+void device_lane::deliver(device_letter letter) {
+  open_queue().deliver(std::move(letter));
+}
+
+void device_lane::abort(const std::shared_ptr<const verdict>& cause) {
+  if (aborted_by_)
+    return;
+  aborted_by_ = cause;
+  if (queue_)
+    queue_->abort(std::make_exception_ptr(group_error{cause}));
+  else if (device_->has_gpu())
+    device_->interrupt(std::make_exception_ptr(group_error{cause}), aftermath::intact,
+                       device_limits::for_timeout(job_.timeout).teardown);
+}
+
+std::shared_ptr<const verdict> device_lane::stopped_by() const {
+  return queue_ ? verdict_in(queue_->verdict()) : aborted_by_;
+}
+
+} // namespace actors::detail

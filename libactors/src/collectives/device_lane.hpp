@@ -1,0 +1,74 @@
+#pragma once
+
+#include "collectives/device_call.hpp"
+#include "collectives/job_context.hpp"
+
+#include <vector>
+
+namespace actors::detail {
+
+/// One rank's device calls, from their posting to their end. It belongs to the rank's call book.
+///
+/// A rank's NCCL work runs on one stream, so all ranks need it in an order that is consistent
+/// across communicators. They get that by announcing a device call only once their earlier ones are
+/// agreed: the time of agreement then orders all calls. Ranks that disagree on the order wait for
+/// each other on the host, where the supervisor sees the cycle.
+class device_lane {
+public:
+  /// `job` must outlive it.
+  device_lane(int rank, job_context& job);
+
+  const std::shared_ptr<device_state>& device() const { return device_; }
+
+  /// Whether it has any call. While it has none, host calls need not ask it anything.
+  bool is_busy() const { return calls_ != 0; }
+
+  /// Whether `made` may be posted now. If not, `release` gives it back when it may.
+  bool enter(pending_call& made);
+
+  /// A call that has waited and may be posted now, or null.
+  pending_call* release();
+
+  void on_agreed(pending_call& part);
+  void on_doomed(pending_call& part, const std::shared_ptr<const verdict>& cause);
+
+  /// An agreed call that is over, with `doomed_by` set if it did not complete; or null.
+  pending_call* take_ended();
+
+  /// Some call that is in no queue and no matcher, or null.
+  const pending_call* any_unlisted() const;
+
+  /// Makes the position of a waiting rank allow for the calls that are held back here.
+  void amend(position& where) const;
+
+  void deliver(device_letter letter);
+
+  /// Ends all of the rank's GPU communication, for good.
+  void abort(const std::shared_ptr<const verdict>& cause);
+
+  /// What has ended it, here or on a peer; or null.
+  std::shared_ptr<const verdict> stopped_by() const;
+
+  /// Whether the GPU has nothing of this rank's left to do.
+  bool is_drained() const { return !queue_ || queue_->is_idle(); }
+
+  /// Null until it is first needed.
+  device_queue* queue() const { return queue_.get(); }
+
+private:
+  bool must_wait(const pending_call& made, std::size_t earlier) const;
+  device_queue& open_queue();
+
+  int rank_;
+  job_context& job_;
+  std::shared_ptr<device_state> device_;
+  std::shared_ptr<const verdict> aborted_by_;
+  std::size_t calls_ = 0;
+  /// Each in the order of posting. Host calls wait too, where they must follow a device call.
+  std::vector<pending_call*> waiting_;
+  std::vector<pending_call*> announced_;
+  std::vector<pending_call*> agreed_;
+  std::unique_ptr<device_queue> queue_;
+};
+
+} // namespace actors::detail

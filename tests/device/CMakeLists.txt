@@ -1,0 +1,27 @@
+# The simulator replaces a table that the library does not export, so this links its objects.
+find_package(CAF REQUIRED)
+get_property(layers GLOBAL PROPERTY actors_layers)
+actors_add_test(device SOURCES memory_test.cpp options_test.cpp
+  LIBRARIES ${layers} actors_caf CAF::core)
+set_target_properties(test-device PROPERTIES UNITY_BUILD ${ACTORS_UNITY} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(memory_test.cpp options_test.cpp PROPERTIES UNITY_GROUP public)
+
+if(NOT ACTORS_HAS_NCCL)
+  message(STATUS "The tests on simulated GPUs are left out: they need CUDA's and NCCL's headers")
+  return()
+endif()
+
+set(simulator cuda_calls.cpp model.cpp nccl_calls.cpp nccl_kernels.cpp)
+list(TRANSFORM simulator PREPEND ../simulator/)
+set(layer_tests context_test.cpp queue_test.cpp ../simulator/teeth_test.cpp)
+set(job_tests suite_test.cpp verdict_test.cpp)
+foreach(group simulator layer_tests job_tests)
+  target_sources(test-device PRIVATE ${${group}})
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
+add_test(NAME device-on-real-gpus COMMAND test-device --test-suite=gpus)
+set_tests_properties(device-on-real-gpus PROPERTIES
+  ENVIRONMENT "ACTORS_TEST_REAL_GPUS=1;NCCL_SOCKET_IFNAME=lo;NCCL_RAS_ENABLE=0"
+  SKIP_REGULAR_EXPRESSION "SKIPPED, there is no GPU"
+  TIMEOUT 900)
