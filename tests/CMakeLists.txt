@@ -9,18 +9,67 @@ target_compile_definitions(actors_test_main PUBLIC
   ACTORS_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ACTORS_TEST_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
 
-# One doctest program, run as one CTest test. Test code is barely optimised, which halves the build.
+# Test code is barely optimised, which halves the build.
+function(actors_test_defaults target)
+  actors_target_defaults(${target})
+  target_compile_options(${target} PRIVATE -Og)
+  target_link_libraries(${target} PRIVATE actors_test_main)
+endfunction()
+
+# One doctest program, run as one CTest test.
 function(actors_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 test "UNITY" "" "SOURCES;LIBRARIES;LABELS")
   add_executable(test-${name} ${test_SOURCES})
-  actors_target_defaults(test-${name})
-  target_compile_options(test-${name} PRIVATE -Og)
-  target_link_libraries(test-${name} PRIVATE actors_test_main ${test_LIBRARIES})
+  actors_test_defaults(test-${name})
+  target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES})
   set_target_properties(test-${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  if(test_UNITY)
+    set_target_properties(test-${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
+  endif()
   add_test(NAME ${name} COMMAND test-${name})
   set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900)
 endfunction()
+
+# Tests that need only the public API, compiled once and linked to either host.
+function(actors_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  actors_test_defaults(${name})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/libactors/include")
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
+endfunction()
+
+actors_add_objects(job_support support/jobs.cpp)
+actors_add_objects(collective_tests
+  collectives/communicator_test.cpp
+  collectives/conformance_test.cpp
+  collectives/coroutine_test.cpp
+  collectives/request_test.cpp
+  collectives/transfer_test.cpp
+  collectives/usage_test.cpp
+  collectives/values_test.cpp)
+actors_add_objects(verdict_tests
+  runtime/deadlock_test.cpp
+  runtime/lateness_test.cpp
+  runtime/mismatch_test.cpp
+  runtime/opt_in_test.cpp
+  runtime/program_model.cpp
+  runtime/property_test.cpp)
+
+get_property(layers GLOBAL PROPERTY actors_layers)
+
+actors_add_test(units UNITY
+  SOURCES protocol/judge_test.cpp reduce/kernels_test.cpp
+  LIBRARIES actors_protocol actors_reduce)
+actors_add_test(collectives LIBRARIES job_support collective_tests actors::actors)
+actors_add_test(verdicts LIBRARIES job_support verdict_tests actors::actors)
+actors_add_test(runtime UNITY
+  SOURCES runtime/files_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
+  LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
+actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
+actors_add_test(plain-threads LABELS threads
+  SOURCES support/thread_host.cpp
+  LIBRARIES job_support collective_tests verdict_tests ${layers})
 
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/pauli)

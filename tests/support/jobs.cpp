@@ -1,0 +1,59 @@
+#include "support/jobs.hpp"
+
+namespace support {
+
+actors::options job_of(int size, actors::transport_kind transport) {
+  actors::options options;
+  options.ranks = size;
+  options.transport = transport;
+  return options;
+}
+
+void run_world(const actors::options& options, const world_body& body) {
+  actors::run(options, [&](actors::rank_context& self) { body(self.world()); });
+}
+
+void each_job(std::initializer_list<int> sizes, const std::function<void(actors::options)>& test) {
+  for (auto transport : {actors::transport_kind::shared, actors::transport_kind::mailbox}) {
+    for (int size : sizes) {
+      INFO(size, " ranks on ",
+           text(transport == actors::transport_kind::shared ? "shared" : "mailbox"));
+      test(job_of(size, transport));
+    }
+  }
+}
+
+void run_everywhere(std::initializer_list<int> sizes, const world_body& body) {
+  each_job(sizes, [&](const actors::options& options) {
+    actors::run(options, [&](actors::rank_context& self) {
+      INFO("rank ", self.world().rank(), " of ", self.world().size(), " on ",
+           text(options.transport == actors::transport_kind::shared ? "shared" : "mailbox"));
+      body(self.world());
+    });
+  });
+}
+
+actors::group_error verdict_in(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const actors::group_error& error) {
+    return error;
+  }
+  FAIL_CHECK("there was no verdict");
+  throw std::logic_error{"there was no verdict"};
+}
+
+actors::group_error verdict_of(const actors::options& options, const world_body& body) {
+  return verdict_in([&] { run_world(options, body); });
+}
+
+std::string refusal_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const actors::usage_error& error) {
+    return error.what();
+  }
+  return "no usage_error";
+}
+
+} // namespace support
