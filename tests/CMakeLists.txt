@@ -71,6 +71,7 @@ actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_host.cpp
   LIBRARIES job_support collective_tests verdict_tests ${layers})
 
+add_subdirectory(device)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/pauli)
 endif()

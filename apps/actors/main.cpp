@@ -2,6 +2,8 @@
 
 #include "commands.hpp"
 
+#include <actors/report.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
@@ -23,6 +25,9 @@ int dispatch(int argc, char** argv) {
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
   explain->callback([&] { command::explain(path, calls); });
+
+  app.add_subcommand("info", "Print versions, devices, transports and memory budgets")
+      ->callback([] { std::fputs(actors::system_report().c_str(), stdout); });
 
   CLI11_PARSE(app, argc, argv);
   return 0;

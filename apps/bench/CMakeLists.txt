@@ -10,6 +10,12 @@ target_link_libraries(actors-bench PRIVATE
 # Parsing flags and printing need no optimiser, which would take most of the build's time.
 set_source_files_properties(main.cpp table.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+if(ACTORS_HAS_NCCL)
+  target_sources(actors-bench PRIVATE gpu_comparison.cpp)
+  target_link_libraries(actors-bench PRIVATE actors_cuda_headers ${CMAKE_DL_LIBS})
+  target_compile_definitions(actors-bench PRIVATE ACTORS_BENCH_HAS_NCCL)
+endif()
+
 set(worker_folder "${CMAKE_INSTALL_LIBEXECDIR}/actors")
 file(RELATIVE_PATH to_workers "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/actors")
 target_compile_definitions(actors-bench PRIVATE ACTORS_BENCH_WORKERS="${to_workers}")

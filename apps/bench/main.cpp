@@ -1,5 +1,6 @@
 // actors-bench: each collective on libactors, with every check on, beside the same loop on MPI.
 
+#include "gpu_comparison.hpp"
 #include "table.hpp"
 
 #include <CLI/CLI.hpp>
@@ -17,6 +18,7 @@ struct request {
   std::vector<std::size_t> sizes{8, 1U << 10U, 64U << 10U, 1U << 20U, 64U << 20U};
   method how;
   std::string mpi;
+  std::string device;
   bool with_mailbox = false;
   bool skips_machine = false;
   bool as_json = false;
@@ -40,6 +42,9 @@ void describe_flags(CLI::App& app, request& asked) {
       ->capture_default_str();
   app.add_flag("--rewrite", asked.how.rewrites_input, "Write the input again before each call");
   app.add_option("--mpi", asked.mpi, "Only the MPIs whose name holds this; none for no MPI");
+  app.add_option("--device", asked.device,
+                 "Time device memory beside plain NCCL, on GPUs such as cuda or cuda:0,1")
+      ->delimiter('\0');
   app.add_flag("--mailbox", asked.with_mailbox, "Time the mailbox transport too");
   app.add_flag("--no-machine", asked.skips_machine, "Do not measure the machine's limits");
   app.add_flag("--json", asked.as_json, "Print JSON instead of a table");
@@ -49,6 +54,10 @@ void show(const request& asked, const std::string& text) {
   if (!asked.as_json)
     std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
+}
+
+operation operation_named(const std::string& name) {
+  return static_cast<operation>(std::ranges::find(operation_names, name) - operation_names.begin());
 }
 
 table run_table(const request& asked, int ranks) {
@@ -63,8 +72,7 @@ table run_table(const request& asked, int ranks) {
     results.names.push_back(each->name());
   show(asked, heading_text(results));
   for (const std::string& name : asked.operations) {
-    auto what =
-        static_cast<operation>(std::ranges::find(operation_names, name) - operation_names.begin());
+    operation what = operation_named(name);
     double parts = (gives_to_each(what) ? ranks : 1) + (takes_from_each(what) ? ranks : 1);
     for (std::size_t bytes :
          what == operation::barrier ? std::vector<std::size_t>{0} : asked.sizes) {
@@ -81,6 +89,32 @@ table run_table(const request& asked, int ranks) {
   return results;
 }
 
+table run_gpu_table(const request& asked, int ranks) {
+  actors::options options;
+  options.ranks = ranks;
+  options.device = actors::device_choice::parse(asked.device);
+  if (options.device->kind() != actors::device_kind::cuda)
+    throw std::runtime_error{"--device takes GPUs, as in cuda or cuda:0,1"};
+  table results{ranks, {"actors", "NCCL"}, {}, "plain NCCL"};
+  for (const std::string& name : asked.operations)
+    if (is_timed_on_gpus(operation_named(name)))
+      for (std::size_t bytes : asked.sizes)
+        results.points.push_back({operation_named(name), bytes - bytes % sizeof(double), {}, {}});
+  if (results.points.empty())
+    throw std::runtime_error{"--device times broadcast, reduce, all_reduce, all_gather, "
+                             "reduce_scatter and all_to_all"};
+#ifdef ACTORS_BENCH_HAS_NCCL
+  compare_on_gpus(options, asked.how.rounds, find_in_system_nccl, results.points);
+#else
+  throw std::runtime_error{"--device needs a build with CUDA and NCCL"};
+#endif
+  show(asked, heading_text(results));
+  for (const point& row : results.points)
+    show(asked, row_text(row));
+  show(asked, means_text(results));
+  return results;
+}
+
 int run(int argc, char** argv) {
   CLI::App app{"Times checked collectives beside MPI's, interleaved, and verifies their results."};
   request asked;
@@ -88,14 +122,14 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   std::optional<machine_figures> machine;
-  if (!asked.skips_machine) {
+  if (!asked.skips_machine && asked.device.empty()) {
     machine = measure_machine();
     show(asked, machine_text(*machine));
   }
   std::vector<table> tables;
   tables.reserve(asked.ranks.size());
   for (int ranks : asked.ranks)
-    tables.push_back(run_table(asked, ranks));
+    tables.push_back(asked.device.empty() ? run_table(asked, ranks) : run_gpu_table(asked, ranks));
   if (asked.as_json)
     std::fputs(json_text(machine, tables).c_str(), stdout);
   return 0;

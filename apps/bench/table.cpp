@@ -40,10 +40,9 @@ std::string machine_text(const machine_figures& machine) {
 }
 
 std::string heading_text(const table& results) {
-  std::string text =
-      fmt::format("\n{} ranks, median µs per call; the ratio is the fastest MPI's time over "
-                  "ours\n\n| {:14} | {:>7} |",
-                  results.ranks, "operation", "size");
+  std::string text = fmt::format("\n{} ranks, median µs per call; the ratio is {}'s time over "
+                                 "ours\n\n| {:14} | {:>7} |",
+                                 results.ranks, results.rival, "operation", "size");
   std::string rule = fmt::format("|{:-<16}|{:->9}|", "", ":");
   for (const std::string& name : results.names) {
     text += fmt::format(" {:>12} |", name);

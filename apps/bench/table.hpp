@@ -13,6 +13,8 @@ struct table {
   int ranks = 0;
   std::vector<std::string> names;
   std::vector<point> points;
+  /// Whose time the ratio divides by ours.
+  std::string rival = "the fastest MPI";
 };
 
 // The text is Markdown, and comes a line at a time because a run is long.

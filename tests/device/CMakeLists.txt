@@ -5,6 +5,10 @@ actors_add_test(device SOURCES memory_test.cpp options_test.cpp
   LIBRARIES ${layers} actors_caf CAF::core)
 set_target_properties(test-device PROPERTIES UNITY_BUILD ${ACTORS_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(memory_test.cpp options_test.cpp PROPERTIES UNITY_GROUP public)
+if(ACTORS_BUILD_APPS)
+  add_dependencies(test-device actors-command)
+  target_compile_definitions(test-device PRIVATE ACTORS_TEST_HAS_APPS)
+endif()
 
 if(NOT ACTORS_HAS_NCCL)
   message(STATUS "The tests on simulated GPUs are left out: they need CUDA's and NCCL's headers")
@@ -19,6 +23,12 @@ foreach(group simulator layer_tests job_tests)
   target_sources(test-device PRIVATE ${${group}})
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+
+set(bench "${PROJECT_SOURCE_DIR}/apps/bench")
+target_sources(test-device PRIVATE "${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp")
+set_source_files_properties("${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp"
+  PROPERTIES UNITY_GROUP job_tests)
+target_include_directories(test-device PRIVATE "${bench}")
 
 add_test(NAME device-on-real-gpus COMMAND test-device --test-suite=gpus)
 set_tests_properties(device-on-real-gpus PROPERTIES

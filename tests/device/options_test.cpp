@@ -105,3 +105,21 @@ TEST_CASE("variables set what the code leaves unset") {
   variable bad{"ACTORS_DEVICE_MEMORY", "200%"};
   CHECK_REFUSED(usage_error, run(given, [](rank_context&) {}), "ACTORS_DEVICE_MEMORY: \"200%\"");
 }
+
+#ifdef ACTORS_TEST_HAS_APPS
+TEST_CASE("actors info prints what a job would get, or what is wrong with the variables") {
+  auto info = [](const std::vector<std::string>& variables) {
+    return support::run_program({support::program_path("actors"), "info"}, variables);
+  };
+  support::program_result shown =
+      info({"ACTORS_DEVICE=cpu", "ACTORS_RANKS=4", "ACTORS_HOST_MEMORY=1GiB"});
+  CHECK(shown.status == 0);
+  CHECK_HAS(shown.out, "transports: shared (or mailbox) for host memory");
+  CHECK_HAS(shown.out, "rank 0 of 4\ndevice: CPU, asked for as \"cpu\"");
+  CHECK_HAS(shown.out, "limit 256 MiB");
+
+  shown = info({"ACTORS_DEVICE=cuda", "CUDA_VISIBLE_DEVICES=-1"});
+  CHECK(shown.status == 1);
+  CHECK_HAS(shown.err, "the device \"cuda\" was asked for, but ");
+}
+#endif

@@ -2,6 +2,7 @@
 
 #include "device/cuda/entry_points.hpp"
 #include "device/gpu_jobs.hpp"
+#include "gpu_comparison.hpp"
 #include "simulator/simulator.hpp"
 
 #include <nccl.h>
@@ -276,4 +277,19 @@ TEST_CASE("without NCCL the GPUs still hold buffers, and a call on them says wha
     CHECK_REFUSED(device_error, sum_once(rank), "NCCL could not be loaded");
     CHECK(rank.world.all_reduce_value(rank.get(rank.put({2}))[0], sum) == 4);
   });
+}
+
+// Only its verified results and its use of NCCL count here. Simulated times mean nothing.
+TEST_CASE("the benchmark's device mode makes each call both checked and plain") {
+  simulator::gpus gpus;
+  std::vector<bench::point> points;
+  for (std::size_t number = 0; number < bench::operation_names.size(); ++number)
+    if (auto what = static_cast<bench::operation>(number); bench::is_timed_on_gpus(what))
+      points.push_back({what, 64, {}, {}});
+  bench::compare_on_gpus(on_gpus(2), 1, detail::cuda().find_in_nccl, points);
+  REQUIRE(points.size() == 6);
+  for (const bench::point& row : points)
+    CHECK(row.seconds.size() == 2);
+  CHECK(gpus.calls("ncclAllGather") == 2 * 2 * (1 + 200));
+  CHECK(gpus.calls("ncclCommDestroy") == 4);
 }
