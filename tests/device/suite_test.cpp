@@ -280,13 +280,29 @@ TEST_CASE("a group's messages reach a peer that takes them one by one, in anothe
         rank.world.post(transfers{}.send(ints(data[0]), 1, tag{1}).send(ints(data[1]), 1, tag{2}));
       if (rank.me != 1)
         return;
-      // The sender launches only when both are matched, so the first must not be waited for.
-      request second = rank.world.async().recv(ints(data[1]), 0, tag{2});
-      request first = rank.world.async().recv(ints(data[0]), 0, tag{1});
-      wait_all(first, second);
-      CHECK(rank.get(data[0]) == std::vector{10});
+      rank.world.recv(ints(data[1]), 0, tag{2});
       CHECK(rank.get(data[1]) == std::vector{20});
+      rank.world.recv(ints(data[0]), 0, tag{1});
+      CHECK(rank.get(data[0]) == std::vector{10});
     });
+  });
+}
+
+TEST_CASE("a token goes round a ring in which one rank sends and receives at once") {
+  on_each_job([](gpu_rank& rank) {
+    int next = (rank.me + 1) % rank.size;
+    int previous = (rank.me + rank.size - 1) % rank.size;
+    for (int round = 0; round < 2; ++round) {
+      buffer token = rank.put({0});
+      if (rank.me == 0) {
+        rank.world.send_recv(ints(rank.put({1})), next, ints(token), previous);
+      } else {
+        rank.world.recv(ints(token), previous);
+        rank.world.send(ints(rank.put({rank.get(token)[0] + 1})), next);
+      }
+      CHECK(rank.get(token)[0] == previous + 1);
+      rank.world.all_reduce(ints(token), sum);
+    }
   });
 }
 

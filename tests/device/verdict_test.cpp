@@ -76,6 +76,24 @@ TEST_CASE("a send and a receive that differ, or two ranks that both send first, 
   CHECK(gpus.calls("ncclSend") == 0);
 }
 
+TEST_CASE("a group that is half under way ends with the verdict on its other half") {
+  simulator::gpus gpus{{.gpus = 3}};
+  outcome end = outcome_of(on_gpus(3), [](gpu_rank& rank) {
+    std::array data{rank.put({7}), rank.put({0, 0})};
+    if (rank.me == 0)
+      rank.world.send_recv(ints(data[0]), 1, ints(data[1]), 2);
+    if (rank.me == 1)
+      rank.world.async().recv(ints(data[0]), 0).wait();
+    rank.world.send_recv(std::array{1}, rank.me == 1 ? 2 : no_rank, std::array{0},
+                         rank.me == 2 ? 1 : no_rank);
+    if (rank.me == 2)
+      rank.world.send(ints(data[0]), 0);
+  });
+  CHECK(end.kind == fault::mismatch);
+  CHECK(end.suspects == std::vector{0, 2});
+  CHECK(gpus.calls("ncclSend") == 1);
+}
+
 TEST_CASE("requests on two communicators in opposite orders are a deadlock on the host") {
   simulator::gpus gpus;
   outcome end = outcome_of(on_gpus(2), [](gpu_rank& rank) {

@@ -120,12 +120,13 @@ pace call_book::advance(effort allowed) {
   pace result = std::max(advance_each(busy_queues_, allowed, *this),
                          advance_each(busy_matchers_, allowed, *this));
   if (lane_.is_busy()) [[unlikely]]
-    result = std::max(result, advance_lane());
+    return advance_lane(result);
   return result;
 }
 
-pace call_book::advance_lane() {
-  pace result = pace::idle;
+pace call_book::advance_lane(pace result) {
+  if (result == pace::idle)
+    lane_.send_ahead();
   for (; pending_call* ended = lane_.take_ended(); result = pace::moved) {
     if (ended->doomed_by)
       doom(*ended, ended->doomed_by);

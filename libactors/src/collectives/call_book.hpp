@@ -78,7 +78,7 @@ private:
 
   void post_in_turn(pending_call& made);
   void post(pending_call& made);
-  pace advance_lane();
+  pace advance_lane(pace result);
   void check_finite(pending_call& made);
   void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
   void end(pending_call& made, pending_call::stage how);

@@ -72,14 +72,12 @@ void describe_collective(device_call& whole, const call& made, call& stand_in) {
   stand_in.count = 1;
 }
 
-void describe_transfer(device_job& job, const call_args& args, call& stand_in) {
-  job.what = operation::send;
-  auto peer = static_cast<int>(std::ranges::find(*job.members, args.peer) - job.members->begin());
-  if (args.what == operation::send)
-    job.transfers.push_back(
-        {args.what, peer, const_cast<std::byte*>(args.in.data()), args.in.size()});
-  else
-    job.transfers.push_back({args.what, peer, args.out.data(), args.out.size()});
+void describe_transfer(device_call& whole, const call_args& args, call& stand_in) {
+  const std::vector<int>& members = *whole.job->members;
+  auto peer = static_cast<int>(std::ranges::find(members, args.peer) - members.begin());
+  std::span<const std::byte> data = args.what == operation::send ? args.in : args.out;
+  whole.job->what = operation::send;
+  whole.transfers.push_back({args.what, peer, const_cast<std::byte*>(data.data()), data.size()});
   stand_in.args = {.what = args.what, .peer = args.peer, .tag = args.tag};
 }
 
@@ -94,7 +92,7 @@ void add_part(device_call& whole, pending_call& part) {
                                                      .fingerprint = made.fingerprint,
                                                      .balance = made.balance});
   if (is_transfer(args.what))
-    describe_transfer(*whole.job, args, stand_in);
+    describe_transfer(whole, args, stand_in);
   else
     describe_collective(whole, made, stand_in);
   if (!args.in.empty())
@@ -164,6 +162,10 @@ std::unique_ptr<device_call> prepare_device_call(member& self, call_group calls,
     refuse(first, problem.what());
   }
   whole->unagreed = whole->parts.size();
+  static constexpr std::array<std::byte, 1> group_mark{};
+  if (whole->parts.size() > 1)
+    for (call& stand_in : whole->stand_ins)
+      stand_in.args.in = group_mark;
   return whole;
 }
 

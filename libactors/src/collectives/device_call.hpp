@@ -15,6 +15,8 @@ struct device_call {
   std::shared_ptr<device_job> job = std::make_shared<device_job>();
   std::vector<pending_call*> parts;
   std::vector<call> stand_ins;
+  /// One for each part that is a send or receive. It joins the job when it is matched.
+  std::vector<device_transfer> transfers;
   /// The streams of its buffers.
   std::vector<stream_handle> streams;
   /// In an exchange, the counts that the stand-in carries to the receivers.
@@ -26,6 +28,8 @@ struct device_call {
   std::size_t unagreed = 0;
   /// How far the job must have come for the calls to be over.
   job_stage goal = job_stage::finished;
+  /// The latest job with parts that went ahead of the rest.
+  std::shared_ptr<device_job> early;
   /// Why one of the parts will never be agreed.
   std::shared_ptr<const verdict> doomed_by;
 

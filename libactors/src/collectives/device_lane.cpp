@@ -80,17 +80,42 @@ void device_lane::on_agreed(pending_call& part) {
   std::erase(announced_, &part);
   agreed_.push_back(&part);
   device_call& whole = *part.device;
-  if (--whole.unagreed > 0)
+  if (!whole.transfers.empty()) {
+    auto index = std::ranges::find(whole.parts, &part) - whole.parts.begin();
+    whole.job->transfers.emplace_back(whole.transfers[index]).order = part.partner;
+  }
+  if (--whole.unagreed == 0) {
+    awaited_group_ = nullptr;
+    open_queue().submit(whole.job);
+  } else if (!part.transfer.is_peer_in_group && !whole.doomed_by) {
+    awaited_group_ = &whole;
+  }
+}
+
+// A peer whose call is not in a group may wait for it before it makes the call that the rest of the
+// group needs. Sending all that is matched so far keeps the jobs in the order of agreement,
+// provided that no announcement is unread which came before one that has been read.
+void device_lane::send_ahead() {
+  device_call* whole = std::exchange(awaited_group_, nullptr);
+  if (whole == nullptr)
     return;
-  if (whole.job->what == operation::send)
-    for (std::size_t at = 0; at < whole.parts.size(); ++at)
-      whole.job->transfers[at].order = whole.parts[at]->partner;
-  open_queue().submit(whole.job);
+  device_job& rest = *whole->job;
+  whole->early = std::make_shared<device_job>();
+  device_job& early = *whole->early;
+  early.what = rest.what;
+  early.members = rest.members;
+  early.rank = rest.rank;
+  early.name = rest.name;
+  early.transfers = std::exchange(rest.transfers, {});
+  early.ready = std::exchange(rest.ready, {});
+  open_queue().submit(whole->early);
 }
 
 void device_lane::on_doomed(pending_call& part, const std::shared_ptr<const verdict>& cause) {
   calls_ -= std::erase(announced_, &part);
   part.device->doomed_by = cause;
+  if (awaited_group_ == part.device)
+    awaited_group_ = nullptr;
 }
 
 pending_call* device_lane::take_ended() {
@@ -100,7 +125,8 @@ pending_call* device_lane::take_ended() {
     job_stage stage = whole.job->reached();
     if (stage == job_stage::abandoned && !whole.doomed_by)
       whole.doomed_by = verdict_in(whole.job->verdict);
-    if (whole.doomed_by || stage >= whole.goal) {
+    bool is_let_go = !whole.early || whole.early->reached() >= job_stage::finished;
+    if (whole.doomed_by ? is_let_go : stage >= whole.goal) {
       part->doomed_by = whole.doomed_by;
       agreed_.erase(next);
       --calls_;

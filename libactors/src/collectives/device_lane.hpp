@@ -32,6 +32,10 @@ public:
   void on_agreed(pending_call& part);
   void on_doomed(pending_call& part, const std::shared_ptr<const verdict>& cause);
 
+  /// Launches the matched parts of a group if a peer may be waiting for them. It must follow a poll
+  /// of all calls that found nothing new.
+  void send_ahead();
+
   /// An agreed call that is over, with `doomed_by` set if it did not complete; or null.
   pending_call* take_ended();
 
@@ -68,6 +72,8 @@ private:
   std::vector<pending_call*> waiting_;
   std::vector<pending_call*> announced_;
   std::vector<pending_call*> agreed_;
+  /// The group that `send_ahead` is to split.
+  device_call* awaited_group_ = nullptr;
   std::unique_ptr<device_queue> queue_;
 };
 

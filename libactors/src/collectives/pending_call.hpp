@@ -32,6 +32,8 @@ struct transfer_progress {
   std::size_t end = 0;
   bool owes_release = false;
   bool awaits_release = false;
+  /// On device memory, where nothing else rides on an announcement: the other end is in a group.
+  bool is_peer_in_group = false;
   std::exception_ptr thrown = nullptr;
 };
 

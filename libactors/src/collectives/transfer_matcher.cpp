@@ -159,7 +159,9 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   mine.standing = call_standing::matched;
   transfer_progress& progress = mine.transfer;
   progress.bytes = is_send(mine) ? mine.announced().part_bytes() : theirs.bytes;
-  if (progress.bytes <= eager_limit_) {
+  if (mine.device != nullptr) [[unlikely]] {
+    progress.is_peer_in_group = !payload.empty();
+  } else if (progress.bytes <= eager_limit_) {
     if (!is_send(mine) && size_container(mine))
       copy_bytes(mine.made.args.out.data(), payload.data(), progress.bytes);
   } else if (!shares_memory_) {
