@@ -2,6 +2,7 @@
 function(actors_add_example name expected)
   add_executable(${name} ${name}.cpp)
   actors_target_defaults(${name})
+  target_compile_options(${name} PRIVATE -Og)
   target_link_libraries(${name} PRIVATE actors::actors ${ARGN})
   add_test(NAME example-${name} COMMAND sh -c "\"$0\" && echo ended well" $<TARGET_FILE:${name}>)
   set_tests_properties(example-${name} PROPERTIES
@@ -13,3 +14,5 @@ actors_add_example(out_of_step "^rank 2 is out of step at call 2 on communicator
 actors_add_example(deadlock "^deadlock: rank 3 is out of step")
 actors_add_example(declared_protocol "rank 1 broke the declared protocol")
 actors_add_example(many_ranks "10000 ranks, whose numbers add up to 49995000")
+actors_add_example(submit "the total is 6000")
+actors_add_example(caf_service "power 13: rank 2 failed.*power 1: 5050" actors::caf)

@@ -1,5 +1,6 @@
-find_package(CAF REQUIRED)
 include(layers)
+
+set(ACTORS_FIRST_TYPE_ID 20000 CACHE STRING "The first of the 16 type ids that libactors takes in CAF 1.x")
 
 actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   call.cpp
@@ -84,6 +85,8 @@ actors_add_layer(collectives ON transport SOURCES
   transfer_matcher.cpp)
 
 actors_add_layer(runtime ON collectives SOURCES
+  dispatcher.cpp
+  group.cpp
   job.cpp
   options.cpp
   rank_runner.cpp
@@ -98,8 +101,13 @@ actors_add_layer(runtime ON collectives SOURCES
 target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
-add_library(actors_caf OBJECT src/runtime/caf/actor_host.cpp)
+add_library(actors_caf OBJECT
+  src/runtime/caf/actor_host.cpp
+  src/runtime/caf/service.cpp
+  src/runtime/caf/service_error.cpp)
 actors_library_defaults(actors_caf)
+set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
+target_compile_definitions(actors_caf PRIVATE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
 target_link_libraries(actors_caf PRIVATE actors_runtime CAF::core)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
@@ -116,3 +124,17 @@ target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core)
 foreach(layer IN LISTS layers ITEMS actors_caf)
   target_link_libraries(actors PRIVATE $<BUILD_INTERFACE:${layer}>)
 endforeach()
+
+# The standard library's and CAF's templates would be exported despite the hidden visibility.
+if(BUILD_SHARED_LIBS)
+  target_link_options(actors PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_property(TARGET actors APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endif()
+
+# For programs that include actors/caf.hpp.
+add_library(actors_with_caf INTERFACE)
+add_library(actors::caf ALIAS actors_with_caf)
+set_target_properties(actors_with_caf PROPERTIES EXPORT_NAME caf)
+target_link_libraries(actors_with_caf INTERFACE actors CAF::core)
+
+include(install.cmake)

@@ -50,6 +50,7 @@ actors_add_objects(collective_tests
   collectives/values_test.cpp)
 actors_add_objects(verdict_tests
   runtime/deadlock_test.cpp
+  runtime/group_test.cpp
   runtime/lateness_test.cpp
   runtime/mismatch_test.cpp
   runtime/opt_in_test.cpp
@@ -64,8 +65,19 @@ actors_add_test(units UNITY
 actors_add_test(collectives LIBRARIES job_support collective_tests actors::actors)
 actors_add_test(verdicts LIBRARIES job_support verdict_tests actors::actors)
 actors_add_test(runtime UNITY
-  SOURCES runtime/files_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
+  SOURCES runtime/files_test.cpp runtime/guest_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
   LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
+add_executable(uncaught-verdict support/uncaught_verdict.cpp)
+actors_target_defaults(uncaught-verdict)
+target_link_libraries(uncaught-verdict PRIVATE actors::actors)
+add_dependencies(test-runtime uncaught-verdict)
+target_compile_definitions(test-runtime PRIVATE
+  ACTORS_TEST_UNCAUGHT_VERDICT="$<TARGET_FILE:uncaught-verdict>")
+
+actors_add_test(service SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
+# It sends requests in the one way that both CAF 0.17 and 1.x have.
+target_compile_options(test-service PRIVATE -O0 -Wno-deprecated-declarations)
+
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_host.cpp
@@ -74,4 +86,23 @@ actors_add_test(plain-threads LABELS threads
 add_subdirectory(device)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/pauli)
+  actors_add_test(commands SOURCES apps/commands_test.cpp
+    LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
+  add_dependencies(test-commands actors-command actors-bench)
 endif()
+
+# An outside project cannot link an instrumented library, and a .deb is for Debian's CAF.
+if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
+  set(ways installed fetched)
+  find_program(ACTORS_DPKG_SHLIBDEPS dpkg-shlibdeps)
+  if(ACTORS_DPKG_SHLIBDEPS AND NOT CAF_DIR)
+    list(APPEND ways deb)
+  endif()
+  foreach(way IN LISTS ways)
+    add_test(NAME package-${way}
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packages/check" ${way} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(package-${way} PROPERTIES TIMEOUT 900 RESOURCE_LOCK install_manifest)
+  endforeach()
+endif()
+
+add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs_check")

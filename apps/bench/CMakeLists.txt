@@ -23,8 +23,7 @@ target_compile_definitions(actors-bench PRIVATE ACTORS_BENCH_WORKERS="${to_worke
 # CMake's FindMPI finds one MPI, and the benchmark wants them all, so it asks their wrappers.
 find_program(ACTORS_OPENMPI_WRAPPER NAMES mpicc.openmpi mpicc)
 find_program(ACTORS_MPICH_WRAPPER NAMES mpicc.mpich)
-set(ACTORS_BENCH_MPI_WRAPPERS "${ACTORS_OPENMPI_WRAPPER};${ACTORS_MPICH_WRAPPER}"
-  CACHE STRING "The mpicc of each MPI that actors-bench compares with")
+set(ACTORS_BENCH_MPI_WRAPPERS "" CACHE STRING "The mpicc of further MPIs for actors-bench")
 
 function(add_mpi_worker wrapper)
   string(REGEX REPLACE "mpicc([^/]*)$" "mpirun\\1" launcher "${wrapper}")
@@ -71,7 +70,7 @@ endfunction()
 
 # An MPI is not instrumented, and leaks at exit.
 if(NOT ACTORS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
-  foreach(wrapper IN LISTS ACTORS_BENCH_MPI_WRAPPERS)
+  foreach(wrapper IN LISTS ACTORS_OPENMPI_WRAPPER ACTORS_MPICH_WRAPPER ACTORS_BENCH_MPI_WRAPPERS)
     if(wrapper)
       add_mpi_worker("${wrapper}")
     endif()

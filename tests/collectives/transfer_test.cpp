@@ -154,6 +154,27 @@ TEST_CASE("a receive from a rank that has returned names both ends") {
   });
 }
 
+TEST_CASE("a verdict in the middle of large transfers leaves no end waiting and no buffer in use") {
+  each_job({3}, [](const actors::options& options) {
+    actors::group_error error = verdict_of(options, [](actors::communicator& world) {
+      if (world.rank() == 2)
+        throw std::runtime_error{"out of the blue"};
+      for (;;) {
+        std::vector<ranks> data(40, ranks(10'000));
+        std::vector<actors::request> sends;
+        for (ranks& each : data) {
+          if (world.rank() == 0)
+            sends.push_back(world.async().send(each, 1));
+          else
+            world.recv(each, 0);
+        }
+        actors::wait_all(sends);
+      }
+    });
+    CHECK(error.suspects() == ranks{2});
+  });
+}
+
 struct refusing_vector : ranks {
   static void resize(std::size_t /*count*/) { throw std::length_error{"no room"}; }
 };

@@ -60,7 +60,9 @@ TEST_CASE("the history is a ring of the latest calls") {
   json calls = report["histories"][1]["calls"];
   REQUIRE(calls.size() == 5);
   CHECK(calls.front()["sequence"] == 9);
-  CHECK(calls.back()["call"]["label"].get<std::string>().ends_with("x...xxxxxxxxxxxxxxxxxx12"));
+  std::string label = calls.back()["call"]["label"];
+  CHECK(text(label) == holds("x...x"));
+  CHECK(label.ends_with("x12"));
 }
 
 TEST_CASE("the report of version 1 that was stored with its release still opens") {

@@ -65,6 +65,27 @@ TEST_CASE("ranks that only test each other's requests time out instead of spinni
   CHECK_FALSE(error.suspects().empty());
 }
 
+TEST_CASE(
+    "a time-out is about the request that a rank keeps testing, not one that it tested once") {
+  actors::options options = job_of(3);
+  options.timeout = 1500ms;
+  std::latch judged{1};
+  actors::group_error error = verdict_of(options, [&](communicator& world) {
+    if (world.rank() == 0) {
+      actors::request stop = world.async().recv_value<ranks>(1);
+      actors::request data = world.async().recv_value<ranks>(2);
+      CHECK_FALSE(stop.test());
+      verdict_in([&] {
+        while (!data.test())
+          std::this_thread::yield();
+      });
+      judged.count_down();
+    }
+    judged.wait();
+  });
+  CHECK(error.suspects() == ranks{2});
+}
+
 // The time-out of a second job, which starts later and is longer, is the proof that enough time has
 // passed for the first to have fired.
 void outlast(std::chrono::milliseconds length) {

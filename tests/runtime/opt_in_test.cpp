@@ -90,6 +90,16 @@ TEST_CASE("check_same names the rank whose value differs, and shows the values")
   });
 }
 
+TEST_CASE("a non-blocking check_same keeps its own copy of the value") {
+  actors::group_error error = verdict_of(job_of(3), [](communicator& world) {
+    std::string path(40, world.rank() == 1 ? 'b' : 'a');
+    actors::request pending = world.async().check_same(path);
+    std::ranges::fill(path, 'x');
+    pending.wait();
+  });
+  CHECK(text(error.what()) == holds(std::string(40, 'b')));
+}
+
 #if __has_builtin(__builtin_clear_padding)
 TEST_CASE("check_same ignores a struct's padding") {
   struct padded {

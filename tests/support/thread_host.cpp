@@ -73,6 +73,12 @@ public:
     });
   }
 
+  void send_errand(int rank, errand work) override {
+    ranks_[rank].send([this, rank, work] { job_.runner_of(rank).take_errand(work); });
+  }
+
+  void cancel() override { tell(cancellation{}); }
+
 private:
   void post(int rank, mail item) override {
     (uses_deputy_ ? deputy_ : ranks_[rank]).send([this, rank, item = std::move(item)]() mutable {

@@ -4,6 +4,7 @@
 #include "actors/device.hpp"
 #include "actors/dlpack.hpp"
 #include "actors/error.hpp"
+#include "actors/group.hpp"
 #include "actors/operators.hpp"
 #include "actors/options.hpp"
 #include "actors/rank_context.hpp"

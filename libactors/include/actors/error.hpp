@@ -71,4 +71,10 @@ private:
   std::shared_ptr<const detail::verdict> verdict_;
 };
 
+/// The group was cancelled or destroyed. Its kind is `failed`, and it has no suspects.
+class ACTORS_EXPORT cancelled_error : public group_error {
+public:
+  using group_error::group_error;
+};
+
 } // namespace actors

@@ -4,8 +4,10 @@
 #include "actors/device.hpp"
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <string>
+#include <typeindex>
 
 namespace actors {
 
@@ -46,10 +48,27 @@ public:
   /// and the time-out count from the end of the phase, or from the end of `allowance` if sooner.
   phase long_phase(std::chrono::duration<double> allowance = std::chrono::duration<double>::max());
 
+  /// This rank's own `T`, which lasts from one task of a `group` to the next. The first use makes
+  /// it from `arguments`.
+  template <class T, class... Arguments>
+  T& state(Arguments&&... arguments) {
+    std::shared_ptr<void>& slot = states_[typeid(T)];
+    if (!slot) {
+      if constexpr (std::is_constructible_v<T, Arguments...>)
+        slot = std::make_shared<T>(std::forward<Arguments>(arguments)...);
+      else if constexpr (sizeof...(Arguments) == 0)
+        throw usage_error{"the rank has no " + std::string{detail::name_of<T>()} + " yet"};
+      else
+        static_assert(sizeof(T) == 0, "the state cannot be made from these arguments");
+    }
+    return *static_cast<T*>(slot.get());
+  }
+
 private:
   std::shared_ptr<detail::engine> engine_;
   communicator world_;
   device_context device_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
 } // namespace actors

@@ -56,6 +56,8 @@ public:
   /// All of a position but what the body is doing.
   position describe(std::size_t history_length) const;
 
+  std::vector<pending_call*> posted_calls() const;
+
   /// Some call that is not over.
   const pending_call* any_open_call() const;
 
@@ -83,7 +85,6 @@ private:
   void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
   void end(pending_call& made, pending_call::stage how);
   transfer_matcher& matcher_for(int peer);
-  std::vector<pending_call*> posted_calls() const;
 
   int rank_;
   job_context& job_;

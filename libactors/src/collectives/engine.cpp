@@ -25,6 +25,7 @@ void engine::begin_body(body_kind kind) {
   hold held{*this};
   kind_ = kind;
   has_ended_ = false;
+  book_.forgive();
 }
 
 void engine::end_body(const std::exception_ptr& thrown) {
@@ -81,21 +82,18 @@ void engine::start(call_group calls) {
   }
 }
 
-// A coroutine that tests keeps its actor busy, so it has to do the actor's work itself.
 bool engine::test(call_group calls) {
   hold held{*this};
   read_mail();
-  book_.advance(kind_ == body_kind::coroutine ? effort::full : effort::brief);
+  book_.advance(effort::brief);
   if (is_over(calls))
     return true;
 
   clock::time_point now = clock::now();
-  if (!is_polling(now)) {
+  if (!is_polling(now))
     ++wait_id_;
-    polled_.clear();
-    for (const pending_call& each : calls)
-      polled_.push_back(each.serial);
-  }
+  for (pending_call& each : calls)
+    each.tested_at = now;
   last_poll_ = now;
   serial_at_last_poll_ = book_.last_serial();
   return false;
@@ -131,7 +129,7 @@ bool engine::suspend(call_group calls, std::coroutine_handle<> body) {
 void engine::finish(call_group calls) {
   hold held{*this};
   claims_.remove(calls);
-  polled_.clear();
+  last_poll_ = {};
 }
 
 // Whether the calls happen to be over does not matter, or the error would come and go with timing.
@@ -208,13 +206,19 @@ void engine::unlock() {
   } while (!lock_.try_unlock());
 }
 
+listener engine::listener_now() const {
+  if (waiter_)
+    return waiter_->coroutine ? listener::actor : listener::thread;
+  return kind_ == body_kind::coroutine ? listener::deputy : listener::actor;
+}
+
 // Leaves the engine so that its next step will be taken: the bell is armed and nothing can move, or
 // the bell has been rung.
 void engine::rest() {
   while (waiter_ || book_.has_work()) {
     if (pulse() == at_ease || pulse() == ended)
       pulse_.store(book_.last_serial() + 1, std::memory_order_relaxed);
-    bell_.arm(waiter_ && !waiter_->coroutine ? listener::thread : listener::actor);
+    bell_.arm(listener_now());
     pace result = is_wait_over() ? pace::deferred : book_.advance(effort::brief);
     if (result == pace::deferred)
       bell_.ring_after_fence();

@@ -13,8 +13,11 @@ enum class wait_rule : std::uint8_t { all, any };
 
 enum class body_kind : std::uint8_t { blocking, coroutine };
 
-/// What a rank's actor receives for it.
-using mail = std::variant<order, letter, device_news>;
+/// Mail that says only that the doorbell has rung.
+struct nudge {};
+
+/// What a rank's actor, or the deputy, receives for it.
+using mail = std::variant<order, letter, device_news, nudge>;
 
 /// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
 /// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
@@ -122,6 +125,7 @@ private:
 
   void unlock();
   void rest();
+  listener listener_now() const;
   void run_while_moving();
 
   void read_mail();
@@ -143,8 +147,7 @@ private:
   call_group suspended_on_;
   std::uint64_t wait_id_ = 0;
 
-  /// The request that the body keeps testing, while it makes no other call.
-  std::vector<call_serial> polled_;
+  /// A body that keeps testing requests, and makes no other call, is waiting for them.
   clock::time_point last_poll_;
   call_serial serial_at_last_poll_ = 0;
 

@@ -4,6 +4,8 @@
 
 namespace actors::detail {
 
+constexpr std::chrono::seconds longest_polling_pause{1};
+
 void engine::receive(mail item) {
   {
     std::scoped_lock lock{mail_mutex_};
@@ -51,8 +53,8 @@ void engine::read_mail() {
       book_.accept(std::move(*arrived));
     else if (auto* from_device = std::get_if<device_news>(&item))
       book_.accept(std::move(*from_device));
-    else
-      obey(std::get<order>(item));
+    else if (const auto* next = std::get_if<order>(&item))
+      obey(*next);
   }
 }
 
@@ -93,16 +95,16 @@ position engine::current_position(std::size_t history_length) {
     }
   } else if (is_polling(now)) {
     where.state = activity::polling;
-    where.awaited = {polled_};
+    for (const pending_call* each : book_.posted_calls())
+      if (now - each->tested_at <= longest_polling_pause)
+        where.awaited.push_back({each->serial});
   }
   book_.lane().amend(where);
   return where;
 }
 
 bool engine::is_polling(clock::time_point now) const {
-  constexpr std::chrono::seconds longest_pause{1};
-  return !polled_.empty() && now - last_poll_ <= longest_pause &&
-         serial_at_last_poll_ == book_.last_serial();
+  return now - last_poll_ <= longest_polling_pause && serial_at_last_poll_ == book_.last_serial();
 }
 
 } // namespace actors::detail

@@ -42,6 +42,9 @@ struct farewell {
 /// From the watchdog: time has passed, and some rank has stalled or the supervisor has asked.
 struct tick {};
 
-using news = std::variant<answer, alarm, farewell, tick>;
+/// From the job's owner: end every call, now and later.
+struct cancellation {};
+
+using news = std::variant<answer, alarm, farewell, tick, cancellation>;
 
 } // namespace actors::detail

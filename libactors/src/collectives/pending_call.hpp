@@ -67,6 +67,8 @@ struct pending_call {
   const call* stand_in = nullptr;
   transfer_progress transfer;
   std::shared_ptr<const verdict> doomed_by;
+  /// When the body last tested it in vain.
+  clock::time_point tested_at;
   /// Set only while the job is observed.
   clock::time_point posted_at;
   clock::time_point awaited_at;

@@ -29,6 +29,10 @@ void request_state::keep_copies(call_args& args) {
   out_counts_.assign(args.out_counts.begin(), args.out_counts.end());
   args.in_counts = in_counts_;
   args.out_counts = out_counts_;
+  if (args.what == operation::check_same) {
+    checked_value_.assign(args.in.begin(), args.in.end());
+    args.in = checked_value_;
+  }
   if (args.op.user != nullptr) {
     user_op_ = args.op.user->copy(args.op.state);
     args.op.state = user_op_.get();

@@ -37,6 +37,7 @@ private:
   std::string label_;
   std::vector<std::size_t> in_counts_;
   std::vector<std::size_t> out_counts_;
+  std::vector<std::byte> checked_value_;
   std::shared_ptr<const void> user_op_;
   std::unique_ptr<held_values> values_;
   std::vector<pending_call> calls_;
@@ -49,7 +50,7 @@ private:
 inline void throw_if_doomed(call_group calls) {
   for (const pending_call& each : calls)
     if (each.doomed_by)
-      throw group_error{each.doomed_by};
+      std::rethrow_exception(exception_for(each.doomed_by));
 }
 
 } // namespace actors::detail

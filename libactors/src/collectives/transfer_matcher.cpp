@@ -55,6 +55,16 @@ void transfer_matcher::push(pending_call& made) {
   ++posted_;
 }
 
+// An announcement counts as received only once it has had its chance to match. Otherwise a position
+// could show a call as open while its other end is already copying.
+traffic transfer_matcher::counters() const {
+  auto is_about_to_match = [this](const early_notice& notice) {
+    return std::ranges::any_of(unannounced_,
+                               [&](auto* mine) { return is_counterpart(*mine, notice.head); });
+  };
+  return {route_.peer, posted_, received_ - std::ranges::count_if(early_, is_about_to_match)};
+}
+
 void transfer_matcher::remove(pending_call& doomed) {
   posted_ -= std::erase(unannounced_, &doomed);
   std::erase(unmatched_, &doomed);

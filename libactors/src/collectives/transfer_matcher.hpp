@@ -21,7 +21,7 @@ public:
 
   int peer() const { return route_.peer; }
   bool empty() const { return unannounced_.empty() && unmatched_.empty() && moving_.empty(); }
-  traffic counters() const { return {route_.peer, posted_, received_}; }
+  traffic counters() const;
 
   void push(pending_call& made);
   pace advance(effort allowed, call_listener& listener);

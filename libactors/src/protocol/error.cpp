@@ -35,4 +35,10 @@ std::string group_error::json() const {
   return detail::report_json(*verdict_);
 }
 
+std::exception_ptr detail::exception_for(std::shared_ptr<const verdict> outcome) {
+  if (outcome->is_cancellation())
+    return std::make_exception_ptr(cancelled_error{std::move(outcome)});
+  return std::make_exception_ptr(group_error{std::move(outcome)});
+}
+
 } // namespace actors

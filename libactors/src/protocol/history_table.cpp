@@ -76,12 +76,15 @@ std::string history_table(const std::vector<rank_history>& histories, std::size_
     std::string name = printable(placed->communicator_name);
     row cells{" ", placed->sequence == 0 ? name : fmt::format("{} {}", name, placed->sequence)};
     std::set<std::string> distinct;
+    std::string previous;
     for (column& one : all) {
       const past_call* latest = one.latest();
       bool is_here = latest != nullptr && key_of(*latest) == key_of(*placed);
-      cells.push_back(is_here ? cell_of(*latest) : "");
+      std::string cell = is_here ? cell_of(*latest) : "";
+      cells.push_back(is_here && cell == previous ? "same" : cell);
       if (is_here) {
-        distinct.insert(cells.back());
+        distinct.insert(cell);
+        previous = cell;
         --one.left;
       }
     }

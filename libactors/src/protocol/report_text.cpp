@@ -140,6 +140,8 @@ std::string deadlock_lines(const verdict& outcome) {
 } // namespace
 
 std::string report_text(const verdict& outcome) {
+  if (outcome.is_cancellation())
+    return "the group was cancelled";
   std::string text = headline(outcome) + "\n";
   text += outcome.kind == fault::deadlock
               ? deadlock_lines(outcome)

@@ -70,6 +70,16 @@ struct verdict {
   static const std::shared_ptr<const verdict>& of(const group_error& error) {
     return error.verdict_;
   }
+
+  /// The verdict that blames nobody, because the job's owner has called it off.
+  static std::shared_ptr<const verdict> cancellation() {
+    return std::make_shared<verdict>(verdict{.kind = fault::failed});
+  }
+
+  bool is_cancellation() const { return suspects.empty(); }
 };
+
+/// What a call throws that `outcome` has ended.
+std::exception_ptr exception_for(std::shared_ptr<const verdict> outcome);
 
 } // namespace actors::detail

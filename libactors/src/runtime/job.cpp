@@ -65,7 +65,12 @@ std::shared_ptr<job_context> job::make_context(courier& post_office) const {
   context->timeout = settings_.timeout;
   context->devices = std::make_shared<machine>(settings_.devices);
   for (int rank = 0; rank < size(); ++rank)
-    context->bells[rank].connect([&post_office, rank] { post_office.wake(rank); });
+    context->bells[rank].connect([&post_office, rank](listener who) {
+      if (who == listener::deputy)
+        post_office.post(rank, nudge{});
+      else
+        post_office.wake(rank);
+    });
   if (!settings_.trace.empty())
     context->observers.push_back(make_tracer(settings_));
   if (settings_.summary)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/detail/body.hpp"
+#include "actors/detail/assignment.hpp"
 #include "collectives/engine.hpp"
 
 #include <condition_variable>
@@ -21,6 +21,9 @@ public:
 
   /// `work` must last until the supervisor has this rank's farewell.
   void start(body& work);
+
+  /// No body may be running.
+  void take_errand(const errand& work) { work(context_); }
 
   /// Answers the doorbell.
   void wake();

@@ -1,5 +1,6 @@
 #include "actors/run.hpp"
 
+#include "protocol/verdict.hpp"
 #include "runtime/host.hpp"
 
 #include <future>
@@ -16,7 +17,7 @@ void run_job(const options& settings, body& work) {
     outcome.wait();
   }
   if (std::shared_ptr<const verdict> first = outcome.get())
-    throw group_error{std::move(first)};
+    std::rethrow_exception(exception_for(std::move(first)));
 }
 
 } // namespace actors::detail

@@ -57,8 +57,9 @@ void supervisor::handle(news item) {
   std::visit([this](auto& each) { take(std::move(each)); }, item);
   if (stage_ == stage::watching)
     proceed();
-  watchdog_.set_always_ticking(
-      on_end_ && (adjourned_at_ || straggler_warning_at_ || stage_ == stage::hearing_last_words));
+  watchdog_.set_always_ticking(on_end_ &&
+                               (cancellation_ || adjourned_at_ || straggler_warning_at_ ||
+                                stage_ == stage::hearing_last_words));
 }
 
 void supervisor::take(answer item) {
@@ -82,8 +83,7 @@ void supervisor::take(alarm /*item*/) {
 void supervisor::take(farewell item) {
   has_ended_[item.rank] = true;
   ++ended_;
-  wants_survey_ =
-      wants_survey_ || item.needs_judgement || (adjourned_at_ && ended_ == settings_.ranks);
+  wants_survey_ = wants_survey_ || item.needs_judgement;
   watchdog_.hurry();
   if (stage_ != stage::hearing_last_words || !is_provisional(positions_[item.rank]))
     return;
@@ -102,10 +102,16 @@ void supervisor::take(tick /*item*/) {
   warn_of_delay();
 }
 
+void supervisor::take(cancellation /*item*/) {
+  if (!cancellation_)
+    cancellation_ = verdict::cancellation();
+  wants_survey_ = true;
+}
+
 void supervisor::proceed() {
   if (!on_end_)
     wants_survey_ = false;
-  else if (std::exchange(wants_survey_, false))
+  else if (std::exchange(wants_survey_, false) || (adjourned_at_ && ended_ == settings_.ranks))
     ask(order::survey);
   else if (ended_ == settings_.ranks)
     std::exchange(on_end_, nullptr)(first_verdict_);
@@ -128,7 +134,20 @@ void supervisor::ask(order::kind what) {
     send_(rank, {.what = what, .with_history = what == order::freeze && is_witness_[rank]});
 }
 
+// A split that was agreed before the cancellation still yields a communicator after it.
+judgement supervisor::judge_cancellation(const wait_graph& graph) const {
+  judgement decided;
+  for (const auto& [id, edge] : graph.frontiers())
+    if (!cancelled_.contains(id))
+      decided.communicators.insert(id);
+  if (!decided.communicators.empty())
+    decided.outcome = cancellation_;
+  return decided;
+}
+
 judgement supervisor::judge_positions(const wait_graph& graph) {
+  if (judgement decided = cancellation_ ? judge_cancellation(graph) : judgement{}; decided.outcome)
+    return decided;
   seconds now = timer_.now();
   judgement decided = judge(graph, now - adjourned_at_.value_or(now), settings_.timeout);
   if (decided.is_adjourned && !adjourned_at_) {
@@ -199,10 +218,14 @@ void supervisor::send_rulings() {
   if (stage_ == stage::hearing_last_words) {
     verdict amended = failure_verdict(positions_);
     amended.histories = decided_.outcome->histories;
-    decided_.outcome = std::make_shared<verdict>(std::move(amended));
+    amendments_[decided_.outcome] = std::make_shared<verdict>(std::move(amended));
   }
+  if (auto amended = amendments_.find(decided_.outcome); amended != amendments_.end())
+    decided_.outcome = amended->second;
   if (decided_.outcome) {
     record(decided_.outcome);
+    if (decided_.outcome == cancellation_)
+      cancelled_.merge(decided_.communicators);
     adjourned_at_.reset();
     // Other ranks may be stuck behind these, or in trouble of their own.
     wants_survey_ = true;
@@ -216,6 +239,8 @@ void supervisor::record(const std::shared_ptr<const verdict>& outcome) {
   if (first_verdict_)
     return;
   first_verdict_ = outcome;
+  if (outcome->is_cancellation())
+    return;
   straggler_warning_at_ = timer_.now() + straggler_time;
   if (settings_.report.empty())
     return;

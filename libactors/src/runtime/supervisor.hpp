@@ -34,6 +34,7 @@ private:
   void take(alarm item);
   void take(farewell item);
   void take(tick item);
+  void take(cancellation item);
 
   /// Starts whatever is due while nothing is under way.
   void proceed();
@@ -44,6 +45,7 @@ private:
   void send_ruling(int rank);
   void send_rulings();
   judgement judge_positions(const wait_graph& graph);
+  judgement judge_cancellation(const wait_graph& graph) const;
 
   void record(const std::shared_ptr<const verdict>& outcome);
   void warn_of_delay();
@@ -73,6 +75,12 @@ private:
   judgement decided_;
   std::vector<std::optional<ruling>> unsent_rulings_;
   int last_words_owed_ = 0;
+  /// Verdicts that were given to some ranks before their last words, and what all others get.
+  std::map<std::shared_ptr<const verdict>, std::shared_ptr<const verdict>> amendments_;
+
+  /// Set once the job is cancelled, with the communicators that this has broken so far.
+  std::shared_ptr<const verdict> cancellation_;
+  std::set<communicator_id> cancelled_;
 
   std::shared_ptr<const verdict> first_verdict_;
   /// When to say that the job's end is held up.

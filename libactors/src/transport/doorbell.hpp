@@ -17,6 +17,8 @@ enum class listener : std::uint8_t {
   thread,
   /// The rank's actor, by a message.
   actor,
+  /// The deputy, by a message, because the rank's actor is busy running its coroutine.
+  deputy,
 };
 
 /// Wakes a rank that has stopped polling.
@@ -27,7 +29,7 @@ enum class listener : std::uint8_t {
 class alignas(tuning::cache_line) doorbell {
 public:
   /// Sets how the rank's actor is woken. It must be called before any thread can ring.
-  void connect(std::function<void()> wake_actor) { wake_actor_ = std::move(wake_actor); }
+  void connect(std::function<void(listener)> wake_actor) { wake_actor_ = std::move(wake_actor); }
 
   /// The caller must poll again before it rests.
   void arm(listener who) {
@@ -60,15 +62,15 @@ public:
     auto who = static_cast<listener>(armed_.exchange(silent, std::memory_order_acq_rel));
     if (who == listener::thread)
       futex_wake_one(armed_);
-    else if (who == listener::actor)
-      wake_actor_();
+    else if (who != listener::nobody)
+      wake_actor_(who);
   }
 
 private:
   static constexpr auto silent = static_cast<std::uint32_t>(listener::nobody);
 
   std::atomic<std::uint32_t> armed_{silent};
-  std::function<void()> wake_actor_;
+  std::function<void(listener)> wake_actor_;
 };
 
 /// The bells of a process's ranks, by world rank.

@@ -1,62 +1,24 @@
 // The actors of a job: a supervisor, a rank actor for each rank, and their deputy.
 
-#include "runtime/host.hpp"
-#include "runtime/job.hpp"
+#include "runtime/caf/actor_host.hpp"
+
+#include "runtime/caf/versions.hpp"
 
 #include <caf/actor_system.hpp>
-#include <caf/actor_system_config.hpp>
-#include <caf/allowed_unsafe_message_type.hpp>
-#include <caf/send.hpp>
+#include <caf/logger.hpp>
 #include <caf/typed_event_based_actor.hpp>
 
-#include <latch>
-
-namespace actors::detail {
-
-/// To a rank actor: run a body.
-struct start_message {
-  body* work = nullptr;
-};
-
-/// To a rank actor: its doorbell has rung.
-struct wake_message {};
-
-/// To a rank actor, or to the deputy on its behalf.
-struct mail_message {
-  int rank = 0;
-  mail item;
-};
-
-/// To the supervisor: have all ranks run a body.
-struct assign_message {
-  body* work = nullptr;
-  supervisor::end_handler on_end;
-};
-
-struct news_message {
-  news item;
-};
-
-struct stop_message {};
-
-} // namespace actors::detail
-
-// These hold addresses, and never leave the process.
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::start_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::wake_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::mail_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::assign_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::news_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::stop_message)
+#include <future>
 
 namespace actors::detail {
 
 namespace {
 
 template <class... Messages>
-using actor_for = caf::typed_actor<caf::reacts_to<Messages>...>;
+using actor_for = caf::typed_actor<typename caf_signature<void, Messages>::type...>;
 
-using rank_actor = actor_for<start_message, wake_message, mail_message, stop_message>;
+using rank_actor =
+    actor_for<start_message, wake_message, mail_message, errand_message, stop_message>;
 using deputy_actor = actor_for<mail_message, stop_message>;
 using supervisor_actor = actor_for<assign_message, news_message, stop_message>;
 
@@ -65,6 +27,7 @@ rank_actor::behavior_type act_as_rank(rank_actor::pointer self, job* ranks, int 
       [=](const start_message& start) { ranks->runner_of(rank).start(*start.work); },
       [=](wake_message) { ranks->runner_of(rank).wake(); },
       [=](mail_message& message) { ranks->engine_of(rank).receive(std::move(message.item)); },
+      [=](errand_message& message) { ranks->runner_of(rank).take_errand(message.work); },
       [=](stop_message) { self->quit(); },
   };
 }
@@ -82,64 +45,79 @@ deputy_actor::behavior_type act_as_deputy(deputy_actor::pointer self, job* ranks
 
 class actor_host final : public host, private courier {
 public:
-  actor_host(caf::actor_system& system, settings chosen)
-      : job_(std::in_place, std::move(chosen), static_cast<courier&>(*this)) {
-    supervisor_ = system.spawn<caf::detached>(act_as_supervisor, this);
+  actor_host(caf::actor_system& system, settings chosen) : job_(std::move(chosen), *this) {
+    ranks_.reserve(job_.size());
+    for (int rank = 0; rank < job_.size(); ++rank)
+      ranks_.push_back(system.spawn<caf::lazy_init>(act_as_rank, &job_, rank));
+    auto stopped = std::make_shared<std::promise<void>>();
+    stopped_ = stopped->get_future();
+    supervisor_ = system.spawn<caf::detached>(act_as_supervisor, this, stopped);
   }
 
   actor_host(const actor_host&) = delete;
   actor_host& operator=(const actor_host&) = delete;
 
   ~actor_host() override {
-    caf::anon_send(supervisor_, stop_message{});
+    send_message(supervisor_, stop_message{});
     stopped_.wait();
-    job_.reset();
   }
 
   void assign(body& work, supervisor::end_handler on_end) override {
-    caf::anon_send(supervisor_, assign_message{&work, std::move(on_end)});
+    send_message(supervisor_, assign_message{&work, std::move(on_end)});
   }
+
+  void send_errand(int rank, errand work) override {
+    send_message(ranks_[rank], errand_message{std::move(work)});
+  }
+
+  void cancel() override { tell(cancellation{}); }
 
 private:
   void post(int rank, mail item) override {
-    if (uses_deputy_.load(std::memory_order_relaxed))
-      caf::anon_send(deputy_, mail_message{rank, std::move(item)});
+    if (uses_deputy_.load(std::memory_order_acquire))
+      send_message(deputy_, mail_message{rank, std::move(item)});
     else
-      caf::anon_send(ranks_[rank], mail_message{rank, std::move(item)});
+      send_message(ranks_[rank], mail_message{rank, std::move(item)});
   }
 
-  void wake(int rank) override { caf::anon_send(ranks_[rank], wake_message{}); }
+  void wake(int rank) override { send_message(ranks_[rank], wake_message{}); }
+  void tell(news item) override { send_message(supervisor_, news_message{std::move(item)}); }
 
-  void tell(news item) override { caf::anon_send(supervisor_, news_message{std::move(item)}); }
+  void start_ranks(supervisor_actor::pointer self, assign_message& task) {
+    if (task.work->is_coroutine() && !deputy_)
+      deputy_ = self->spawn<caf::detached>(act_as_deputy, &job_);
+    uses_deputy_.store(task.work->is_coroutine(), std::memory_order_release);
+    job_.prepare(*task.work, std::move(task.on_end));
+    for (const rank_actor& each : ranks_)
+      send_message(each, start_message{task.work});
+  }
 
-  static supervisor_actor::behavior_type act_as_supervisor(supervisor_actor::pointer self,
-                                                           actor_host* owner) {
-    job& ranks = *owner->job_;
-    for (int rank = 0; rank < ranks.size(); ++rank)
-      owner->ranks_.push_back(
-          self->spawn<caf::monitored + caf::lazy_init>(act_as_rank, &ranks, rank));
-    self->set_down_handler([self, owner](const caf::down_msg&) {
-      if (++owner->actors_down_ < owner->ranks_.size() + (owner->deputy_ ? 1 : 0))
+  /// The job must outlive every handler of its actors, so the supervisor goes last.
+  void stop_ranks(supervisor_actor::pointer self,
+                  const std::shared_ptr<std::promise<void>>& stopped) {
+    auto on_down = [self, stopped,
+                    left = std::make_shared<std::size_t>(ranks_.size() + (deputy_ ? 1 : 0))] {
+      if (--*left > 0)
         return;
       self->quit();
-      owner->stopped_.count_down();
-    });
+      stopped->set_value();
+    };
+    auto stop = [&](const auto& actor) {
+      watch(self, actor, on_down);
+      send_message(actor, stop_message{});
+    };
+    std::ranges::for_each(ranks_, stop);
+    if (deputy_)
+      stop(deputy_);
+  }
+
+  static supervisor_actor::behavior_type
+  act_as_supervisor(supervisor_actor::pointer self, actor_host* owner,
+                    const std::shared_ptr<std::promise<void>>& stopped) {
     return {
-        [self, owner, &ranks](assign_message& task) {
-          if (task.work->is_coroutine() && !owner->deputy_)
-            owner->deputy_ = self->spawn<caf::monitored + caf::detached>(act_as_deputy, &ranks);
-          owner->uses_deputy_.store(task.work->is_coroutine(), std::memory_order_relaxed);
-          ranks.prepare(*task.work, std::move(task.on_end));
-          for (const rank_actor& each : owner->ranks_)
-            caf::anon_send(each, start_message{task.work});
-        },
-        [&ranks](news_message& message) { ranks.overseer().handle(std::move(message.item)); },
-        [owner](stop_message) {
-          for (const rank_actor& each : owner->ranks_)
-            caf::anon_send(each, stop_message{});
-          if (owner->deputy_)
-            caf::anon_send(owner->deputy_, stop_message{});
-        },
+        [=](assign_message& task) { owner->start_ranks(self, task); },
+        [=](news_message& message) { owner->job_.overseer().handle(std::move(message.item)); },
+        [=](stop_message) { owner->stop_ranks(self, stopped); },
     };
   }
 
@@ -147,28 +125,32 @@ private:
   std::vector<rank_actor> ranks_;
   deputy_actor deputy_;
   std::atomic<bool> uses_deputy_{false};
-  std::size_t actors_down_ = 0;
-  std::latch stopped_{1};
-  std::optional<job> job_;
+  std::future<void> stopped_;
+  job job_;
 };
 
 /// A host with an actor system of its own.
 class standalone_host final : public host {
 public:
   explicit standalone_host(settings chosen)
-      : system_(configure(config_, chosen)), host_(system_, std::move(chosen)) {}
+      : system_(configured(config_, chosen)), host_(system_, std::move(chosen)) {
+    // CAF has left this thread a reference to the system's logger, and another thread that
+    // destroyed the system would wait for it.
+    CAF_SET_LOGGER_SYS(nullptr);
+  }
 
   void assign(body& work, supervisor::end_handler on_end) override {
     host_.assign(work, std::move(on_end));
   }
+  void send_errand(int rank, errand work) override { host_.send_errand(rank, std::move(work)); }
+  void cancel() override { host_.cancel(); }
 
 private:
   // Work-stealing workers poll while they are idle; those that share a queue sleep.
-  static caf::actor_system_config& configure(caf::actor_system_config& config,
-                                             const settings& chosen) {
-    config.set("scheduler.policy", caf::atom("sharing"));
-    config.set("scheduler.max-threads", std::max(2, std::min(chosen.ranks, chosen.cores)));
-    config.set("logger.verbosity", caf::atom("quiet"));
+  static caf::actor_system_config& configured(caf::actor_system_config& config,
+                                              const settings& chosen) {
+    register_types(config);
+    use_sleeping_workers(config, std::max(2, std::min(chosen.ranks, chosen.cores)));
     return config;
   }
 
@@ -181,6 +163,10 @@ private:
 
 std::unique_ptr<host> start_host(settings chosen) {
   return std::make_unique<standalone_host>(std::move(chosen));
+}
+
+std::unique_ptr<host> start_host_in(caf::actor_system& system, settings chosen) {
+  return std::make_unique<actor_host>(system, std::move(chosen));
 }
 
 } // namespace actors::detail

@@ -1,0 +1,45 @@
+# What the scripts share. Sourcing it moves to the project's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libfmt-dev
+  nlohmann-json3-dev)
+test_packages=(doctest-dev dpkg-dev file git pkg-config)
+mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich)
+
+# install_packages NAME...: installs the Debian packages that are missing, as root or through sudo.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so these are taken to be installed: $*" >&2
+    return
+  fi
+  local name missing=() as_root=()
+  for name in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Run this as root, or have these installed: ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER [CMAKE ARGUMENTS...]: keeps the generator of a folder that has one.
+configure() {
+  local generator=(-G Ninja)
+  [[ -f $1/CMakeCache.txt ]] && generator=()
+  cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}" >&2
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local targets=("${@:2}")
+  cmake --build "$1" --parallel "$(nproc)" --target "${targets[@]:-all}" >&2
+}

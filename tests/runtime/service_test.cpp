@@ -1,0 +1,316 @@
+// Services in an application's actor system. One file, because CAF's headers are slow to compile.
+
+#include "support/jobs.hpp"
+#include "support/program.hpp"
+
+#include <actors/caf.hpp>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/io/middleman.hpp>
+#include <caf/scoped_actor.hpp>
+
+#include <filesystem>
+#include <latch>
+#include <thread>
+
+namespace services {
+
+/// Adds to every rank's total, and replies with the sum of the totals. It is a built-in type, so it
+/// can come from another process.
+using add = std::int32_t;
+
+/// Runs the test's own code on every rank; the reply is their results.
+struct script {
+  std::function<actors::task<int>(actors::rank_context&)> run;
+};
+
+struct peek {};
+
+struct note {
+  int amount = 0;
+};
+
+} // namespace services
+
+#if ACTORS_CAF_1
+#include <caf/init_global_meta_objects.hpp>
+
+CAF_BEGIN_TYPE_ID_BLOCK(services, caf::first_custom_type_id)
+CAF_ADD_TYPE_ID(services, (services::script))
+CAF_ADD_TYPE_ID(services, (services::peek))
+CAF_ADD_TYPE_ID(services, (services::note))
+CAF_ADD_TYPE_ID(services, (std::vector<int>))
+CAF_END_TYPE_ID_BLOCK(services)
+#endif
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::script)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::peek)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::note)
+
+namespace services {
+
+using namespace support;
+using actors::rank_context;
+using actors::service_error;
+
+constexpr add fatal = 666;
+
+struct tally {
+  explicit tally(int start) : total(start) {}
+
+  actors::task<int> handle(rank_context& self, add amount) {
+    if (amount == fatal && self.world().rank() == 1)
+      throw std::runtime_error{"rank 1 cannot go on"};
+    co_await actors::refuse_unless(self.world(), amount >= 0 || self.world().rank() != 2,
+                                   "negative");
+    std::string label = std::to_string(amount);
+    total += co_await self.world().async().broadcast_value(amount, 0, label);
+    co_return total;
+  }
+
+  static actors::task<int> handle(rank_context& self, script given) {
+    co_return co_await given.run(self);
+  }
+
+  int receive(peek /*request*/) const { return total; }
+
+  void receive(note message) {
+    if (message.amount == fatal)
+      throw std::runtime_error{"a bad note"};
+    total += message.amount;
+  }
+
+  int total;
+};
+
+using tally_service =
+    actors::service<tally, actors::reduced<add, actors::sum>, actors::gathered<script>,
+                    actors::to_rank<peek>, actors::to_rank<note>>;
+
+/// An application with one worker, so that a handler that blocked it would hang the test.
+struct application {
+  static caf::actor_system_config& configured(caf::actor_system_config& config, int workers) {
+    actors::configure(config);
+#if ACTORS_CAF_1
+    caf::io::middleman::init_global_meta_objects();
+    caf::init_global_meta_objects<caf::id_block::services>();
+    config.set("caf.scheduler.max-threads", workers);
+#else
+    config.set("scheduler.max-threads", workers);
+#endif
+    return config.load<caf::io::middleman>();
+  }
+
+  explicit application(int workers = 1) : system(configured(config, workers)) {}
+
+  tally_service serve(int restarts = 0, std::size_t queue_limit = 100) {
+    return {system, {.job = job_of(3), .queue_limit = queue_limit, .restarts = restarts}, 10};
+  }
+
+  caf::actor_system_config config;
+  caf::actor_system system;
+};
+
+/// Sends a request now, and returns a function that waits for its reply.
+template <class Reply, class Handle, class... Arguments>
+auto send(caf::actor_system& system, const Handle& to, Arguments... arguments) {
+  auto self = std::make_shared<caf::scoped_actor>(system);
+  return [self, pending = (*self)->request(to, caf::infinite, arguments...)]() mutable {
+    caf::expected<Reply> reply = caf::sec::runtime_error;
+    std::move(pending).receive([&](Reply value) { reply = std::move(value); },
+                               [&](caf::error& error) { reply = error; });
+    return reply;
+  };
+}
+
+template <class Reply = int, class Handle, class... Arguments>
+caf::expected<Reply> ask(caf::actor_system& system, const Handle& to, Arguments... arguments) {
+  return send<Reply>(system, to, arguments...)();
+}
+
+template <class Reply>
+actors::service_failure failure_of(const caf::expected<Reply>& reply) {
+  REQUIRE_FALSE(static_cast<bool>(reply));
+  std::optional<actors::service_failure> failure = actors::failure_in(reply.error());
+  REQUIRE(failure);
+  return *failure;
+}
+
+template <class Reply>
+Reply value_of(const caf::expected<Reply>& reply) {
+  REQUIRE(static_cast<bool>(reply));
+  return *reply;
+}
+
+/// A request that keeps rank 0, and one worker, until it is let go.
+struct blockade {
+  script request() {
+    return {[this](rank_context& self) -> actors::task<int> {
+      if (self.world().rank() == 0) {
+        entered.count_down();
+        lifted.wait();
+      }
+      co_await self.world().async().barrier();
+      co_return 0;
+    }};
+  }
+
+  std::latch entered{1};
+  std::latch lifted{1};
+};
+
+TEST_CASE("replies come back reduced or gathered, and each rank can be asked alone") {
+  application app;
+  tally_service service = app.serve();
+  CHECK(value_of(ask(app.system, service.rank(2), peek{})) == 10);
+  CHECK(value_of(ask(app.system, service.group(), add{5})) == 45);
+  script own_rank{[](rank_context& self) -> actors::task<int> { co_return self.world().rank(); }};
+  CHECK(value_of(ask<ranks>(app.system, service.group(), own_rank)) == ranks{0, 1, 2});
+  CHECK(value_of(ask(app.system, service.rank(0), peek{})) == 15);
+}
+
+TEST_CASE("clients that send at once cannot put the ranks out of step") {
+  application app{3};
+  tally_service service = app.serve();
+  {
+    std::array<std::jthread, 4> clients;
+    for (std::jthread& each : clients) {
+      each = std::jthread{[&] {
+        for (add amount = 1; amount <= 50; ++amount)
+          CHECK(static_cast<bool>(ask(app.system, service.group(), amount)));
+      }};
+    }
+  }
+  CHECK(value_of(ask(app.system, service.rank(1), peek{})) == 10 + 4 * 1275);
+}
+
+TEST_CASE("a refusal answers one request and leaves the state as it was") {
+  application app;
+  tally_service service = app.serve();
+  CHECK(value_of(ask(app.system, service.group(), add{1})) == 33);
+  actors::service_failure failure = failure_of(ask(app.system, service.group(), add{-1}));
+  CHECK(failure.code == service_error::refused);
+  CHECK(failure.message == "negative");
+  CHECK(value_of(ask(app.system, service.group(), add{1})) == 36);
+}
+
+TEST_CASE("a message between ranks arrives before the next request") {
+  application app;
+  tally_service service = app.serve();
+  script pass_on{[](rank_context& self) -> actors::task<int> {
+    actors::send_to_rank<tally>(self, (self.world().rank() + 1) % 3, note{1});
+    co_await self.world().async().barrier();
+    co_return self.state<tally>().total;
+  }};
+  for (int round = 0; round < 20; ++round)
+    CHECK(value_of(ask<ranks>(app.system, service.group(), pass_on)) == ranks(3, 10 + round));
+}
+
+TEST_CASE("a full queue and a passed deadline are errors, and such requests are not run") {
+  application app{2};
+  tally_service service = app.serve(0, 1);
+  blockade block;
+  auto blocked = send<ranks>(app.system, service.group(), block.request());
+  block.entered.wait();
+  caf::timespan brief = std::chrono::milliseconds{5};
+  CHECK(failure_of(ask(app.system, service.group(), add{100}, brief)).code ==
+        service_error::deadline_passed);
+  auto queued =
+      send<int>(app.system, service.group(), add{1}, caf::timespan{std::chrono::hours{1}});
+  CHECK(failure_of(ask(app.system, service.group(), add{100})).code == service_error::queue_full);
+  block.lifted.count_down();
+  CHECK(value_of(blocked()) == ranks(3, 0));
+  CHECK(value_of(queued()) == 33);
+}
+
+TEST_CASE("a verdict restarts the ranks within the limit, and then ends the service") {
+  application app{2};
+  tally_service service = app.serve(2);
+  caf::scoped_actor watcher{app.system};
+  watcher->monitor(service.rank(2));
+
+  CHECK(value_of(ask(app.system, service.group(), add{5})) == 45);
+  actors::service_failure failure = failure_of(ask(app.system, service.group(), fatal));
+  CHECK(failure.code == service_error::verdict);
+  CHECK(text(failure.message) == holds("rank 1 cannot go on"));
+  CHECK(actors::explain(failure.json).starts_with("rank 1 failed"));
+  CHECK(value_of(ask(app.system, service.rank(0), peek{})) == 10);
+
+  watcher->request(service.rank(2), caf::infinite, note{fatal})
+      .receive([] { FAIL("the note was taken"); },
+               [](caf::error& error) {
+                 CHECK(text(actors::failure_in(error)->message) == holds("a bad note"));
+               });
+
+  blockade block;
+  auto blocked = send<ranks>(app.system, service.group(), block.request());
+  block.entered.wait();
+  auto last_straw = send<int>(app.system, service.group(), fatal);
+  auto behind_it = send<int>(app.system, service.group(), add{1});
+  // The front takes its messages in order, so both are in the queue once this one is answered.
+  ask(app.system, service.group(), add{1}, caf::timespan{1});
+  block.lifted.count_down();
+  CHECK(value_of(blocked()) == ranks(3, 0));
+  CHECK(failure_of(last_straw()).code == service_error::verdict);
+  CHECK(failure_of(behind_it()).code == service_error::verdict);
+  watcher->receive([](caf::down_msg& down) {
+    CHECK(actors::failure_in(down.reason)->code == service_error::verdict);
+  });
+}
+
+TEST_CASE("what failed ranks sent, and their further failures, do not reach their successors") {
+  application app{2};
+  tally_service service = app.serve(1);
+  script poison{[](rank_context& self) -> actors::task<int> {
+    actors::send_to_rank<tally>(self, 0, note{fatal});
+    co_return 0;
+  }};
+  CHECK(value_of(ask<ranks>(app.system, service.group(), poison)) == ranks(3, 0));
+  // At most one request meets the failure; the three notes together cost the one restart.
+  ask(app.system, service.group(), add{0});
+  ask(app.system, service.rank(0), peek{});
+  CHECK(value_of(ask(app.system, service.group(), add{1})) == 33);
+}
+
+TEST_CASE("a service that is told to exit answers what it has, and ends its ranks") {
+  std::latch entered{3};
+  application app{2};
+  tally_service service = app.serve();
+  script endless{[&](rank_context& self) -> actors::task<int> {
+    entered.count_down();
+    for (;;)
+      co_await self.world().async().barrier();
+  }};
+  auto running = send<ranks>(app.system, service.group(), endless);
+  entered.wait();
+  auto queued = send<int>(app.system, service.group(), add{1});
+  ask(app.system, service.group(), add{1}, caf::timespan{1});
+  caf::anon_send_exit(service.rank(1), caf::exit_reason::user_shutdown);
+  CHECK(failure_of(running()).code == service_error::stopped);
+  CHECK(failure_of(queued()).code == service_error::stopped);
+}
+
+TEST_CASE("the client of the published service" * doctest::skip()) {
+  application app;
+  auto port = static_cast<std::uint16_t>(std::stoi(std::getenv("ACTORS_TEST_PORT")));
+  auto group = app.system.middleman().remote_actor<tally_service::group_actor>("127.0.0.1", port);
+  CHECK(value_of(ask(app.system, value_of(group), add{5})) == 45);
+  CHECK(text(failure_of(ask(app.system, *group, fatal)).message) == holds("rank 1 cannot go on"));
+  CHECK(value_of(ask(app.system, *group, add{7})) == 51);
+}
+
+TEST_CASE("a published service is used from another process") {
+  application app;
+  tally_service service = app.serve(1);
+  std::uint16_t port = value_of(app.system.middleman().publish(service.group(), 0, "127.0.0.1"));
+  program_result client = run_program({std::filesystem::read_symlink("/proc/self/exe"), "--no-skip",
+                                       "--test-case=the client of the published service"},
+                                      {"ACTORS_TEST_PORT=" + std::to_string(port)});
+  CHECK_MESSAGE(client.status == 0, text(client.out + client.err));
+  CHECK(value_of(ask(app.system, service.rank(0), peek{})) == 17);
+  caf::anon_send_exit(service.group(), caf::exit_reason::user_shutdown);
+}
+
+} // namespace services
