@@ -84,6 +84,11 @@ actors_add_layer(collectives ON transport SOURCES
   script_tracker.cpp
   transfer_matcher.cpp)
 
+# Packing neighbouring fields into vectors makes a call wait for its own stores.
+foreach(layer transport collectives)
+  target_compile_options(actors_${layer} PRIVATE -fno-tree-slp-vectorize)
+endforeach()
+
 actors_add_layer(runtime ON collectives SOURCES
   dispatcher.cpp
   group.cpp

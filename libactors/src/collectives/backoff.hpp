@@ -7,41 +7,62 @@
 
 namespace actors::detail {
 
-/// What a waiter does between polls: it spins briefly if it has a core of its own, then yields, and
+/// What a rank does between polls: it spins briefly if it has a core of its own, then yields, and
 /// then has to sleep.
 class backoff {
 public:
-  explicit backoff(int spins) : spins_(spins) {}
+  /// `spins` is zero in a job with more ranks than cores.
+  explicit backoff(int spins) : most_spins_(spins), spins_(spins) {}
 
+  /// Starts over, for a new wait or after progress.
   void reset() { polls_ = 0; }
 
-  /// Pauses, or returns false if it is time to sleep.
-  bool pause() {
-    if (++polls_ <= spins_) {
-      relax();
-      return true;
-    }
-    // Most waits among ranks that share a core end after one turn, and never read the clock.
-    if (polls_ == spins_ + 2)
-      deadline_ = std::chrono::steady_clock::now() + tuning::yield_time;
-    else if (polls_ > spins_ + 2 && std::chrono::steady_clock::now() > deadline_)
+  /// Pauses, or returns false if it has spun for long enough.
+  bool spin() {
+    if (polls_ >= spins_)
       return false;
-    std::this_thread::yield();
-    return true;
-  }
-
-private:
-  static void relax() {
+    ++polls_;
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     asm volatile("yield");
 #endif
+    return true;
   }
 
+  /// Pauses, or returns false if it is time to sleep.
+  bool pause() {
+    if (spin())
+      return true;
+    // Most waits among ranks that share a core end after one turn, and never read the clock.
+    int yields = polls_++ - spins_;
+    if (yields == 1)
+      deadline_ = clock::now() + tuning::yield_time;
+    else if (yields > 1 && clock::now() > deadline_)
+      return false;
+    if (yields == 0 && most_spins_ > 0)
+      yield_and_learn();
+    else
+      std::this_thread::yield();
+    return true;
+  }
+
+private:
+  using clock = std::chrono::steady_clock;
+
+  // Other programs can push two ranks onto one core, and then a spin only delays the peer. A yield
+  // that takes long has let another thread run.
+  void yield_and_learn() {
+    clock::time_point before = clock::now();
+    std::this_thread::yield();
+    spins_ = clock::now() - before > tuning::lone_yield_time ? 0 : most_spins_;
+    polls_ = spins_ + 1;
+  }
+
+  int most_spins_;
   int spins_;
   int polls_ = 0;
-  std::chrono::steady_clock::time_point deadline_;
+  clock::time_point deadline_;
 };
 
 } // namespace actors::detail

@@ -2,7 +2,6 @@
 
 #include "collectives/engine.hpp"
 
-#include "collectives/backoff.hpp"
 #include "collectives/call_rules.hpp"
 
 #include <algorithm>
@@ -19,7 +18,7 @@ bool is_over(call_group calls) {
 
 engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires)
     : rank_(rank), job_(std::move(job)), bell_(job_->bells[rank]),
-      book_(rank, *job_, std::move(wires)) {}
+      book_(rank, *job_, std::move(wires)), patience_(job_->spins) {}
 
 void engine::begin_body(body_kind kind) {
   hold held{*this};
@@ -71,7 +70,24 @@ void engine::perform(call_group calls) {
   hold held{*this};
   require_thread(calls.front());
   admit(calls);
-  block({.requests = {&calls, 1}});
+  if (calls.size() != 1 || !spin_for(calls.front()))
+    block({.requests = {&calls, 1}});
+}
+
+// Most calls between ranks with their own cores end within the spin. Nobody can look at the engine
+// meanwhile, so they need no record of a wait, unless the job is being observed.
+bool engine::spin_for(const pending_call& made) {
+  if (!job_->observers.empty())
+    return false;
+  for (;;) {
+    pace result = book_.advance(effort::full);
+    if (made.is_over()) {
+      patience_.reset();
+      return true;
+    }
+    if (has_mail_.load(std::memory_order_relaxed) || (result != pace::moved && !patience_.spin()))
+      return false;
+  }
 }
 
 void engine::start(call_group calls) {
@@ -177,26 +193,27 @@ bool engine::is_wait_over() {
 void engine::block(waiter wanted) {
   begin_wait(wanted);
   bell_.disarm();
-  backoff patience{job_->spins};
+
   // Only a step or mail can end the wait, so an idle poll need not look at it.
   for (bool is_over_now = is_wait_over(); !is_over_now;) {
     bool has_news = has_mail_.load(std::memory_order_relaxed);
     if (has_news)
       read_mail();
     if (book_.advance(effort::full) == pace::moved) {
-      patience.reset();
+      patience_.reset();
     } else if (!has_news) {
-      if (patience.pause())
+      if (patience_.pause())
         continue;
       unlock();
       bell_.sleep();
       lock_.lock();
       bell_.disarm();
-      patience.reset();
+      patience_.reset();
     }
     is_over_now = is_wait_over();
   }
   waiter_.reset();
+  patience_.reset();
 }
 
 void engine::unlock() {

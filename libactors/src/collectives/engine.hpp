@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectives/backoff.hpp"
 #include "collectives/buffer_claims.hpp"
 #include "collectives/call_book.hpp"
 #include "collectives/engine_lock.hpp"
@@ -120,6 +121,7 @@ private:
   void require_thread(const pending_call& made) const;
   void begin_wait(waiter wanted);
   bool is_wait_over();
+  bool spin_for(const pending_call& made);
   void block(waiter wanted);
   void fail_and_wait(failure why, std::span<const call_group> requests);
 
@@ -139,6 +141,7 @@ private:
   engine_lock lock_;
   call_book book_;
   buffer_claims claims_;
+  backoff patience_;
 
   body_kind kind_ = body_kind::blocking;
   bool has_ended_ = false;

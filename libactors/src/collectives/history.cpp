@@ -24,6 +24,9 @@ void history::record(const pending_call& made) {
   kept.op = args.op.user == nullptr ? std::optional{args.op.builtin} : std::nullopt;
 
   std::string_view label = made.made.label;
+  kept.label_length = 0;
+  if (label.empty())
+    return;
   char* end = kept.label.data();
   if (label.size() > label_room) {
     constexpr std::size_t half = (label_room - 3) / 2;

@@ -32,9 +32,10 @@ inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;
 inline constexpr int wake_fan_out = 8;
 
 /// A waiter with a core of its own polls this many times, then yields for this long, then sleeps.
-/// The spin is a few microseconds, which is all lost if another program has pushed two ranks onto
-/// one core.
-inline constexpr int spin_polls = 100;
+inline constexpr int spin_polls = 200;
 inline constexpr std::chrono::microseconds yield_time{1000};
+
+/// A yield that finds no other thread to run is over within this time.
+inline constexpr std::chrono::nanoseconds lone_yield_time{1500};
 
 } // namespace actors::detail::tuning

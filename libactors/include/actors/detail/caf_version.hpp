@@ -5,7 +5,8 @@
 #include <caf/config.hpp>
 #include <caf/typed_actor.hpp>
 
-#if CAF_VERSION >= 10000
+// CAF 1.1.0 gets its CAF_VERSION wrong, and 0.17 has no CAF_VERSION_MAJOR.
+#if (defined(CAF_VERSION_MAJOR) && CAF_VERSION_MAJOR >= 1) || CAF_VERSION >= 10000
 #define ACTORS_CAF_1 1
 #elif CAF_VERSION >= 1700 && CAF_VERSION < 1800
 #define ACTORS_CAF_1 0

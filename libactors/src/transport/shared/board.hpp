@@ -25,19 +25,41 @@ struct alignas(tuning::cache_line) announcement {
 /// The board of a few members that each have a core. Every member reads every other's announcement,
 /// so a call costs one transfer of a cache line.
 ///
-/// Rounds alternate between two announcements. A member writes one again only after seeing all
-/// announce the round in between, which each does only when it has finished reading.
+/// A member goes round four announcements. When it publishes a round, all have published the one
+/// before, which each does only when it has finished reading those before that. So the announcement
+/// two rounds ahead is free, and the member can take its cache lines back while it waits.
 class flat_board {
 public:
   using slot = announcement<tuning::board_payload>;
 
-  explicit flat_board(int members) : slots_(2 * static_cast<std::size_t>(members)) {}
+  explicit flat_board(int members) : slots_(depth * static_cast<std::size_t>(members)) {}
 
   slot& at(int member, std::uint64_t round) {
-    return slots_[2 * static_cast<std::size_t>(member) + round % 2];
+    return slots_[depth * static_cast<std::size_t>(member) + round % depth];
+  }
+
+  /// For a member that has just published `round` with `payload_bytes`, and may well do so again.
+  void reclaim_ahead(int member, std::uint64_t round, std::size_t payload_bytes) {
+    const slot& ahead = at(member, round + 2);
+    const std::byte* end = ahead.payload.data() + payload_bytes;
+    for (const auto* line = reinterpret_cast<const std::byte*>(&ahead); line < end;
+         line += tuning::cache_line)
+      prefetch_for_write(line);
   }
 
 private:
+  static constexpr std::size_t depth = 4;
+
+  // Without a flag for newer processors the compiler would prefetch for reading. Older ones take
+  // this instruction for a no-op.
+  static void prefetch_for_write(const std::byte* line) {
+#if defined(__x86_64__)
+    asm volatile("prefetchw %0" : : "m"(*line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+  }
+
   std::vector<slot> slots_;
 };
 

@@ -1,6 +1,6 @@
 #include "transport/shared/counted_channel.hpp"
 
-#include <cstring>
+#include <new>
 #include <utility>
 
 namespace actors::detail {
@@ -21,8 +21,7 @@ exposures counted_channel::all() const {
 void counted_channel::begin(const call& made) {
   call_ = &made;
   counted_board::slot& mine = board_->slots[rank_];
-  exposure shown = expose(made, offsets_);
-  std::memcpy(mine.payload.data(), &shown, sizeof shown);
+  new (mine.payload.data()) exposure{expose(made, offsets_)};
   mine.fingerprint = made.fingerprint;
   mine.balance = made.balance;
   is_last_ = board_->arrivals.fetch_add(1, std::memory_order_acq_rel) + 1 == ++round_ * size_;

@@ -26,11 +26,11 @@ const call& call_of(const call& mine, const exposure& shown) {
 
 /// Joins the senders' parts for `receiver` in its output: gather, all_gather and all_to_all.
 void join_parts(const call& mine, const exposures& all, int receiver, share part) {
-  exposure target = all[receiver];
+  const exposure& target = all[receiver];
   counts sizes = call_of(mine, target).args.out_counts;
   std::byte* to = target.out;
   for (int sender = 0; sender < all.size(); ++sender) {
-    exposure source = all[sender];
+    const exposure& source = all[sender];
     std::size_t bytes = part_bytes(mine, sizes, sender);
     std::size_t skipped =
         mine.args.what == operation::all_to_all ? offset_of_part(mine, source, receiver) : 0;
@@ -41,7 +41,7 @@ void join_parts(const call& mine, const exposures& all, int receiver, share part
 
 /// Copies the root's part for `receiver` to its output: broadcast and scatter.
 void take_part(const call& mine, const exposures& all, int receiver, share part) {
-  exposure root = all[mine.args.peer];
+  const exposure& root = all[mine.args.peer];
   std::size_t skipped =
       mine.args.what == operation::scatter ? offset_of_part(mine, root, receiver) : 0;
   copy_share(all[receiver].out, root.in + skipped,

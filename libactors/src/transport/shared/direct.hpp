@@ -31,8 +31,8 @@ public:
 
   exposures first(int members) const { return {first_, stride_, members}; }
 
-  exposure operator[](int member) const {
-    return load_element<exposure>(first_ + static_cast<std::size_t>(member) * stride_);
+  const exposure& operator[](int member) const {
+    return *reinterpret_cast<const exposure*>(first_ + static_cast<std::size_t>(member) * stride_);
   }
 
 private:

@@ -29,20 +29,23 @@ void flat_channel::begin(const call& made) {
   stage_ = stage::agreeing;
   steps_done_ = 0;
   rides_ = rides(made, size_);
-  shown_ = expose(made, offsets_);
   std::byte* payload = board_->at(rank_, round_ + 1).payload.data();
-  if (rides_)
+  if (rides_) {
     copy_bytes(payload, made.args.in.data(), made.args.in.size());
-  else
+  } else {
+    shown_ = expose(made, offsets_);
     std::memcpy(payload, &shown_, sizeof shown_);
-  publish(made.fingerprint, made.balance);
+  }
+  publish(made.fingerprint, made.balance, rides_ ? made.args.in.size() : 0);
 }
 
-void flat_channel::publish(std::uint64_t fingerprint, std::uint64_t balance) {
+void flat_channel::publish(std::uint64_t fingerprint, std::uint64_t balance,
+                           std::size_t payload_bytes) {
   flat_board::slot& mine = board_->at(rank_, ++round_);
   mine.fingerprint = fingerprint_ = fingerprint;
   mine.balance = balance_ = balance;
   mine.round.store(round_, std::memory_order_release);
+  board_->reclaim_ahead(rank_, round_, payload_bytes);
   seen_ = 0;
 }
 
@@ -105,7 +108,7 @@ step_result flat_channel::work(effort allowed) {
   if (++steps_done_ == steps || thrown_) {
     // A member that threw closes with a balance, so that nobody takes the output for a result.
     stage_ = stage::closing;
-    publish(0, thrown_ ? 1 : 0);
+    publish(0, thrown_ ? 1 : 0, 0);
   }
   return step_result::moved;
 }
@@ -113,9 +116,9 @@ step_result flat_channel::work(effort allowed) {
 void flat_channel::work_from_payloads() {
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
-    shown[member] = member == rank_ ? shown_
-                                    : exposure{board_->at(member, round_).payload.data(), nullptr,
-                                               nullptr, nullptr};
+    shown[member] = {board_->at(member, round_).payload.data(), nullptr, nullptr, nullptr};
+  shown[rank_].in = call_->args.in.data();
+  shown[rank_].out = call_->args.out.data();
   perform_own(*call_, rank_, {shown.data(), sizeof(exposure), size_});
 }
 

@@ -27,7 +27,7 @@ public:
 private:
   enum class stage : std::uint8_t { agreeing, working, closing };
 
-  void publish(std::uint64_t fingerprint, std::uint64_t balance);
+  void publish(std::uint64_t fingerprint, std::uint64_t balance, std::size_t payload_bytes);
 
   /// `complete` once all members have published this round alike.
   step_result await_round();
