@@ -56,7 +56,7 @@ std::vector<int> counting(std::size_t count, int first) {
 using two_buffer_call = std::function<void(const buffer& in, const buffer& out)>;
 
 /// Makes `call` on copies of `in` and `out` on each side, and compares all the bytes afterwards.
-void compare_sides(const gpu_rank& rank, const char* name, const buffer& in, const buffer& out,
+void compare_sides(const gpu_rank& rank, std::string_view name, const buffer& in, const buffer& out,
                    const two_buffer_call& call) {
   std::vector<std::vector<std::byte>> results;
   for (memory_kind side : {memory_kind::host, memory_kind::device}) {
@@ -95,7 +95,7 @@ void compare_reductions(const gpu_rank& rank, std::initializer_list<reduce_op> o
   for (reduce_op op : ops) {
     if (op == reduce_op::avg && !std::has_single_bit(static_cast<unsigned>(rank.size)))
       continue;
-    compare_sides(rank, detail::facts_of(in.type()).name.data(), in, in,
+    compare_sides(rank, detail::facts_of(in.type()).name, in, in,
                   [&](const buffer& first, const buffer& second) {
                     rank.world.all_reduce(first.as<T>(), op);
                     if (op != reduce_op::avg)
