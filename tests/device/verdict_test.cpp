@@ -277,6 +277,41 @@ TEST_CASE("a request that an exception drops is aborted on all ranks") {
   CHECK_HAS(end.report, "bad batch");
 }
 
+TEST_CASE("a group keeps its NCCL communicator between tasks, and cancelling it aborts that") {
+  simulator::gpus gpus;
+  {
+    group ranks{on_gpus(2)};
+    auto healthy = [](rank_context& self) {
+      gpu_rank rank{self};
+      sum_once(rank);
+    };
+    ranks.submit(healthy).get();
+    ranks.submit(healthy).get();
+    std::latch launched{2};
+    std::latch thrown{1};
+    auto stuck = ranks.submit([&](rank_context& self) {
+      gpu_rank rank{self};
+      buffer data = rank.put({1});
+      if (rank.me == 1)
+        gpus.hold(rank.device.stream());
+      rank.world.all_reduce(ints(data), sum);
+      launched.count_down();
+      if (rank.me == 0) {
+        CHECK_THROWS_AS(rank.device.synchronize(), cancelled_error);
+        thrown.count_down();
+      } else {
+        thrown.wait();
+        gpus.release(rank.device.stream());
+      }
+    });
+    launched.wait();
+    ranks.cancel();
+    stuck.wait();
+  }
+  CHECK(gpus.calls("ncclCommInitRankConfig") == 2);
+  CHECK(gpus.calls("ncclCommAbort") == 2);
+}
+
 TEST_CASE("a stream that is being captured is refused before any announcement") {
   simulator::gpus gpus;
   run_on(on_gpus(2), [&](gpu_rank& rank) {

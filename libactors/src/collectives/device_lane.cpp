@@ -171,7 +171,7 @@ device_queue& device_lane::open_queue() {
       [this] { return job_.is_in_long_phase(rank_); }};
   queue_ = make_device_queue(device_, rank_, device_limits::for_timeout(job_.timeout), hooks);
   if (aborted_by_)
-    queue_->abort(std::make_exception_ptr(group_error{aborted_by_}));
+    queue_->abort(exception_for(aborted_by_));
   return *queue_;
 }
 
@@ -184,9 +184,9 @@ void device_lane::abort(const std::shared_ptr<const verdict>& cause) {
     return;
   aborted_by_ = cause;
   if (queue_)
-    queue_->abort(std::make_exception_ptr(group_error{cause}));
+    queue_->abort(exception_for(cause));
   else if (device_->has_gpu())
-    device_->interrupt(std::make_exception_ptr(group_error{cause}), aftermath::intact,
+    device_->interrupt(exception_for(cause), aftermath::intact,
                        device_limits::for_timeout(job_.timeout).teardown);
 }
 
