@@ -32,6 +32,7 @@ function(actors_add_program name)
   file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+    UNITY_BUILD ${ACTORS_UNITY}
     INSTALL_RPATH "$ORIGIN/${to_library}")
   install(TARGETS ${name})
 endfunction()

@@ -34,7 +34,7 @@ struct power_sums {
 
 using power_service = actors::service<power_sums, actors::reduced<std::int32_t, actors::sum>>;
 
-void ask(const power_service::group_actor& group, std::int32_t power) {
+static void ask(const power_service::group_actor& group, std::int32_t power) {
   caf::expected<double> sum = caf::make_function_view(group)(power);
   if (sum)
     std::printf("power %d: %g\n", power, *sum);

@@ -62,35 +62,70 @@ private:
   const actors::communicator& world_;
 };
 
+/// The loop of `measure` for a coroutine rank, which can only be an all_reduce.
+actors::task<sample> measure_coroutine(const actors::communicator& world, trial plan) {
+  actors::async_communicator calls = world.async();
+  std::vector<double> data(plan.count);
+  auto repeat = [&](std::uint64_t times) -> actors::task<> {
+    for (std::uint64_t call = 0; call < times; ++call) {
+      if (plan.rewrites_input)
+        std::ranges::fill(data, static_cast<double>(call));
+      co_await calls.all_reduce(data, actors::sum);
+    }
+    co_await calls.barrier();
+  };
+  co_await repeat(plan.calls / 4);
+  auto start = std::chrono::steady_clock::now();
+  co_await repeat(plan.calls);
+  std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  sample taken{elapsed.count() / static_cast<double>(plan.calls)};
+  for (std::size_t index = 0; index < data.size(); ++index)
+    data[index] = input_at(world.rank(), index);
+  co_await calls.all_reduce(data, actors::sum);
+  for (std::size_t index = 0; index < data.size(); ++index)
+    taken.is_correct = taken.is_correct && data[index] == sum_at(world.size(), index);
+  co_return taken;
+}
+
 class actors_contender final : public contender {
 public:
-  actors_contender(int ranks, actors::transport_kind transport) {
+  actors_contender(int ranks, actors::transport_kind transport, rank_style style) : style_(style) {
     options_.ranks = ranks;
     options_.transport = transport;
   }
 
   std::string name() const override {
-    return options_.transport == actors::transport_kind::mailbox ? "mailbox" : "actors";
+    if (options_.transport == actors::transport_kind::mailbox)
+      return "mailbox";
+    return style_ == rank_style::coroutine ? "coroutines" : "actors";
   }
 
   bool is_mpi() const override { return false; }
 
   sample run(const trial& plan) override {
-    std::vector<sample> samples = actors::run(options_, [&](actors::rank_context& self) {
+    auto blocking = [&](actors::rank_context& self) {
       actors_library library{self.world()};
       return measure(library, plan);
-    });
+    };
+    auto coroutine = [&](actors::rank_context& self) {
+      return measure_coroutine(self.world(), plan);
+    };
+    std::vector<sample> samples = style_ == rank_style::coroutine ? actors::run(options_, coroutine)
+                                                                  : actors::run(options_, blocking);
     return std::accumulate(samples.begin(), samples.end(), sample{}, slower);
   }
 
 private:
+  rank_style style_;
   actors::options options_;
 };
 
 } // namespace
 
-std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transport) {
-  return std::make_unique<actors_contender>(ranks, transport);
+std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transport,
+                                        rank_style style) {
+  return std::make_unique<actors_contender>(ranks, transport, style);
 }
 
 } // namespace bench

@@ -22,8 +22,11 @@ public:
 
 using contenders = std::vector<std::unique_ptr<contender>>;
 
-/// libactors with blocking ranks as threads, and every default check on.
-std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transport);
+enum class rank_style : std::uint8_t { blocking, coroutine };
+
+/// libactors in one process, with every default check on. Coroutines run only all_reduce.
+std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transport,
+                                        rank_style style);
 
 /// Adds each MPI that the benchmark was built with and whose name holds `wanted`, in any letter
 /// case. One that does not start is left out, with a note on standard error.

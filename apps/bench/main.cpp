@@ -20,6 +20,7 @@ struct request {
   std::string mpi;
   std::string device;
   bool with_mailbox = false;
+  rank_style style = rank_style::blocking;
   bool skips_machine = false;
   bool as_json = false;
 };
@@ -30,7 +31,7 @@ constexpr double most_bytes = 4.0 * (1U << 30U);
 void describe_flags(CLI::App& app, request& asked) {
   app.option_defaults()->delimiter(',');
   app.add_option("--ranks", asked.ranks, "Numbers of ranks")
-      ->check(CLI::Range(1, 4096))
+      ->check(CLI::Range(1, 100'000))
       ->capture_default_str();
   app.add_option("--operations", asked.operations, "Operations to time; by default all")
       ->check(CLI::IsMember(asked.operations));
@@ -46,6 +47,14 @@ void describe_flags(CLI::App& app, request& asked) {
                  "Time device memory beside plain NCCL, on GPUs such as cuda or cuda:0,1")
       ->delimiter('\0');
   app.add_flag("--mailbox", asked.with_mailbox, "Time the mailbox transport too");
+  app.add_flag_callback(
+         "--coroutines",
+         [&asked] {
+           asked.style = rank_style::coroutine;
+           asked.operations = {"all_reduce"};
+         },
+         "Time all_reduce on coroutine ranks")
+      ->excludes("--operations");
   app.add_flag("--no-machine", asked.skips_machine, "Do not measure the machine's limits");
   app.add_flag("--json", asked.as_json, "Print JSON instead of a table");
 }
@@ -62,9 +71,9 @@ operation operation_named(const std::string& name) {
 
 table run_table(const request& asked, int ranks) {
   contenders all;
-  all.push_back(start_actors(ranks, actors::transport_kind::shared));
+  all.push_back(start_actors(ranks, actors::transport_kind::shared, asked.style));
   if (asked.with_mailbox)
-    all.push_back(start_actors(ranks, actors::transport_kind::mailbox));
+    all.push_back(start_actors(ranks, actors::transport_kind::mailbox, asked.style));
   start_mpis(ranks, asked.mpi, all);
 
   table results{ranks, {}, {}};

@@ -31,7 +31,8 @@ public:
   bool attach(Attach how, const std::string& path) const {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
-    return how(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    return descriptor_ >= 0 &&
+           how(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
   }
 
   template <class T>

@@ -23,6 +23,7 @@ add_library(actors_pauli STATIC
   input/register_table.cpp
   input/text_file.cpp)
 actors_target_defaults(actors_pauli)
+set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_include_directories(actors_pauli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(actors_pauli PUBLIC actors::actors fmt::fmt)
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 namespace commands {
+namespace {
 
 using namespace support;
 
@@ -44,4 +45,5 @@ TEST_CASE("actors-bench verifies and times every operation on every library") {
   }
 }
 
+} // namespace
 } // namespace commands

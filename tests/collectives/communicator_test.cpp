@@ -1,6 +1,7 @@
 #include "support/jobs.hpp"
 
 namespace communicators {
+namespace {
 
 using namespace support;
 
@@ -71,4 +72,5 @@ TEST_CASE("a rank that drops a communicator while others call on it has departed
   });
 }
 
+} // namespace
 } // namespace communicators

@@ -5,6 +5,7 @@
 #include <numeric>
 
 namespace conformance {
+namespace {
 
 using namespace support;
 using numbers = std::vector<std::int64_t>;
@@ -283,4 +284,5 @@ TEST_CASE("an element may be larger than any block that the library works in") {
   });
 }
 
+} // namespace
 } // namespace conformance

@@ -1,6 +1,7 @@
 #include "support/jobs.hpp"
 
 namespace coroutines {
+namespace {
 
 using namespace support;
 
@@ -108,4 +109,5 @@ TEST_CASE("coroutines that all drop a request get a verdict, though they occupy 
   });
 }
 
+} // namespace
 } // namespace coroutines

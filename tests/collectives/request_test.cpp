@@ -3,6 +3,7 @@
 #include <latch>
 
 namespace requests {
+namespace {
 
 using namespace support;
 
@@ -192,4 +193,5 @@ TEST_CASE("a request that outlives its body fails the rank instead of hanging th
   });
 }
 
+} // namespace
 } // namespace requests

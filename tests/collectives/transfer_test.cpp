@@ -3,6 +3,7 @@
 #include <numeric>
 
 namespace transfer {
+namespace {
 
 using namespace support;
 
@@ -194,4 +195,5 @@ TEST_CASE("a container that cannot grow fails its rank and releases the sender")
   });
 }
 
+} // namespace
 } // namespace transfer

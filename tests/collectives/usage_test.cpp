@@ -7,6 +7,7 @@
 #include <list>
 
 namespace usage {
+namespace {
 
 using namespace support;
 using actors::communicator;
@@ -147,4 +148,5 @@ TEST_CASE("a communicator that outlives its job refuses calls") {
   CHECK(text(refusal_of([&] { kept[1].barrier(); })) == holds("has ended"));
 }
 
+} // namespace
 } // namespace usage

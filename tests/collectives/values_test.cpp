@@ -3,6 +3,7 @@
 #include <complex>
 
 namespace values {
+namespace {
 
 using namespace support;
 
@@ -49,7 +50,7 @@ TEST_CASE("strings and vectors of any length travel as values") {
 TEST_CASE("exchange moves parcels of any size without copying them") {
   run_everywhere({1, 2, 3, 11, 70}, [](actors::communicator& world) {
     auto parcel = [](int from, int to) {
-      return ranks((from + 2 * to) % 4 * 100, from * 100 + to);
+      return ranks((from + 2 * to) % 4 * std::size_t{100}, from * 100 + to);
     };
     std::vector<ranks> parcels;
     std::vector<std::uintptr_t> addresses;
@@ -133,4 +134,5 @@ TEST_CASE("run returns the ranks' results in order, and they need only be movabl
   CHECK(*results[4] == 40);
 }
 
+} // namespace
 } // namespace values

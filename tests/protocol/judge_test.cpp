@@ -10,6 +10,7 @@
 #include <numeric>
 
 namespace judge_tests {
+namespace {
 
 using namespace actors;
 using namespace actors::detail;
@@ -156,4 +157,5 @@ TEST_CASE("a label cannot break a line or drive a terminal") {
   CHECK(printable("é\n\x1b[0m\xc2\x9b\xff\xe2\x82") == "é\\n\\x1b[0m\\xc2\\x9b\\xff\\xe2\\x82");
 }
 
+} // namespace
 } // namespace judge_tests

@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace kernel_tests {
+namespace {
 
 using namespace actors;
 using detail::instruction_set;
@@ -136,4 +137,5 @@ TEST_CASE("f16 has the range of the standard") {
   CHECK(f16{65520.0F} == INFINITY);
 }
 
+} // namespace
 } // namespace kernel_tests

@@ -3,6 +3,7 @@
 #include <latch>
 
 namespace deadlocks {
+namespace {
 
 using namespace support;
 using actors::communicator;
@@ -143,4 +144,5 @@ TEST_CASE("a cycle of requests is no deadlock while a rank on it is not waiting"
   });
 }
 
+} // namespace
 } // namespace deadlocks

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 namespace saved_files {
+namespace {
 
 using namespace support;
 using nlohmann::json;
@@ -109,4 +110,5 @@ TEST_CASE("the trace has every call of every rank, also when the job gets a verd
   CHECK(phases == std::map<std::string, int>{{"M", 4}, {"X", 3 * 202}, {"b", 3}, {"e", 3}});
 }
 
+} // namespace
 } // namespace saved_files

@@ -56,6 +56,7 @@ void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alig
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 namespace footprint {
+namespace {
 
 using namespace support;
 
@@ -137,4 +138,5 @@ TEST_CASE("starting and stopping jobs leaks no memory, thread or descriptor") {
   CHECK(entries_in("/proc/self/fd") == descriptors);
 }
 
+} // namespace
 } // namespace footprint

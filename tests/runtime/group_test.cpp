@@ -4,6 +4,7 @@
 #include <thread>
 
 namespace groups {
+namespace {
 
 using namespace support;
 using actors::rank_context;
@@ -101,4 +102,5 @@ TEST_CASE("destroying a group ends ranks that would make calls for ever") {
   });
 }
 
+} // namespace
 } // namespace groups

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 namespace guest {
+namespace {
 
 using namespace support;
 
@@ -60,4 +61,5 @@ TEST_CASE("an uncaught verdict prints its report once, and nothing on standard o
   CHECK(result.err.find(headline) == result.err.rfind(headline));
 }
 
+} // namespace
 } // namespace guest

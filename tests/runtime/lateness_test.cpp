@@ -4,6 +4,7 @@
 #include <thread>
 
 namespace lateness {
+namespace {
 
 using namespace support;
 using namespace std::chrono_literals;
@@ -156,4 +157,5 @@ TEST_CASE("the closing summary puts first the rank that kept the others waiting 
   CHECK(text(first_row) == holds("in barrier \"slow\" at lateness_test.cpp"));
 }
 
+} // namespace
 } // namespace lateness

@@ -5,6 +5,7 @@
 #include <latch>
 
 namespace mismatches {
+namespace {
 
 using namespace support;
 using actors::communicator;
@@ -104,8 +105,8 @@ TEST_CASE("types and user's operators of equal size are told apart by name") {
                       : void(world.broadcast_value(particle{}, 0));
   });
   CHECK(types.suspects() == ranks{1});
-  CHECK(text(types.what()) == holds("mismatches::cell (8 B)"));
-  CHECK(text(types.what()) == holds("mismatches::particle (8 B)"));
+  CHECK(text(types.what()) == holds("::cell (8 B)"));
+  CHECK(text(types.what()) == holds("::particle (8 B)"));
 
   actors::group_error operators = verdict_of(job_of(3), [](communicator& world) {
     world.all_reduce_value(1, actors::user_op{world.rank() == 1 ? "gcd" : "lcm", std::plus<>{}});
@@ -251,4 +252,5 @@ TEST_CASE("a rank that has not arrived after two seconds is listed apart from th
   CHECK(error.absent() == ranks{4});
 }
 
+} // namespace
 } // namespace mismatches

@@ -7,6 +7,7 @@
 #include <cmath>
 
 namespace opt_ins {
+namespace {
 
 using namespace support;
 using namespace actors::experimental;
@@ -183,4 +184,5 @@ TEST_CASE("a rank that returns in the middle of a declared protocol is the one t
   }
 }
 
+} // namespace
 } // namespace opt_ins

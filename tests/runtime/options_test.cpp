@@ -2,6 +2,7 @@
 #include "support/jobs.hpp"
 
 namespace host_options {
+namespace {
 
 using namespace support;
 
@@ -36,4 +37,5 @@ TEST_CASE("a bad option or variable is named, with what was expected") {
   CHECK(refusal_with("ACTORS_TIMEOUT", "1.5 min") == "no usage_error");
 }
 
+} // namespace
 } // namespace host_options

@@ -9,6 +9,7 @@
 #include <thread>
 
 namespace property {
+namespace {
 
 using namespace support;
 using model::action;
@@ -148,4 +149,5 @@ TEST_CASE("a correct program gets no verdict, and a mutated one names the rank t
     CHECK(endings.size() >= 6);
 }
 
+} // namespace
 } // namespace property

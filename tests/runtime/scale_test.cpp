@@ -3,6 +3,7 @@
 #include <fstream>
 
 namespace scale {
+namespace {
 
 using namespace support;
 
@@ -71,4 +72,5 @@ TEST_CASE("a reduction of more than 2^31 elements is right to the last") {
   });
 }
 
+} // namespace
 } // namespace scale

@@ -50,6 +50,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::peek)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::note)
 
 namespace services {
+namespace {
 
 using namespace support;
 using actors::rank_context;
@@ -313,4 +314,5 @@ TEST_CASE("a published service is used from another process") {
   caf::anon_send_exit(service.group(), caf::exit_reason::user_shutdown);
 }
 
+} // namespace
 } // namespace services

@@ -72,7 +72,7 @@ void add_job_options(CLI::App& app, settings& chosen) {
             });
   add_value(app, "--host-memory", "SIZE", "Per host, such as 4GiB (default: 80% of available)",
             [&](const std::string& text, const std::string& name) {
-              chosen.host_memory = read_size(text, name);
+              chosen.host_memory = read_budget(text, name);
             });
   app.add_flag_callback(
       "--json", [&] { chosen.format = output_format::json; }, "Print the result as JSON");

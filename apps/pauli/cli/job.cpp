@@ -10,12 +10,8 @@
 
 #include <actors/actors.hpp>
 
-#include <algorithm>
-#include <array>
 #include <chrono>
 #include <exception>
-#include <functional>
-#include <string_view>
 
 #include <unistd.h>
 
@@ -38,17 +34,10 @@ observable load_observable(const std::string& argument, int qubits) {
   return read_observable(read_text_file(path), path, text_origin::file, qubits);
 }
 
-int ranks_on_this_host(actors::communicator& world) {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  std::uint64_t host = std::hash<std::string_view>{}(name.data());
-  return static_cast<int>(std::ranges::count(world.all_gather_value(host, "host"), host));
-}
-
-std::optional<report> run_rank(actors::communicator& world, const circuit& source,
-                               const observable& measured, const truncation& rules,
-                               std::uint64_t host_memory) {
-  memory_budget budget{host_memory, ranks_on_this_host(world)};
+std::optional<report> run_rank(actors::rank_context& self, const circuit& source,
+                               const observable& measured, const truncation& rules) {
+  actors::communicator& world = self.world();
+  memory_budget budget{self.device().usage().limit, world.split_by_host("host").size()};
   progress_bar bar{STDERR_FILENO, source.gates.size()};
   auto start = std::chrono::steady_clock::now();
   report done;
@@ -73,12 +62,13 @@ std::optional<report> run_rank(actors::communicator& world, const circuit& sourc
 std::optional<report> run_job(const settings& chosen) {
   const circuit source = load_circuit(chosen);
   const observable measured = load_observable(chosen.observable, source.qubits);
-  const std::uint64_t host_memory = chosen.host_memory.value_or(available_memory() / 5 * 4);
   actors::options options;
   options.ranks = chosen.ranks;
+  options.device = actors::device_choice::cpu();
+  options.host_memory = chosen.host_memory;
   try {
     auto body = [&](actors::rank_context& self) {
-      return run_rank(self.world(), source, measured, chosen.rules, host_memory);
+      return run_rank(self, source, measured, chosen.rules);
     };
     return actors::run(options, body).front();
   } catch (const actors::group_error& error) {

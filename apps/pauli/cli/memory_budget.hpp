@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory_resource>
 #include <stdexcept>
 
@@ -17,8 +16,8 @@ public:
 /// Heap memory for one rank, which throws `budget_error` instead of outgrowing its share.
 class memory_budget : public std::pmr::memory_resource {
 public:
-  /// An equal share of `host_bytes` among the `ranks` ranks on this host.
-  memory_budget(std::uint64_t host_bytes, int ranks) : host_bytes_{host_bytes}, ranks_{ranks} {}
+  /// Each of the `ranks` ranks on this host has `share` bytes.
+  memory_budget(std::uint64_t share, int ranks) : share_{share}, ranks_{ranks} {}
 
   /// The most that was allocated at once.
   std::uint64_t peak() const { return peak_; }
@@ -28,14 +27,10 @@ private:
   void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override;
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
-  std::uint64_t host_bytes_;
+  std::uint64_t share_;
   int ranks_;
   std::uint64_t used_ = 0;
   std::uint64_t peak_ = 0;
 };
-
-/// The bytes that this process could still take, within the limits of its control groups.
-/// `root` stands for "/".
-std::uint64_t available_memory(const std::filesystem::path& root = "/");
 
 } // namespace pauli

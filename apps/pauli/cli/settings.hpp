@@ -3,6 +3,8 @@
 #include "circuit/kicked_ising.hpp"
 #include "engine/truncation.hpp"
 
+#include <actors/budget.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,7 +23,7 @@ struct settings {
   std::string observable;
   truncation rules;
   std::optional<int> ranks;
-  std::optional<std::uint64_t> host_memory;
+  std::optional<actors::budget> host_memory;
   output_format format = output_format::text;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <actors/budget.hpp>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -14,8 +16,8 @@ double read_real(std::string_view text, std::string_view option);
 std::int64_t read_count(std::string_view text, std::string_view option, std::int64_t lowest,
                         std::int64_t highest);
 
-/// Reads a size such as 512MiB, 1.5 GB or 4g. A bare K, M, G or T is a power of 1024.
-std::uint64_t read_size(std::string_view text, std::string_view option);
+/// Reads a memory budget, such as 512MiB or 50%.
+actors::budget read_budget(std::string_view text, std::string_view option);
 
 /// A size for people, such as "1.5 GiB".
 std::string format_size(std::uint64_t bytes);

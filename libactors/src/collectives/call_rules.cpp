@@ -54,7 +54,7 @@ private:
 
 void checker::check_peer() const {
   if ((args_.peer < 0 || args_.peer >= size_) &&
-      !(is_transfer(args_.what) && args_.peer == no_rank))
+      (!is_transfer(args_.what) || args_.peer != no_rank))
     refuse_with(made_, "{} {} is out of range for a communicator of {}",
                 is_transfer(args_.what) ? "rank" : "root", args_.peer, size_);
 }
@@ -161,11 +161,7 @@ void checker::check_buffers() {
   }
 }
 
-} // namespace
-
-void check_call(call& made, int rank, int size) {
-  if (made.args.type == nullptr)
-    return;
+[[gnu::noinline]] void check_fully(call& made, int rank, int size) {
   checker checks{made, rank, size};
   checks.check_peer();
   if (is_reduction(made.args.what))
@@ -174,6 +170,20 @@ void check_call(call& made, int rank, int size) {
     checks.check_parcels();
   else
     checks.check_buffers();
+}
+
+} // namespace
+
+void check_call(call& made, int rank, int size) {
+  const call_args& args = made.args;
+  if (args.type == nullptr)
+    return;
+  // The commonest call, an all_reduce in place, has only its operator to get wrong.
+  if (args.what == operation::all_reduce && args.in.data() == args.out.data() &&
+      args.in.size() == args.out.size() && fits(args.op.builtin, *args.type))
+    made.count = args.in.size() / args.type->size;
+  else
+    check_fully(made, rank, size);
 }
 
 void refuse(const call& made, std::string_view problem) {

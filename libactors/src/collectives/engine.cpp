@@ -217,6 +217,13 @@ void engine::block(waiter wanted) {
 }
 
 void engine::unlock() {
+  if (!waiter_ && !book_.has_work() && pulse() == at_ease && !has_ended_ &&
+      !has_mail_.load(std::memory_order_relaxed) && lock_.try_unlock())
+    return;
+  hand_over();
+}
+
+[[gnu::noinline]] void engine::hand_over() {
   do {
     read_mail();
     rest();

@@ -126,6 +126,7 @@ private:
   void fail_and_wait(failure why, std::span<const call_group> requests);
 
   void unlock();
+  void hand_over();
   void rest();
   listener listener_now() const;
   void run_while_moving();

@@ -6,8 +6,13 @@
 
 namespace actors::detail {
 
+[[gnu::noinline]] history::entry& history::grow() {
+  is_full_ = ring_.size() + 1 == capacity_;
+  return ring_.emplace_back();
+}
+
 void history::record(const pending_call& made) {
-  entry& kept = next_ == ring_.size() ? ring_.emplace_back() : ring_[next_];
+  entry& kept = is_full_ ? ring_[next_] : grow();
   next_ = next_ + 1 == capacity_ ? 0 : next_ + 1;
 
   const call_args& args = made.made.args;
@@ -30,7 +35,7 @@ void history::record(const pending_call& made) {
   char* end = kept.label.data();
   if (label.size() > label_room) {
     constexpr std::size_t half = (label_room - 3) / 2;
-    end = std::copy_n("...", 3, std::copy_n(label.data(), half, end));
+    end = std::copy_n("...", 3, std::copy_n(label.begin(), half, end));
     label.remove_prefix(label.size() - half);
   }
   kept.label_length =

@@ -38,7 +38,10 @@ private:
     std::array<char, label_room> label;
   };
 
+  entry& grow();
+
   std::size_t capacity_;
+  bool is_full_ = false;
   std::vector<entry> ring_;
   /// Where the next entry goes.
   std::size_t next_ = 0;

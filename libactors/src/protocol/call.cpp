@@ -23,16 +23,9 @@ std::uint64_t balance_of(const call_args& args, int rank) {
   return balance;
 }
 
-} // namespace
-
-// Each term is a bijection of its field, so calls that differ in one field never share a
-// fingerprint, and the terms can be computed side by side.
-void sign(call& made, int rank, site_rule sites) {
+/// The part of a fingerprint that few calls have. It also sets the digest and the balance.
+[[gnu::noinline]] std::uint64_t rare_terms(call& made, int rank, site_rule sites) {
   const call_args& args = made.args;
-  made.fingerprint = (args.type != nullptr ? args.type->id : 0) + hash_text(made.label);
-  if (is_transfer(args.what))
-    return;
-
   if (args.what == operation::check_same)
     made.digest = hash_bytes(args.in);
   else if (has_pair_counts(args))
@@ -41,16 +34,34 @@ void sign(call& made, int rank, site_rule sites) {
     made.digest =
         hash_bytes(std::as_bytes(args.in_counts.empty() ? args.out_counts : args.in_counts));
 
-  std::uint64_t head = static_cast<std::uint64_t>(args.what) |
-                       static_cast<std::uint64_t>(args.shape) << 8U |
-                       static_cast<std::uint64_t>(args.op.builtin) << 16U |
-                       static_cast<std::uint64_t>(args.peer) << 32U;
-  made.fingerprint += scramble(head ^ 0x243f6a8885a308d3U) +
-                      scramble(made.count ^ 0x13198a2e03707344U) + made.digest;
+  std::uint64_t terms = made.digest;
   if (args.op.user != nullptr)
-    made.fingerprint += mix(1, hash_text(args.op.user->name(args.op.state)));
+    terms += mix(1, hash_text(args.op.user->name(args.op.state)));
   if (sites == site_rule::compared)
-    made.fingerprint += mix(hash_text(made.site.file_name()), made.site.line());
+    terms += mix(hash_text(made.site.file_name()), made.site.line());
+  return terms;
+}
+
+} // namespace
+
+// Each term is a bijection of its field, so calls that differ in one field never share a
+// fingerprint, and the terms can be computed side by side.
+void sign(call& made, int rank, site_rule sites) {
+  const call_args& args = made.args;
+  made.fingerprint = args.type != nullptr ? args.type->id : 0;
+  if (!is_transfer(args.what)) {
+    std::uint64_t head = static_cast<std::uint64_t>(args.what) |
+                         static_cast<std::uint64_t>(args.shape) << 8U |
+                         static_cast<std::uint64_t>(args.op.builtin) << 16U |
+                         static_cast<std::uint64_t>(args.peer) << 32U;
+    made.fingerprint +=
+        scramble(head ^ 0x243f6a8885a308d3U) + scramble(made.count ^ 0x13198a2e03707344U);
+    if (args.what == operation::check_same || args.shape == extent::per_rank ||
+        args.op.user != nullptr || sites == site_rule::compared)
+      made.fingerprint += rare_terms(made, rank, sites);
+  }
+  if (!made.label.empty())
+    made.fingerprint += hash_text(made.label);
 }
 
 std::string_view call_name(operation what, extent shape) {

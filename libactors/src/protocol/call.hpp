@@ -61,10 +61,11 @@ constexpr bool has_pair_counts(const call_args& args) {
 /// Calls `gives(to, count)` and `takes(from, count)` for each part of a call with pair counts.
 template <class Gives, class Takes>
 void for_each_pair_count(const call_args& args, Gives gives, Takes takes) {
+  std::size_t element_size = args.type != nullptr ? args.type->size : 1;
   if (args.what == operation::gather)
-    gives(args.peer, args.in.size() / args.type->size);
+    gives(args.peer, args.in.size() / element_size);
   if (args.what == operation::scatter)
-    takes(args.peer, args.out.size() / args.type->size);
+    takes(args.peer, args.out.size() / element_size);
   for (std::size_t to = 0; to < args.in_counts.size(); ++to)
     gives(static_cast<int>(to), args.in_counts[to]);
   for (std::size_t from = 0; from < args.out_counts.size(); ++from)

@@ -17,6 +17,7 @@ template <class T>
 std::string show_elements(std::span<const std::byte> bytes) {
   std::size_t count = bytes.size() / sizeof(T);
   std::vector<std::string> shown;
+  shown.reserve(most_shown + 1);
   for (std::size_t at = 0; at < std::min(count, most_shown); ++at)
     shown.push_back(fmt::to_string(load_element<T>(bytes.data() + at * sizeof(T))));
   if (count > most_shown)

@@ -180,7 +180,7 @@ std::vector<party> merged(std::vector<party> parties) {
 
 std::vector<int> ascending(std::vector<int> ranks) {
   std::ranges::sort(ranks);
-  ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
   return ranks;
 }
 

@@ -1,4 +1,4 @@
-actors_add_test(pauli
+actors_add_test(pauli UNITY
   SOURCES
     cli_test.cpp
     dense.cpp

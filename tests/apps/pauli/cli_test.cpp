@@ -33,10 +33,6 @@ double number(const program_result& result, const char* key) {
   return std::stod(result.out.substr(start + label.size()));
 }
 
-doctest::Approx near(double value) {
-  return doctest::Approx{value}.epsilon(1e-11);
-}
-
 bool has(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
 }
@@ -52,7 +48,7 @@ void check_failure(const std::vector<std::string>& arguments, int status, const 
 void check_published_row(const char* cutoff, double expectation, double terms, double peak_terms) {
   program_result result = run({"--kicked-ising", "20", "--observable", "Z62", "--cutoff", cutoff,
                                "--ranks", "2", "--json"});
-  CHECK(number(result, "expectation") == near(expectation));
+  CHECK(number(result, "expectation") == fixtures::near(expectation));
   CHECK(number(result, "terms") == terms);
   CHECK(number(result, "peak_terms") == peak_terms);
   CHECK(number(result, "peak_memory") < 150 * peak_terms + 1e6);
@@ -63,7 +59,7 @@ void check_qasmbench(const std::string& name, const char* observable, double exp
   INFO(name, ": ", observable);
   if (auto path = reference_file("qasmbench/" + name + ".qasm"))
     CHECK(number(run({*path, "--observable", observable, "--ranks", "2", "--json"}),
-                 "expectation") == near(expectation));
+                 "expectation") == fixtures::near(expectation));
 }
 
 } // namespace
@@ -74,17 +70,18 @@ TEST_CASE("the program reads a circuit and an observable from files and prints o
   std::string observable = folder.write("sum.txt", "2 Z1\n- Z0 Z1\n+ 0.25\n");
   program_result result =
       run({circuit, "--observable", "@" + observable, "--ranks", "3", "--json"});
-  CHECK(number(result, "expectation") == near(0.25));
+  CHECK(number(result, "expectation") == fixtures::near(0.25));
   CHECK(number(result, "terms") == 4);
   CHECK(number(result, "ranks") == 3);
   CHECK(result.out.starts_with("{"));
   CHECK(result.out.find('\n') == result.out.size() - 1);
   CHECK(result.err.empty());
 
-  CHECK(number(run({circuit, "--observable", "-Z1", "--json"}), "expectation") == near(-0.5));
+  CHECK(number(run({circuit, "--observable", "-Z1", "--json"}), "expectation") ==
+        fixtures::near(-0.5));
   CHECK(number(run({circuit, "--observable", "Z1", "--max-weight", "1", "--json"}), "terms") == 0);
   CHECK(number(run({circuit, "--observable", "Z1", "--max-terms", "1", "--json"}),
-               "dropped_weight") == near(0.25));
+               "dropped_weight") == fixtures::near(0.25));
 }
 
 TEST_CASE("a published value is shown beside the result of its own problem, and of no other") {
@@ -154,32 +151,12 @@ TEST_CASE("terms that outgrow the memory budget end the job with advice") {
 }
 
 TEST_CASE("a budget counts what is held at once") {
-  memory_budget budget{2000, 2};
+  memory_budget budget{1000, 2};
   void* block = budget.allocate(600);
   CHECK_THROWS_AS(std::ignore = budget.allocate(401), budget_error);
   budget.deallocate(block, 600);
   budget.deallocate(budget.allocate(1000), 1000);
   CHECK(budget.peak() == 1000);
-}
-
-TEST_CASE("the available memory is the least that the host and any control group above allow") {
-  support::scratch_folder root;
-  for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory/old"})
-    std::filesystem::create_directories(root.path(folder));
-  root.write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable: 100 kB\n");
-  CHECK(available_memory(root.path("")) == 102'400);
-
-  root.write("proc/self/cgroup", "0::/job/step\n");
-  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
-  root.write("sys/fs/cgroup/job/memory.max", "9000\n");
-  root.write("sys/fs/cgroup/job/memory.current", "3000\n");
-  root.write("sys/fs/cgroup/job/memory.stat", "anon 2500\ninactive_file 500\n");
-  CHECK(available_memory(root.path("")) == 6500);
-
-  root.write("proc/self/cgroup", "4:memory:/old\n1:cpu:/\n");
-  root.write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "5000\n");
-  root.write("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "1000\n");
-  CHECK(available_memory(root.path("")) == 4000);
 }
 
 TEST_CASE("on a terminal the progress bar is drawn and then erased") {

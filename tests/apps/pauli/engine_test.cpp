@@ -20,10 +20,6 @@ using namespace fixtures;
 
 namespace {
 
-doctest::Approx near(double value) {
-  return doctest::Approx{value}.epsilon(1e-11);
-}
-
 void check_against_matrices(const circuit& source, const observable& measured,
                             const truncation& rules, int ranks) {
   dense::truncated_result expected =
@@ -31,11 +27,11 @@ void check_against_matrices(const circuit& source, const observable& measured,
                        rules.max_terms.value_or(INT64_MAX));
   outcome found = simulate(source, measured, rules, ranks);
   CHECK(expected.dropped_squares > 1e-4);
-  CHECK(found.expectation == near(expected.expectation));
+  CHECK(found.expectation == fixtures::near(expected.expectation));
   CHECK(found.terms == expected.terms);
   CHECK(found.peak_terms == expected.peak_terms);
-  CHECK(found.dropped.squares == near(expected.dropped_squares));
-  CHECK(found.dropped.magnitudes == near(expected.dropped_magnitudes));
+  CHECK(found.dropped.squares == fixtures::near(expected.dropped_squares));
+  CHECK(found.dropped.magnitudes == fixtures::near(expected.dropped_magnitudes));
 }
 
 /// Puts `tested` after gates that leave every product with an expectation of its own.
@@ -57,7 +53,8 @@ TEST_CASE("every standard gate acts as its matrix does") {
     int qubits = std::max(kind.qubits, 2);
     circuit source = on_entangled_state(random_gate(kind, qubits, random), qubits, random);
     observable measured = random_observable(qubits, std::min(1 << 2 * qubits, 64), random);
-    CHECK(simulate(source, measured).expectation == near(dense::expectation(source, measured)));
+    CHECK(simulate(source, measured).expectation ==
+          fixtures::near(dense::expectation(source, measured)));
 
     rotation_list lowered;
     kind.lower(lowered, {1, 1, 1, 1});
@@ -74,8 +71,8 @@ TEST_CASE("rotations by multiples of a quarter turn agree with their matrices") 
         angle = std::round(angle) * std::numbers::pi / 2;
     observable measured = random_observable(4, 100, random);
     double expected = dense::expectation(source, measured);
-    CHECK(simulate(source, measured).expectation == near(expected));
-    CHECK(simulate(source, measured, {0, 4, {}}, 2).expectation == near(expected));
+    CHECK(simulate(source, measured).expectation == fixtures::near(expected));
+    CHECK(simulate(source, measured, {0, 4, {}}, 2).expectation == fixtures::near(expected));
   }
 }
 
@@ -85,7 +82,7 @@ TEST_CASE("random circuits agree with the state vector on any number of ranks") 
     circuit source = random_circuit(6, 50, random);
     observable measured = random_observable(6, 5, random);
     outcome found = simulate(source, measured, {}, ranks);
-    CHECK(found.expectation == near(dense::expectation(source, measured)));
+    CHECK(found.expectation == fixtures::near(dense::expectation(source, measured)));
     CHECK((found.bytes_moved > 0) == (ranks > 1));
     CHECK(found.dropped.magnitudes == 0);
   }
@@ -106,7 +103,7 @@ TEST_CASE("a circuit gives the same result wherever its qubits lie among up to 1
       std::ranges::for_each(each.qubits, spread);
     for (observable_term& term : measured)
       std::ranges::for_each(term.factors, spread, &factor::qubit);
-    CHECK(simulate(source, measured, {}, 2).expectation == near(expected));
+    CHECK(simulate(source, measured, {}, 2).expectation == fixtures::near(expected));
   }
 }
 
@@ -142,8 +139,8 @@ TEST_CASE("the term limit breaks ties in the same way on any number of ranks") {
   CHECK(alone.terms == 500);
   CHECK(shared.terms == 500);
   CHECK(shared.peak_terms == 500);
-  CHECK(shared.expectation == near(alone.expectation));
-  CHECK(shared.dropped.squares == near(alone.dropped.squares));
+  CHECK(shared.expectation == fixtures::near(alone.expectation));
+  CHECK(shared.dropped.squares == fixtures::near(alone.dropped.squares));
   CHECK(simulate({3, {}}, sum("Z0 + Z1 + Z2"), {0, {}, 2}, 2).expectation == 2);
 }
 
@@ -190,7 +187,7 @@ TEST_CASE("Clifford gates cause no exchange") {
 TEST_CASE("the 127-qubit result is the published one on any number of ranks") {
   for (int ranks : {1, 2, 3, 7, 16}) {
     outcome found = simulate(kicked_ising(20), sum("Z62"), {0x1p-10, {}, {}}, ranks);
-    CHECK(found.expectation == near(0.395887579771));
+    CHECK(found.expectation == fixtures::near(0.395887579771));
     CHECK(found.terms == 8046);
     CHECK(found.peak_terms == 17659);
     CHECK(found.remote_gates < 100);

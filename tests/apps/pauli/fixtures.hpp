@@ -5,6 +5,8 @@
 #include "engine/outcome.hpp"
 #include "engine/truncation.hpp"
 
+#include <doctest/doctest.h>
+
 #include <functional>
 #include <optional>
 #include <random>
@@ -12,6 +14,10 @@
 #include <string_view>
 
 namespace fixtures {
+
+inline doctest::Approx near(double value) {
+  return doctest::Approx{value}.epsilon(1e-11);
+}
 
 /// Runs the engine, and checks that every rank gets the same outcome.
 pauli::outcome simulate(const pauli::circuit& circuit, const pauli::observable& observable,

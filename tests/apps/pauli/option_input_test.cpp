@@ -64,13 +64,10 @@ TEST_CASE("numbers in options may be expressions") {
 }
 
 TEST_CASE("sizes are read as people type them") {
-  CHECK(read_size("64KiB", "--x") == 65'536);
-  CHECK(read_size("1.5 GB", "--x") == 1'500'000'000);
-  CHECK(read_size("4g", "--x") == 4ULL << 30);
-  CHECK(read_size("512Mi", "--x") == 512 << 20);
-  CHECK(read_size("1000", "--x") == 1000);
-  for (const char* text : {"", "-1G", "0", "4 apples", "1,5G", "1e30"})
-    CHECK(refusal([&] { read_size(text, "--x"); }).starts_with("--x: "));
+  CHECK(read_budget("64KiB", "--x") == actors::budget::bytes(65'536));
+  CHECK(read_budget("50%", "--x") == actors::budget::percent_of_total(50));
+  for (const char* text : {"", "-1G", "4 apples", "1e30"})
+    CHECK(refusal([&] { read_budget(text, "--x"); }).starts_with("--x: "));
   CHECK(format_size(1536 << 20) == "1.5 GiB");
 }
 

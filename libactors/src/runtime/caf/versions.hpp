@@ -23,7 +23,7 @@ void send_message(const Handle& to, Message message) {
 
 /// Has `self` call `on_down` when `other` has ended. All calls must give the same function.
 template <class Self, class Handle, class OnDown>
-void watch(Self* self, const Handle& other, OnDown on_down) {
+void watch(Self* self, const Handle& other, const OnDown& on_down) {
   self->monitor(other, [on_down](const caf::error& /*reason*/) { on_down(); });
 }
 
@@ -56,7 +56,7 @@ void send_message(const Handle& to, Message message) {
 }
 
 template <class Self, class Handle, class OnDown>
-void watch(Self* self, const Handle& other, OnDown on_down) {
+void watch(Self* self, const Handle& other, const OnDown& on_down) {
   self->set_down_handler([on_down](const caf::down_msg& /*message*/) { on_down(); });
   self->monitor(other);
 }

@@ -117,21 +117,24 @@ void fill_receivers(const call& mine, const exposures& all, share part) {
 /// cores busy where only the root has much to do.
 bool divides_by_receiver(const call_args& args) {
   return args.shape == extent::any ||
-         !(is_rooted(args.what) || is_scan(args.what) || args.what == operation::all_reduce);
+         (!is_rooted(args.what) && !is_scan(args.what) && args.what != operation::all_reduce);
+}
+
+[[gnu::noinline]] const std::size_t* offsets_of(const call& made,
+                                                std::vector<std::size_t>& offsets) {
+  counts sizes = made.args.in_counts;
+  offsets.resize(sizes.size());
+  std::transform_exclusive_scan(sizes.begin(), sizes.end(), offsets.begin(), std::size_t{0},
+                                std::plus<>{},
+                                [&](std::size_t count) { return count * made.args.type->size; });
+  return offsets.data();
 }
 
 } // namespace
 
 exposure expose(const call& made, std::vector<std::size_t>& offsets) {
-  counts sizes = made.args.in_counts;
-  if (!sizes.empty()) {
-    offsets.resize(sizes.size());
-    std::transform_exclusive_scan(sizes.begin(), sizes.end(), offsets.begin(), std::size_t{0},
-                                  std::plus<>{},
-                                  [&](std::size_t count) { return count * made.args.type->size; });
-  }
   return {made.args.in.data(), made.args.out.data(), &made,
-          sizes.empty() ? nullptr : offsets.data()};
+          made.args.in_counts.empty() ? nullptr : offsets_of(made, offsets)};
 }
 
 std::size_t work_bytes(const call& mine, const exposures& all) {

@@ -79,16 +79,15 @@ step_result flat_channel::advance(effort allowed) {
       return result;
     stage_ = stage::working;
   }
-  return work(allowed);
+  if (allowed == effort::brief && call_->args.op.user != nullptr)
+    return step_result::deferred;
+  if (!rides_)
+    return work(allowed);
+  work_from_payloads();
+  return step_result::complete;
 }
 
 step_result flat_channel::work(effort allowed) {
-  if (allowed == effort::brief && call_->args.op.user != nullptr)
-    return step_result::deferred;
-  if (rides_) {
-    work_from_payloads();
-    return step_result::complete;
-  }
 
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
@@ -114,11 +113,20 @@ step_result flat_channel::work(effort allowed) {
 }
 
 void flat_channel::work_from_payloads() {
+  const call_args& args = call_->args;
+  if (size_ == 2 && args.what == operation::all_reduce) {
+    const std::byte* theirs = board_->at(1 - rank_, round_).payload.data();
+    reducer op{args.op, *args.type, size_};
+    op.pair(args.out.data(), rank_ == 0 ? args.in.data() : theirs,
+            rank_ == 0 ? theirs : args.in.data(), call_->count);
+    op.finish(args.out.data(), call_->count);
+    return;
+  }
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
     shown[member] = {board_->at(member, round_).payload.data(), nullptr, nullptr, nullptr};
-  shown[rank_].in = call_->args.in.data();
-  shown[rank_].out = call_->args.out.data();
+  shown[rank_].in = args.in.data();
+  shown[rank_].out = args.out.data();
   perform_own(*call_, rank_, {shown.data(), sizeof(exposure), size_});
 }
 
