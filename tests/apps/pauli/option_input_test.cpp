@@ -13,7 +13,7 @@ using namespace std::string_literals;
 
 namespace {
 
-void check_refused(const char* text, const char* message) {
+void check_sum_refused(const char* text, const char* message) {
   std::string found = refusal([&] { read_observable(text, "o.txt", text_origin::file, 4); });
   INFO(found);
   CHECK(found.starts_with("o.txt:"s + message));
@@ -40,17 +40,17 @@ TEST_CASE("equal products of an observable are added up") {
 }
 
 TEST_CASE("a malformed or ambiguous observable is refused with its line and cause") {
-  check_refused("", "1: expected a term such as 0.5 Z0 X1, found the end");
-  check_refused("Z0 +", "1: expected a term such as 0.5 Z0 X1 after '+'");
-  check_refused("Z0\n+ Z4", "2: Z4 is out of range: the circuit's qubits are 0 to 3");
-  check_refused("Z0 X0", "1: qubit 0 appears twice in one term");
-  check_refused("ZZII", "1: 'ZZII' is not a factor");
-  check_refused("Q1", "1: 'Q1' is not a factor");
-  check_refused("1j Z0", "1: 'j' is not a factor");
-  check_refused("0,5 Z0", "1: expected '+', '-' or a factor such as Z0 after '0', found ','");
-  check_refused("Z0\nZ1", "2: expected '+' or '-' between the terms on two lines");
-  check_refused("1e999 Z0", "1: the number '1e999' is out of range");
-  check_refused("1e200 Z0", "1: the coefficient is over 1e+100");
+  check_sum_refused("", "1: expected a term such as 0.5 Z0 X1, found the end");
+  check_sum_refused("Z0 +", "1: expected a term such as 0.5 Z0 X1 after '+'");
+  check_sum_refused("Z0\n+ Z4", "2: Z4 is out of range: the circuit's qubits are 0 to 3");
+  check_sum_refused("Z0 X0", "1: qubit 0 appears twice in one term");
+  check_sum_refused("ZZII", "1: 'ZZII' is not a factor");
+  check_sum_refused("Q1", "1: 'Q1' is not a factor");
+  check_sum_refused("1j Z0", "1: 'j' is not a factor");
+  check_sum_refused("0,5 Z0", "1: expected '+', '-' or a factor such as Z0 after '0', found ','");
+  check_sum_refused("Z0\nZ1", "2: expected '+' or '-' between the terms on two lines");
+  check_sum_refused("1e999 Z0", "1: the number '1e999' is out of range");
+  check_sum_refused("1e200 Z0", "1: the coefficient is over 1e+100");
 }
 
 TEST_CASE("numbers in options may be expressions") {

@@ -21,7 +21,7 @@ circuit read(const std::string& text) {
 }
 
 /// `statements` starts on line 2, after the registers q[3], r[2] and c[3].
-void check_refused(const std::string& statements, const char* message) {
+void check_circuit_refused(const std::string& statements, const char* message) {
   std::string found = refusal([&] { read("qreg q[3]; qreg r[2]; creg c[3];\n" + statements); });
   INFO(found);
   CHECK(found.starts_with(fmt::format("in.qasm:{}", message)));
@@ -92,7 +92,7 @@ TEST_CASE("comments, a byte-order mark and every kind of line end are passed ove
   CHECK(
       read("\xef\xbb\xbf// caf\xc3\xa9\r\nOPENQASM 2.0;\r\nqreg\tq[1]; // x q;\rh /* x\n*/ q;;") ==
       circuit{1, {make("h", {0})}});
-  check_refused("\r\n\r/*\n*/ nope q;", "5: the gate 'nope' is not defined");
+  check_circuit_refused("\r\n\r/*\n*/ nope q;", "5: the gate 'nope' is not defined");
 }
 
 TEST_CASE("barriers and final measurements are left out, while other qubits go on") {
@@ -102,53 +102,58 @@ TEST_CASE("barriers and final measurements are left out, while other qubits go o
 }
 
 TEST_CASE("what cannot be simulated is refused with its line and cause") {
-  check_refused("reset q[0];", "2: cannot simulate 'reset'");
-  check_refused("\nif (c == 1) x q[0];", "3: cannot simulate 'if'");
-  check_refused("measure q -> c;\ncx r[0], q[2];",
-                "3: cannot simulate a gate on q[2] after its measurement on line 2");
-  check_refused("opaque magic a; gate g a { magic a; }\ng q;",
-                "3: cannot simulate the opaque gate 'magic'");
-  check_refused("include \"mine.inc\";", "2: cannot include 'mine.inc'");
+  check_circuit_refused("reset q[0];", "2: cannot simulate 'reset'");
+  check_circuit_refused("\nif (c == 1) x q[0];", "3: cannot simulate 'if'");
+  check_circuit_refused("measure q -> c;\ncx r[0], q[2];",
+                        "3: cannot simulate a gate on q[2] after its measurement on line 2");
+  check_circuit_refused("opaque magic a; gate g a { magic a; }\ng q;",
+                        "3: cannot simulate the opaque gate 'magic'");
+  check_circuit_refused("include \"mine.inc\";", "2: cannot include 'mine.inc'");
   CHECK(refusal([] { read("OPENQASM 3.0;"); }) ==
         "in.qasm:1: this is OpenQASM 3, and only version 2 can be read");
 }
 
 TEST_CASE("a malformed program is refused with its line and cause") {
-  check_refused("h q[0]\nh q[1];", "2: expected ';' after ']', found 'h'");
-  check_refused("h p[0];", "2: the register 'p' is not declared");
-  check_refused("h c[0];", "2: 'c' is not a quantum register");
-  check_refused("h q[3];", "2: q[3] is out of range: the register has size 3");
-  check_refused("h q[1.5];", "2: expected an index after '[', found '1.5'");
-  check_refused("h q[99999999999999999999];", "2: the number '99999999999999999999' is out of");
-  check_refused("cx q[0];", "2: 'cx' acts on 2 qubits, not 1");
-  check_refused("cx q[1], q;", "2: 'cx' is given the qubit q[1] twice");
-  check_refused("cx q, r;", "2: 'cx' is given whole registers of sizes 3 and 2");
-  check_refused("rx q;", "2: 'rx' takes 1 parameter, not 0");
-  check_refused("rx(theta) q;", "2: 'theta' is not a known value or function");
-  check_refused("gate g(t) a { rx(1/t) a; }\ng(0) q;", "3: parameter 1 of 'rx' is not a finite");
-  check_refused("measure r -> c;", "2: 'measure' is given 2 qubits for 3 bits");
-  check_refused("creg q[1];", "2: the register 'q' is already declared");
-  check_refused("gate g a { g a; }", "2: the gate 'g' is not defined");
-  check_refused("gate g a { } gate g a { }", "2: the gate 'g' is already defined");
-  check_refused("gate g a, a { }", "2: the name 'a' is listed twice");
-  check_refused("gate g a { h b; }", "2: 'b' is not a qubit of the gate being defined");
-  check_refused("gate g a { cx a, a; }", "2: 'cx' is given the same qubit twice");
-  check_refused("gate g a {\nh a;", "2: the body of 'g' has no '}'");
-  check_refused("/* h q;", "2: this comment is never closed");
-  check_refused("\x1b[2J", "2: expected a statement, found '\\x1b'");
+  check_circuit_refused("h q[0]\nh q[1];", "2: expected ';' after ']', found 'h'");
+  check_circuit_refused("h p[0];", "2: the register 'p' is not declared");
+  check_circuit_refused("h c[0];", "2: 'c' is not a quantum register");
+  check_circuit_refused("h q[3];", "2: q[3] is out of range: the register has size 3");
+  check_circuit_refused("h q[1.5];", "2: expected an index after '[', found '1.5'");
+  check_circuit_refused("h q[99999999999999999999];",
+                        "2: the number '99999999999999999999' is out of");
+  check_circuit_refused("cx q[0];", "2: 'cx' acts on 2 qubits, not 1");
+  check_circuit_refused("cx q[1], q;", "2: 'cx' is given the qubit q[1] twice");
+  check_circuit_refused("cx q, r;", "2: 'cx' is given whole registers of sizes 3 and 2");
+  check_circuit_refused("rx q;", "2: 'rx' takes 1 parameter, not 0");
+  check_circuit_refused("rx(theta) q;", "2: 'theta' is not a known value or function");
+  check_circuit_refused("gate g(t) a { rx(1/t) a; }\ng(0) q;",
+                        "3: parameter 1 of 'rx' is not a finite");
+  check_circuit_refused("measure r -> c;", "2: 'measure' is given 2 qubits for 3 bits");
+  check_circuit_refused("creg q[1];", "2: the register 'q' is already declared");
+  check_circuit_refused("gate g a { g a; }", "2: the gate 'g' is not defined");
+  check_circuit_refused("gate g a { } gate g a { }", "2: the gate 'g' is already defined");
+  check_circuit_refused("gate g a, a { }", "2: the name 'a' is listed twice");
+  check_circuit_refused("gate g a { h b; }", "2: 'b' is not a qubit of the gate being defined");
+  check_circuit_refused("gate g a { cx a, a; }", "2: 'cx' is given the same qubit twice");
+  check_circuit_refused("gate g a {\nh a;", "2: the body of 'g' has no '}'");
+  check_circuit_refused("/* h q;", "2: this comment is never closed");
+  check_circuit_refused("\x1b[2J", "2: expected a statement, found '\\x1b'");
   CHECK(refusal([] { read(""); }).starts_with("in.qasm:1: the circuit has no qubits"));
 }
 
 TEST_CASE("a program beyond a limit is refused before it is expanded") {
   CHECK(read("qreg q[1024];").qubits == 1024);
-  check_refused("qreg big[1020];", "2: the circuit has more than 1024 qubits");
-  check_refused(tower("x a;", 90, 2), "3: the circuit expands to more than 4000000 gates");
-  check_refused(tower("", 90, 2), "3: expanding the circuit takes more than 200000000 operations");
+  check_circuit_refused("qreg big[1020];", "2: the circuit has more than 1024 qubits");
+  check_circuit_refused(tower("x a;", 90, 2), "3: the circuit expands to more than 4000000 gates");
+  check_circuit_refused(tower("", 90, 2),
+                        "3: expanding the circuit takes more than 200000000 operations");
   CHECK(read("qreg q[1];" + tower("x a;", 99, 1)).gates.size() == 1);
-  check_refused(tower("x a;", 100, 1), "2: gate definitions nest more than 100 deep");
+  check_circuit_refused(tower("x a;", 100, 1), "2: gate definitions nest more than 100 deep");
   for (const char* opening : {"(", "-", "2^", "sin("})
-    check_refused("rx(" + repeated(opening, 5000), "2: the expression nests more than 100 deep");
-  check_refused("rx(" + repeated("1+", 60'000), "2: the statement has more than 100000 tokens");
+    check_circuit_refused("rx(" + repeated(opening, 5000),
+                          "2: the expression nests more than 100 deep");
+  check_circuit_refused("rx(" + repeated("1+", 60'000),
+                        "2: the statement has more than 100000 tokens");
 }
 
 TEST_CASE("a damaged program is either read or refused with its line") {
