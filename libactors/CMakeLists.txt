@@ -105,6 +105,10 @@ actors_add_layer(runtime ON collectives SOURCES
   watchdog.cpp)
 target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
+actors_add_layer(patterns SOURCES
+  partition.cpp
+  success.cpp)
+
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT
   src/runtime/caf/actor_host.cpp

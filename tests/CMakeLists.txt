@@ -78,6 +78,7 @@ actors_add_test(service SOURCES runtime/service_test.cpp LIBRARIES job_support a
 # It sends requests in the one way that both CAF 0.17 and 1.x have.
 target_compile_options(test-service PRIVATE -O0 -Wno-deprecated-declarations)
 
+actors_add_test(partition SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_host.cpp
