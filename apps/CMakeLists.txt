@@ -2,4 +2,6 @@ find_package(CLI11 REQUIRED)
 
 add_subdirectory(actors)
 add_subdirectory(bench)
+add_subdirectory(common)
+add_subdirectory(fit)
 add_subdirectory(pauli)

@@ -3,7 +3,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libfmt-dev
-  nlohmann-json3-dev)
+  libnlopt-dev nlohmann-json3-dev)
 test_packages=(doctest-dev dpkg-dev file git pkg-config)
 mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich)
 

@@ -25,7 +25,7 @@ add_library(actors_pauli STATIC
 actors_target_defaults(actors_pauli)
 set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_include_directories(actors_pauli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(actors_pauli PUBLIC actors::actors fmt::fmt)
+target_link_libraries(actors_pauli PUBLIC actors_app)
 
 actors_add_program(actors-pauli
   main.cpp
@@ -33,7 +33,6 @@ actors_add_program(actors-pauli
   cli/job.cpp
   cli/report_json.cpp
   cli/report_text.cpp)
-target_link_libraries(actors-pauli PRIVATE actors_pauli CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(actors-pauli PRIVATE ACTORS_PAULI_VERSION="${PROJECT_VERSION}")
-# The program's own files run once, and two of them include headers that are slow to optimise.
+target_link_libraries(actors-pauli PRIVATE actors_pauli nlohmann_json::nlohmann_json)
+# The program's own files run once, and one of them includes a header that is slow to optimise.
 target_compile_options(actors-pauli PRIVATE -O0)

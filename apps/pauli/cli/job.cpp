@@ -2,6 +2,7 @@
 
 #include "cli/memory_budget.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/report.hpp"
 #include "engine/propagate.hpp"
 #include "input/input_error.hpp"
 #include "input/observable_reader.hpp"
@@ -12,6 +13,7 @@
 
 #include <chrono>
 #include <exception>
+#include <new>
 
 #include <unistd.h>
 
@@ -34,8 +36,8 @@ observable load_observable(const std::string& argument, int qubits) {
   return read_observable(read_text_file(path), path, text_origin::file, qubits);
 }
 
-std::optional<report> run_rank(actors::rank_context& self, const circuit& source,
-                               const observable& measured, const truncation& rules) {
+report run_rank(actors::rank_context& self, const circuit& source, const observable& measured,
+                const truncation& rules) {
   actors::communicator& world = self.world();
   memory_budget budget{self.device().usage().limit, world.split_by_host("host").size()};
   progress_bar bar{STDERR_FILENO, source.gates.size()};
@@ -47,10 +49,9 @@ std::optional<report> run_rank(actors::rank_context& self, const circuit& source
                               bar.show(gates_done, terms);
                           });
   done.peak_memory = world.all_reduce_value(budget.peak(), actors::sum, "peak memory");
-  if (world.rank() != 0)
-    return std::nullopt;
   done.seconds = std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
-  done.published = find_published(source, measured, rules);
+  if (world.rank() == 0)
+    done.published = find_published(source, measured, rules);
   done.qubits = source.qubits;
   done.gates = source.gates.size();
   done.ranks = world.size();
@@ -59,23 +60,32 @@ std::optional<report> run_rank(actors::rank_context& self, const circuit& source
 
 } // namespace
 
-std::optional<report> run_job(const settings& chosen) {
-  const circuit source = load_circuit(chosen);
-  const observable measured = load_observable(chosen.observable, source.qubits);
-  actors::options options;
-  options.ranks = chosen.ranks;
-  options.device = actors::device_choice::cpu();
-  options.host_memory = chosen.host_memory;
+void run_job(app::program& program, const settings& chosen) {
+  // The ranks of a process read one copy of the input. A failure waits until all can hear of it.
+  circuit source;
+  observable measured;
+  std::exception_ptr failure;
   try {
-    auto body = [&](actors::rank_context& self) {
-      return run_rank(self, source, measured, chosen.rules);
-    };
-    return actors::run(options, body).front();
-  } catch (const actors::group_error& error) {
-    // A rank's own message, such as a full budget, says more than that the rank failed.
-    if (error.cause())
-      std::rethrow_exception(error.cause());
-    throw;
+    source = load_circuit(chosen);
+    measured = load_observable(chosen.observable, source.qubits);
+  } catch (const input_error&) {
+    failure = std::current_exception();
+  }
+  auto body = [&](actors::rank_context& self) {
+    app::require_success(
+        self.world(),
+        [&] {
+          if (failure)
+            std::rethrow_exception(failure);
+        },
+        "reading the input");
+    report done = run_rank(self, source, measured, chosen.rules);
+    return chosen.job.format == app::output_format::json ? as_json(done) : as_text(done);
+  };
+  try {
+    program.run(chosen.job.options, body);
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error{"out of memory; raise --cutoff or set --max-terms"};
   }
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "cli/report.hpp"
 #include "cli/settings.hpp"
-
-#include <optional>
+#include "common/program.hpp"
 
 namespace pauli {
 
-/// Reads the input and runs this process's ranks. Only the process with rank 0 gets the report.
-std::optional<report> run_job(const settings& chosen);
+/// Reads the input, runs this process's ranks and prints the job's report.
+void run_job(app::program& program, const settings& chosen);
 
 } // namespace pauli

@@ -1,6 +1,6 @@
 #include "cli/memory_budget.hpp"
 
-#include "input/quantity.hpp"
+#include "common/text.hpp"
 
 #include <fmt/core.h>
 
@@ -13,8 +13,9 @@ void* memory_budget::do_allocate(std::size_t bytes, std::size_t alignment) {
     throw budget_error{fmt::format(
         "the terms do not fit in the memory budget of {}{}; raise --cutoff or --host-memory, or "
         "set --max-terms",
-        format_size(share_ * ranks_),
-        ranks_ > 1 ? fmt::format(" ({} for each of {} ranks)", format_size(share_), ranks_) : "")};
+        app::format_size(share_ * ranks_),
+        ranks_ > 1 ? fmt::format(" ({} for each of {} ranks)", app::format_size(share_), ranks_)
+                   : "")};
   void* block = std::pmr::new_delete_resource()->allocate(bytes, alignment);
   used_ += bytes;
   peak_ = std::max(peak_, used_);

@@ -1,27 +1,16 @@
 #include "cli/report.hpp"
 
-#include "input/quantity.hpp"
+#include "common/text.hpp"
 
 #include <fmt/core.h>
-
-#include <string_view>
 
 namespace pauli {
 
 namespace {
 
-std::string grouped(std::int64_t count) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3)
-    digits.insert(end - 3, ",");
-  return digits;
-}
-
-std::string row(std::string_view name, std::string_view value, std::string_view beside = {}) {
-  if (beside.empty())
-    return fmt::format("{:<16}{}\n", name, value);
-  return fmt::format("{:<16}{:<19} {}\n", name, value, beside);
-}
+using app::format_size;
+using app::grouped;
+using app::row;
 
 std::string beside(const std::optional<std::int64_t>& published) {
   return published ? "published " + grouped(*published) : "";

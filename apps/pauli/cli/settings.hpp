@@ -1,17 +1,13 @@
 #pragma once
 
 #include "circuit/kicked_ising.hpp"
+#include "common/job_settings.hpp"
 #include "engine/truncation.hpp"
 
-#include <actors/budget.hpp>
-
-#include <cstdint>
 #include <optional>
 #include <string>
 
 namespace pauli {
-
-enum class output_format : std::uint8_t { text, json };
 
 /// What the command line asks for.
 struct settings {
@@ -22,9 +18,7 @@ struct settings {
   /// A sum, or @ and a path.
   std::string observable;
   truncation rules;
-  std::optional<int> ranks;
-  std::optional<actors::budget> host_memory;
-  output_format format = output_format::text;
+  app::job_settings job;
 };
 
 } // namespace pauli

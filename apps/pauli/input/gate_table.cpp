@@ -36,10 +36,6 @@ std::vector<std::uint32_t> read_operands(lexer& input, const name_positions& qub
   return operands;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void account_for(const body_statement& statement, gate_definition& definition) {
   const gate_definition& callee = *statement.call.callee;
   definition.work = std::min(definition.work + work_of(statement.call), limits::expansion_work + 1);
@@ -114,9 +110,10 @@ gate_call gate_table::read_call(lexer& input, const name_positions& parameters) 
     input.expect(")");
   }
   if (call.arguments.size() != call.callee->parameters)
-    input.fail(name,
-               fmt::format("{} takes {}, not {}", shown(name.text),
-                           counted(call.callee->parameters, "parameter"), call.arguments.size()));
+    input.fail(name, fmt::format("{} takes {}, not {}", shown(name.text),
+                                 app::counted(static_cast<std::int64_t>(call.callee->parameters),
+                                              "parameter"),
+                                 call.arguments.size()));
   return call;
 }
 
@@ -165,8 +162,10 @@ std::int64_t work_of(const gate_call& call) {
 
 void check_operand_count(const lexer& input, const gate_call& call, std::size_t operands) {
   if (operands != call.callee->qubits)
-    input.fail(call.name, fmt::format("{} acts on {}, not {}", shown(call.name.text),
-                                      counted(call.callee->qubits, "qubit"), operands));
+    input.fail(call.name,
+               fmt::format("{} acts on {}, not {}", shown(call.name.text),
+                           app::counted(static_cast<std::int64_t>(call.callee->qubits), "qubit"),
+                           operands));
 }
 
 } // namespace pauli

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <fmt/core.h>
-
-#include <stdexcept>
-#include <string_view>
+#include "common/input_error.hpp"
+#include "common/text.hpp"
 
 namespace pauli {
 
-/// Input that cannot be read or simulated. The message says where and why.
-class input_error : public std::runtime_error {
-public:
-  /// For a whole file or option: "source: cause".
-  input_error(std::string_view source, std::string_view cause)
-      : std::runtime_error{fmt::format("{}: {}", source, cause)} {}
-
-  /// "source:line: cause". Line 0 stands for text that is not from a file, and is left out.
-  input_error(std::string_view source, int line, std::string_view cause)
-      : input_error{line > 0 ? fmt::format("{}:{}", source, line) : source, cause} {}
-};
+using app::input_error;
+using app::shown;
 
 } // namespace pauli

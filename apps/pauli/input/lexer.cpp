@@ -1,7 +1,5 @@
 #include "input/lexer.hpp"
 
-#include "input/input_error.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -68,18 +66,6 @@ std::size_t blank_length(std::string_view text) {
 }
 
 } // namespace
-
-std::string shown(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  std::string result = "'";
-  for (char letter : text.substr(0, longest)) {
-    if (letter >= ' ' && letter <= '~')
-      result += letter;
-    else
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-  }
-  return result + (text.size() > longest ? "...'" : "'");
-}
 
 lexer::lexer(std::string_view text, std::string_view source, text_origin origin)
     : rest_{text}, source_{source}, origin_{origin} {

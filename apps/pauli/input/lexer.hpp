@@ -1,5 +1,7 @@
 #pragma once
 
+#include "input/input_error.hpp"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -69,8 +71,5 @@ private:
   std::int64_t tokens_left_ = INT64_MAX;
   std::string_view limit_cause_;
 };
-
-/// Text from the input as an error shows it: quoted, shortened, and without control characters.
-std::string shown(std::string_view text);
 
 } // namespace pauli

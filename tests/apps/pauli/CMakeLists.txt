@@ -4,7 +4,8 @@ actors_add_test(pauli UNITY
     dense.cpp
     engine_test.cpp
     fixtures.cpp
+    fuzz_test.cpp
     option_input_test.cpp
     qasm_reader_test.cpp
-  LIBRARIES actors_pauli)
+  LIBRARIES actors_pauli app_test_support)
 add_dependencies(test-pauli actors-pauli)

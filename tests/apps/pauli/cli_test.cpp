@@ -13,37 +13,14 @@
 #include <unistd.h>
 
 using namespace pauli;
+using app_checks::has;
+using app_checks::number;
 using fixtures::reference_file;
 using support::program_result;
 
 namespace {
 
-program_result run(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), support::program_path("actors-pauli"));
-  return support::run_program(arguments);
-}
-
-/// The first number under `key` in the JSON that a successful run printed.
-double number(const program_result& result, const char* key) {
-  INFO(result.err);
-  REQUIRE(result.status == 0);
-  std::string label = std::string{"\""}.append(key).append("\":");
-  std::size_t start = result.out.find(label);
-  REQUIRE(start != std::string::npos);
-  return std::stod(result.out.substr(start + label.size()));
-}
-
-bool has(const std::string& text, const char* part) {
-  return text.find(part) != std::string::npos;
-}
-
-void check_failure(const std::vector<std::string>& arguments, int status, const char* message) {
-  program_result result = run(arguments);
-  INFO(result.err);
-  CHECK(result.status == status);
-  CHECK(result.out.empty());
-  CHECK(has(result.err, message));
-}
+const app_checks::tested_program run{"actors-pauli"};
 
 void check_published_row(const char* cutoff, double expectation, double terms, double peak_terms) {
   program_result result = run({"--kicked-ising", "20", "--observable", "Z62", "--cutoff", cutoff,
@@ -130,22 +107,26 @@ TEST_CASE("the QASMBench circuits give the values of Qiskit's state vector") {
   check_qasmbench("ghz_n127", "Z0 Z126", 1);
   check_qasmbench("ghz_n127", "Z0", 0);
   if (auto path = reference_file("qasmbench/vqe_uccsd_n4.qasm"))
-    check_failure({*path, "--observable", "Z0"}, 1, ".qasm:225: the register 'q' is not declared");
+    run.check_failure({*path, "--observable", "Z0"}, 1,
+                      ".qasm:225: the register 'q' is not declared");
 }
 
 TEST_CASE("a bad command line ends with status 2, and bad input with status 1") {
-  check_failure({"--observable", "Z0"}, 2, "give a circuit file, or --kicked-ising");
-  check_failure({"a.qasm"}, 2, "--observable is required");
-  check_failure({"a.qasm", "--kicked-ising", "1", "--observable", "Z0"}, 2, "excludes");
-  check_failure({"a.qasm", "--observable", "Z0", "--cutoff", "-1"}, 2, "cannot be negative");
-  check_failure({"a.qasm", "--observable", "Z0", "--ranks", "0"}, 2, "--ranks: '0' is not");
-  check_failure({"no-such.qasm", "--observable", "Z0"}, 1, "no-such.qasm: cannot read it");
-  check_failure({"--kicked-ising", "1", "--observable", "Z127"}, 1, "--observable: Z127 is out of");
+  run.check_failure({"--observable", "Z0"}, 2, "give a circuit file, or --kicked-ising");
+  run.check_failure({"a.qasm"}, 2, "--observable is required");
+  run.check_failure({"a.qasm", "--kicked-ising", "1", "--observable", "Z0"}, 2, "excludes");
+  run.check_failure({"a.qasm", "--observable", "Z0", "--cutoff", "-1"}, 2, "cannot be negative");
+  run.check_failure({"a.qasm", "--observable", "Z0", "--ranks", "0"}, 2, "--ranks: '0' is not");
+  run.check_failure({"a.qasm", "--observable", "Z0", "--host-memory", "4 apples"}, 2,
+                    "--host-memory: ");
+  run.check_failure({"no-such.qasm", "--observable", "Z0"}, 1, "no-such.qasm: cannot read it");
+  run.check_failure({"--kicked-ising", "1", "--observable", "Z127"}, 1,
+                    "--observable: Z127 is out of");
   CHECK(has(run({"--help"}).out, "--max-terms"));
 }
 
 TEST_CASE("terms that outgrow the memory budget end the job with advice") {
-  check_failure(
+  run.check_failure(
       {"--kicked-ising", "20", "--observable", "Z62", "--host-memory", "4MiB", "--ranks", "2"}, 1,
       "do not fit in the memory budget of 4.0 MiB (2.0 MiB for each of 2 ranks); raise --cutoff");
 }

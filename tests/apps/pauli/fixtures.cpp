@@ -2,7 +2,6 @@
 
 #include "circuit/standard_gates.hpp"
 #include "engine/propagate.hpp"
-#include "input/input_error.hpp"
 #include "input/observable_reader.hpp"
 
 #include <actors/actors.hpp>
@@ -10,8 +9,6 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include <unistd.h>
 
 namespace fixtures {
 
@@ -67,23 +64,6 @@ observable random_observable(int qubits, int terms, std::mt19937& random) {
       result.push_back(term);
   }
   return result;
-}
-
-std::string refusal(const std::function<void()>& read) {
-  try {
-    read();
-  } catch (const input_error& error) {
-    return error.what();
-  }
-  return "accepted";
-}
-
-std::optional<std::string> reference_file(const std::string& name) {
-  std::string path = ACTORS_TEST_SOURCE_DIR "/../shared/data/" + name;
-  if (access(path.c_str(), R_OK) == 0)
-    return path;
-  MESSAGE("skipped: there is no ../shared/data/", name);
-  return std::nullopt;
 }
 
 } // namespace fixtures

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apps/common/checks.hpp"
 #include "circuit/circuit.hpp"
 #include "circuit/pauli.hpp"
 #include "engine/outcome.hpp"
@@ -7,13 +8,14 @@
 
 #include <doctest/doctest.h>
 
-#include <functional>
-#include <optional>
 #include <random>
 #include <string>
 #include <string_view>
 
 namespace fixtures {
+
+using app_checks::reference_file;
+using app_checks::refusal;
 
 inline doctest::Approx near(double value) {
   return doctest::Approx{value}.epsilon(1e-11);
@@ -34,11 +36,5 @@ pauli::circuit random_circuit(int qubits, int gates, std::mt19937& random);
 
 /// Distinct random products with coefficients between -1 and 1.
 pauli::observable random_observable(int qubits, int terms, std::mt19937& random);
-
-/// The message of the `input_error` that `read` throws, or "accepted".
-std::string refusal(const std::function<void()>& read);
-
-/// The path of a file of the reference data; without that data, says that the test is skipped.
-std::optional<std::string> reference_file(const std::string& name);
 
 } // namespace fixtures

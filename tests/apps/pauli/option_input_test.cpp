@@ -63,14 +63,6 @@ TEST_CASE("numbers in options may be expressions") {
     CHECK(refusal([&] { read_count(text, "--x", 1, 9); }).ends_with("whole number from 1 to 9"));
 }
 
-TEST_CASE("sizes are read as people type them") {
-  CHECK(read_budget("64KiB", "--x") == actors::budget::bytes(65'536));
-  CHECK(read_budget("50%", "--x") == actors::budget::percent_of_total(50));
-  for (const char* text : {"", "-1G", "4 apples", "1e30"})
-    CHECK(refusal([&] { read_budget(text, "--x"); }).starts_with("--x: "));
-  CHECK(format_size(1536 << 20) == "1.5 GiB");
-}
-
 TEST_CASE("a UTF-16 file is read as its UTF-8 text") {
   support::scratch_folder folder;
   CHECK(sum(read_text_file(folder.write("le", "\xff\xfe\x12\x22Z\0"s + "1\0"s))) == sum("-Z1"));

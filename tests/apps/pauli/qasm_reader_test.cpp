@@ -156,23 +156,6 @@ TEST_CASE("a program beyond a limit is refused before it is expanded") {
                         "2: the statement has more than 100000 tokens");
 }
 
-TEST_CASE("a damaged program is either read or refused with its line") {
-  const std::string original = "OPENQASM 2.0; include \"qelib1.inc\"; gate g(t) a, b { cx a, b;"
-                               "rz(-t / 2^sin(1e1)) b; } opaque o a; qreg q[2]; qreg r[2];"
-                               "creg c[2]; g(pi) q, r[1]; barrier q; measure q[1] -> c[0];";
-  std::mt19937 random{9};
-  int refused = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
-    std::string text = original;
-    text.replace(random() % text.size(), random() % 4, original, random() % original.size(),
-                 random() % 8);
-    std::string found = refusal([&] { read(text); });
-    refused += found == "accepted" ? 0 : 1;
-    CHECK((found == "accepted" || found.starts_with("in.qasm:1: ")));
-  }
-  CHECK(refused > 1000);
-}
-
 TEST_CASE("the generated kicked Ising circuits are those of the reference files") {
   if (auto path = reference_file("circuits/kicked_ising_20_steps.qasm"))
     CHECK(read(read_text_file(*path)) == kicked_ising(20));

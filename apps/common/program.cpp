@@ -1,0 +1,82 @@
+#include "common/program.hpp"
+
+#include "common/command_line.hpp"
+#include "common/file.hpp"
+
+#include <actors/run.hpp>
+#include <actors/success.hpp>
+
+#include <algorithm>
+#include <new>
+#include <optional>
+
+namespace app {
+
+namespace {
+
+constexpr int failure = 1;
+constexpr int bad_usage = 2;
+
+} // namespace
+
+void require_success(const actors::communicator& world, const std::function<void()>& step,
+                     const actors::call_info& info) {
+  actors::success_report report = actors::all_succeeded(world, step, info);
+  if (report)
+    return;
+  const std::string& first = report.failures.front().reason;
+  bool is_everywhere =
+      std::ranges::count(report.failures, first, &actors::rank_failure::reason) == world.size();
+  throw job_error{is_everywhere ? first : report.to_string()};
+}
+
+int program::main(const std::function<void()>& work) {
+  try {
+    work();
+    return status_;
+  } catch (const command_line_error& error) {
+    complain(error.what());
+    std::fprintf(stderr, "See %s --help.\n", name_.c_str());
+    return bad_usage;
+  } catch (const std::bad_alloc&) {
+    complain("out of memory");
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return failure;
+}
+
+void program::run(actors::options options,
+                  const std::function<std::string(actors::rank_context&)>& body) {
+  auto run_rank = [&](actors::rank_context& self) -> std::optional<std::string> {
+    bool is_first = self.world().rank() == 0;
+    try {
+      std::string result = body(self);
+      return is_first ? result : "";
+    } catch (const job_error& error) {
+      // Once any process has ended badly, a launcher may kill this one.
+      if (is_first)
+        complain(error.what());
+      return std::nullopt;
+    }
+  };
+  options.device = actors::device_choice::cpu();
+  try {
+    std::optional<std::string> result = actors::run(options, run_rank).front();
+    if (!result)
+      status_ = failure;
+    else if (std::fputs(result->c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+      throw_system_error("cannot write the result");
+  } catch (const actors::group_error& error) {
+    // A rank's own message, such as a full budget, says more than that the rank failed.
+    if (error.cause())
+      std::rethrow_exception(error.cause());
+    throw;
+  }
+}
+
+void program::complain(const char* message) const {
+  std::fprintf(stderr, "%s: %s\n", name_.c_str(), message);
+}
+
+} // namespace app
