@@ -4,6 +4,7 @@ set(ACTORS_FIRST_TYPE_ID 20000 CACHE STRING "The first of the 16 type ids that l
 
 actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   call.cpp
+  call_fields.cpp
   call_record.cpp
   deadlock.cpp
   dispute.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/checked_fields.hpp"
 #include "actors/communicator.hpp"
 #include "actors/device.hpp"
 #include "actors/dlpack.hpp"

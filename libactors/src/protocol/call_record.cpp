@@ -1,5 +1,6 @@
 #include "protocol/call_record.hpp"
 
+#include "protocol/call_fields.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -163,7 +164,9 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
     compare("operator", &call_record::op);
     compare(transfer ? "tag" : "root", transfer ? &call_record::tag : &call_record::peer);
   }
-  compare("label", &call_record::label);
+  std::vector<std::string_view> labels(records.size());
+  std::ranges::transform(records, labels.begin(), &call_record::label);
+  std::ranges::move(label_differences(labels), std::back_inserter(names));
   if (names.empty())
     compare("call site", &call_record::fingerprint);
   return names;
