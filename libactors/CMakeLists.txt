@@ -33,6 +33,7 @@ else()
 endif()
 actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOURCES
   ${cuda_sources}
+  block_copy.cpp
   budget.cpp
   buffer.cpp
   device_context.cpp

@@ -3,6 +3,7 @@
 #include "simulator/model.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <cstring>
 
@@ -125,6 +126,21 @@ cudaError_t copy(void* to, const void* from, std::size_t size, cudaMemcpyKind /*
     now->violations.emplace_back("a copy overlaps itself");
   now->enqueue(*on, {[=] { std::copy_n(source->data(), size, target->data()); }},
                {*source, *target});
+  return cudaSuccess;
+}
+
+cudaError_t copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                      std::size_t size, std::size_t rows, cudaMemcpyKind kind,
+                      cudaStream_t handle) {
+  if (cudaError_t code = obstacle(call{"cudaMemcpy2DAsync"}))
+    return code;
+  if (size > std::min(to_pitch, from_pitch) || std::max(to_pitch, from_pitch) > INT_MAX)
+    return cudaErrorInvalidPitchValue;
+  for (std::size_t row = 0; row < rows; ++row)
+    if (cudaError_t code =
+            copy(static_cast<std::byte*>(to) + row * to_pitch,
+                 static_cast<const std::byte*>(from) + row * from_pitch, size, kind, handle))
+      return code;
   return cudaSuccess;
 }
 
@@ -273,6 +289,7 @@ void install_cuda(actors::detail::entry_points& table) {
     call now{"cudaFreeHost"};
     return release(now, pointer, true);
   };
+  table.cudaMemcpy2DAsync = copy_rows;
   table.cudaMemcpyAsync = copy;
   table.cudaMemsetAsync = set;
   table.cudaStreamCreateWithPriority = create_stream;

@@ -107,6 +107,12 @@ public:
   /// device buffers is only queued, on the stream of `to`; any other is complete on return.
   void copy(const buffer& from, const buffer& to);
 
+  /// Copies a block of `extent` elements along each axis, from `from_origin` in `from` to
+  /// `to_origin` in `to`. Both are in host memory, or both on the GPU, where it is only queued.
+  /// They may be one buffer if the two blocks are apart.
+  void copy_block(const buffer& from, const buffer_shape& from_origin, const buffer& to,
+                  const buffer_shape& to_origin, const buffer_shape& extent);
+
   /// The account that buffers in `where` are charged to. Pinned memory counts as host memory.
   memory_usage usage(std::optional<memory_kind> where = {});
 

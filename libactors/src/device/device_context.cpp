@@ -1,5 +1,6 @@
 #include "actors/device.hpp"
 
+#include "device/block_copy.hpp"
 #include "device/buffer_access.hpp"
 #include "device/device_state.hpp"
 
@@ -128,6 +129,23 @@ void device_context::copy(const buffer& from, const buffer& to) {
     state_->take_gpu()->copy(target, source, bytes, stream);
     synchronize(stream);
   }
+}
+
+void device_context::copy_block(const buffer& from, const buffer_shape& from_origin,
+                                const buffer& to, const buffer_shape& to_origin,
+                                const buffer_shape& extent) {
+  detail::block_copy block{from, from_origin, to, to_origin, extent};
+  if (block.is_empty())
+    return;
+  require_placed_as_claimed(*state_, from);
+  require_placed_as_claimed(*state_, to);
+  if (to.memory() != memory_kind::device) {
+    block.run_on_host();
+    return;
+  }
+  order(to.stream(), from.stream());
+  block.queue_on(*state_->take_gpu(), to.stream());
+  order(from.stream(), to.stream());
 }
 
 memory_usage device_context::usage(std::optional<memory_kind> where) {

@@ -152,6 +152,14 @@ public:
     require(cuda().cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   }
 
+  void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                 std::size_t bytes, std::size_t rows, stream_handle stream) override {
+    device_scope scope{info_.index};
+    require(cuda().cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault,
+                                     stream),
+            "cudaMemcpy2DAsync");
+  }
+
   void set(void* to, std::byte value, std::size_t bytes, stream_handle stream) override {
     device_scope scope{info_.index};
     require(cuda().cudaMemsetAsync(to, std::to_integer<int>(value), bytes, stream),

@@ -21,6 +21,7 @@ namespace actors::detail {
   X(cudaGetErrorString)                                                                            \
   X(cudaGetLastError)                                                                              \
   X(cudaMemGetInfo)                                                                                \
+  X(cudaMemcpy2DAsync)                                                                             \
   X(cudaMemcpyAsync)                                                                               \
   X(cudaMemsetAsync)                                                                               \
   X(cudaPointerGetAttributes)                                                                      \
