@@ -108,8 +108,23 @@ actors_add_layer(runtime ON collectives SOURCES
 target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
 actors_add_layer(patterns SOURCES
+  chunk_streams.cpp
+  chunked_all_reduce.cpp
+  chunked_exchange.cpp
+  halo_array.cpp
+  halo_plan.cpp
+  mesh.cpp
   partition.cpp
-  success.cpp)
+  placement.cpp
+  region.cpp
+  reshard.cpp
+  reshard_plan.cpp
+  sharded_array.cpp
+  streamed_all_gather.cpp
+  success.cpp
+  typed.cpp)
+# It only arranges calls, once for each element type, and this halves its build.
+target_compile_options(actors_patterns PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT

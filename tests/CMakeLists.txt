@@ -85,6 +85,7 @@ actors_add_test(plain-threads LABELS threads
   LIBRARIES job_support collective_tests verdict_tests ${layers})
 
 add_subdirectory(device)
+add_subdirectory(patterns)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/common)
   add_subdirectory(apps/fit)
