@@ -15,14 +15,14 @@ namespace {
 constexpr std::size_t search_bins = 4096;
 constexpr int most_attempts = 4;
 constexpr int most_newton_steps = 8;
+constexpr double limit_margin = 1e-9;
 
 /// A parameter is held if it is at a limit and is pushed against it, or if its part has vanished.
 parameter_set free_parameters(const parameter_vector& at, const parameter_vector& gradient) {
-  constexpr double margin = 1e-9;
   parameter_set free;
   for (std::size_t index = 0; index < parameter_count; ++index)
-    free[index] = gradient[index] > 0 ? at[index] > lower_limits[index] + margin
-                                      : at[index] < upper_limits[index] - margin;
+    free[index] = gradient[index] > 0 ? at[index] > lower_limits[index] + limit_margin
+                                      : at[index] < upper_limits[index] - limit_margin;
   if (!free[place::fraction] && at[place::fraction] > 0.5)
     free.reset(place::slope);
   else if (!free[place::fraction])
@@ -52,6 +52,20 @@ std::optional<estimate> settle(likelihood& objective, parameter_vector at, doubl
   return std::nullopt;
 }
 
+/// The minimum below `at`. The likelihood grows without bound as a peak shrinks onto one value, so
+/// that is not one.
+std::optional<estimate> descend(likelihood& objective, parameter_vector at, const histogram& data) {
+  double weight = data.total_weight();
+  std::optional<estimate> found;
+  for (int attempt = 0; attempt < most_attempts && !found; ++attempt) {
+    at = minimise(objective, at, weight);
+    found = settle(objective, at, data.total_squares() / weight);
+  }
+  if (found && found->best[place::width] <= lower_limits[place::width] + limit_margin)
+    found.reset();
+  return found;
+}
+
 /// The covariance of a weighted fit: the gradient's spread between two inverse curvatures.
 matrix sandwich(const matrix& inverse, const matrix& spread) {
   matrix covariance{};
@@ -70,19 +84,23 @@ estimate find_estimate(const actors::communicator& world, event_store& events, s
         fmt::format("the weights in the range add up to {}, which is not positive", weight)};
   likelihood objective{world, events, shape};
   // Another host's mathematical functions may differ in the last bit.
-  parameter_vector at = world.broadcast_value(first_guess(fine, shape), 0, "first guess");
-  for (int attempt = 0; attempt < most_attempts; ++attempt) {
-    at = minimise(objective, at, weight);
-    std::optional<estimate> found = settle(objective, at, fine.total_squares() / weight);
-    if (!found)
-      continue;
-    if (events.is_weighted())
-      found->covariance = sandwich(found->covariance, objective.gradient_spread(found->best));
-    found->evaluations = objective.passes();
-    return *found;
-  }
-  throw app::job_error{"the fit found no minimum that determines the parameters; the range may "
-                       "hold too few events, or no peak"};
+  auto guesses = world.broadcast_value(first_guesses(fine, shape), 0, "first guesses");
+  // As among the guesses, a narrow peak pays for the many places where chance could have put it.
+  auto cost = [&](const estimate& each) {
+    return each.nll * weight / fine.total_squares() - each.best[place::width];
+  };
+  std::optional<estimate> lowest;
+  for (const parameter_vector& guess : guesses)
+    if (auto found = descend(objective, guess, fine);
+        found && (!lowest || cost(*found) < cost(*lowest)))
+      lowest = found;
+  if (!lowest)
+    throw app::job_error{"the fit found no minimum that determines the parameters; the range may "
+                         "hold too few events or no peak, or be far wider than the peak"};
+  if (events.is_weighted())
+    lowest->covariance = sandwich(lowest->covariance, objective.gradient_spread(lowest->best));
+  lowest->evaluations = objective.passes();
+  return *lowest;
 }
 
 } // namespace fit

@@ -42,6 +42,7 @@ TEST_CASE("the fit finds the true parameters, at the minimum of the likelihood")
   for (toys::model truth : {z_boson,
                             {toys::shape::gaussian, {70, 0.4, 0.05, 0.1}},
                             {toys::shape::gaussian, {115, 4, 0.5, -0.02}},
+                            {toys::shape::gaussian, {114, 2, 0.3, 0.5}},
                             {toys::shape::breit_wigner, {62, 2, 0.3, 0}}}) {
     std::vector<double> events = truth.draw(4000, 1);
     program_result result =
@@ -197,6 +198,7 @@ TEST_CASE("bad events end the job with status 1, and the ranks that met them are
         "actors-fit: no.csv: cannot read it: No such file or directory\n");
   run.check_failure(two + words{folder.write("far.csv", "M\n1\n2\n")}, 1,
                     "no event is in the range 60:120; the input has 2 rows");
+  run.check_failure(two + words{folder.write("one.csv", "M\n90\n90\n")}, 1, "found no minimum");
   CHECK(has(run(two + words{bad}, {"ACTORS_PRECISION=f16"}).err, "must be f32 or f64"));
 }
 
