@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 
 // The engine works on positions from 0 to 1 across the fitted range, which keeps f32 precise and
 // makes the minimiser's steps independent of the data's units.
@@ -28,7 +29,7 @@ using matrix = std::array<parameter_vector, parameter_count>;
 
 /// The fraction stays off 0 and 1, so that every event has a likelihood and a finite gradient.
 inline const parameter_vector lower_limits{0, std::log(1e-6), 1e-9, -1000};
-inline const parameter_vector upper_limits{1, std::log(10.0), 1 - 1e-9, 1000};
+inline const parameter_vector upper_limits{1, std::numbers::ln10, 1 - 1e-9, 1000};
 
 /// The logarithm of a peak of height 1, at `z` scales from its centre, and how fast it falls there.
 template <class Real>

@@ -43,8 +43,7 @@ TEST_CASE("CSV as people save it gives the same values") {
            "id,M\r1,91.188\r2,1089.5\r",
            "id;M\n1;91,188\n2;1.089,5\n",
            "id;M\n1;91.188\n2;1'089.5\n",
-           "id\tm\n1\t91,188\n2\t1\xc2\xa0"
-           "089,5\n",
+           "id\tm\n1\t91,188\n2\t1\u00a0089,5\n",
            "id|M\n1|+91.188\n2|1.0895E+03\n",
            "M\n91,188\n1089,5\n",
            "\"id\", \"M\"\n\"a \"\"b\"\",\nc\",\"91.188\"\n5\" nail,\"1,089.5\"\n",
