@@ -32,8 +32,11 @@ parameter_set free_parameters(const parameter_vector& at, const parameter_vector
 
 /// Takes Newton steps from the minimiser's point until one is under a thousandth of a standard
 /// error. That proves a minimum, and takes out the noise of f32 and of the order of the sums.
-/// `variance_scale` turns the inverse curvature into roughly the covariance.
-std::optional<estimate> settle(likelihood& objective, parameter_vector at, double variance_scale) {
+std::optional<estimate> settle(likelihood& objective, parameter_vector at, const histogram& data) {
+  // The curvature grows with the weights, and the gradient's variance with their squares.
+  double variance_scale = data.total_squares() / data.total_weight();
+  // Among very many events, the noise of f32 alone leaves the minimiser many standard errors off.
+  double farthest = std::max(3.0, std::sqrt(1e-5 * data.total_weight() / variance_scale));
   for (int step = 0; step < most_newton_steps; ++step) {
     parameter_vector gradient = objective.evaluate(at).gradient;
     parameter_set free = free_parameters(at, gradient);
@@ -42,7 +45,7 @@ std::optional<estimate> settle(likelihood& objective, parameter_vector at, doubl
       break;
     parameter_vector move = times(*inverse, gradient);
     double distance = std::sqrt(std::abs(dot(move, gradient)) / variance_scale);
-    if (!(distance < 3))
+    if (!(distance < farthest))
       break;
     for (std::size_t index = 0; index < parameter_count; ++index)
       at[index] = std::clamp(at[index] - move[index], lower_limits[index], upper_limits[index]);
@@ -55,11 +58,10 @@ std::optional<estimate> settle(likelihood& objective, parameter_vector at, doubl
 /// The minimum below `at`. The likelihood grows without bound as a peak shrinks onto one value, so
 /// that is not one.
 std::optional<estimate> descend(likelihood& objective, parameter_vector at, const histogram& data) {
-  double weight = data.total_weight();
   std::optional<estimate> found;
   for (int attempt = 0; attempt < most_attempts && !found; ++attempt) {
-    at = minimise(objective, at, weight);
-    found = settle(objective, at, data.total_squares() / weight);
+    at = minimise(objective, at, data.total_weight());
+    found = settle(objective, at, data);
   }
   if (found && found->best[place::width] <= lower_limits[place::width] + limit_margin)
     found.reset();

@@ -76,7 +76,7 @@ parameter_vector minimise(likelihood& objective, const parameter_vector& start,
   nlopt_set_lower_bounds(optimiser.get(), problem.steps_to(lower_limits).data());
   nlopt_set_upper_bounds(optimiser.get(), problem.steps_to(upper_limits).data());
   nlopt_set_ftol_abs(optimiser.get(),
-                     objective.precision() == actors::element_kind::f32 ? 1e-9 : 1e-13);
+                     objective.precision() == actors::element_kind::f32 ? 1e-7 : 1e-13);
   nlopt_set_maxeval(optimiser.get(), most_evaluations);
 
   // Whatever made it stop, it leaves its best point, which the caller judges.
