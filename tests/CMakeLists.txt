@@ -89,6 +89,7 @@ add_subdirectory(patterns)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/common)
   add_subdirectory(apps/fit)
+  add_subdirectory(apps/heat)
   add_subdirectory(apps/pauli)
   actors_add_test(commands SOURCES apps/commands_test.cpp
     LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)

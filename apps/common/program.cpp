@@ -60,7 +60,7 @@ void program::run(actors::options options,
       return std::nullopt;
     }
   };
-  options.device = actors::device_choice::cpu();
+  options.device = options.device.value_or(actors::device_choice::cpu());
   try {
     std::optional<std::string> result = actors::run(options, run_rank).front();
     if (!result)

@@ -19,7 +19,7 @@ public:
 void require_success(const actors::communicator& world, const std::function<void()>& step,
                      const actors::call_info& info);
 
-/// A program that runs one job on the CPU and prints one result, however many processes it has.
+/// A program that runs one job and prints one result, however many processes it has.
 class program {
 public:
   explicit program(std::string name) : name_{std::move(name)} {}
@@ -28,7 +28,7 @@ public:
   /// and 1 for any other failure.
   int main(const std::function<void()>& work);
 
-  /// Runs `body` on this process's ranks, and prints what rank 0 returns.
+  /// Runs `body` on this process's ranks, by default on the CPU, and prints what rank 0 returns.
   void run(actors::options options, const std::function<std::string(actors::rank_context&)>& body);
 
 private:

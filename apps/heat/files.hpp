@@ -1,0 +1,21 @@
+#pragma once
+
+// Each of these throws an error that names the path and the cause.
+
+#include "common/file.hpp"
+
+#include <functional>
+
+namespace heat {
+
+app::open_file open_to_read(const std::string& path);
+app::open_file open_to_write(const std::string& path);
+
+/// Throws if `path` plainly could not be written, so that a run fails before its work, not after.
+void require_writable(const std::string& path);
+
+/// Has `write` fill `path`.part, and renames that once it is on the disk. So whenever the process
+/// or the machine stops, `path` is whole: the old file or the new one.
+void replace_file(const std::string& path, const std::function<void(std::FILE*)>& write);
+
+} // namespace heat

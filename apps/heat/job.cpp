@@ -1,0 +1,111 @@
+#include "job.hpp"
+
+#include "files.hpp"
+#include "picture.hpp"
+#include "start.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace heat {
+
+namespace {
+
+/// One rank's run.
+class simulation {
+public:
+  simulation(actors::rank_context& self, const settings& chosen)
+      : self_(self), ranks_(self.world()), chosen_(chosen) {}
+
+  report run();
+
+private:
+  void check_flags() const;
+  halo_timing choose_timing() const;
+  void step_to_end(solver& field, progress& reached);
+  void save(const solver& field, const progress& reached);
+
+  actors::rank_context& self_;
+  actors::communicator ranks_;
+  settings chosen_;
+};
+
+void simulation::check_flags() const {
+  if (chosen_.rank_out_of_step &&
+      (self_.world().size() < 2 || *chosen_.rank_out_of_step >= self_.world().size()))
+    throw std::runtime_error{fmt::format(
+        "--out-of-step {} needs {} ranks or more, but the job has {}", *chosen_.rank_out_of_step,
+        std::max(2, *chosen_.rank_out_of_step + 1), self_.world().size())};
+  for (const std::string& path : {chosen_.output_path, chosen_.checkpoint_path})
+    if (!path.empty())
+      require_writable(path);
+}
+
+// Within one host a halo is a short copy, and there is no wait to hide.
+halo_timing simulation::choose_timing() const {
+  bool is_one_host = ranks_.split_by_host("host").size() == ranks_.size();
+  bool is_cpu = self_.device().kind() == actors::device_kind::cpu;
+  return chosen_.timing.value_or(is_one_host && is_cpu ? halo_timing::before
+                                                       : halo_timing::meanwhile);
+}
+
+void simulation::save(const solver& field, const progress& reached) {
+  actors::buffer whole = field.gather();
+  auto write = [&] {
+    write_checkpoint(chosen_.checkpoint_path, reached, whole.host<double>());
+    fmt::print(stderr, "actors-heat: saved step {} in {}\n", reached.step, chosen_.checkpoint_path);
+  };
+  on_first_rank(ranks_, write, "checkpoint");
+}
+
+void simulation::step_to_end(solver& field, progress& reached) {
+  bool saves = !chosen_.checkpoint_path.empty();
+  do {
+    std::uint64_t steps = chosen_.steps - reached.step;
+    if (saves)
+      steps = std::min(steps, chosen_.checkpoint_every - reached.step % chosen_.checkpoint_every);
+    field.advance(steps);
+    reached.step += steps;
+    if (saves)
+      save(field, reached);
+  } while (reached.step < chosen_.steps);
+}
+
+report simulation::run() {
+  using clock = std::chrono::steady_clock;
+  on_first_rank(ranks_, [this] { check_flags(); }, "flags");
+  std::optional<starting_point> start = load_start(self_.device(), ranks_, chosen_);
+  report done{.reached = start->reached, .summary = {}, .ranks = ranks_.size()};
+  solver field{start->cells, done.reached.rate, choose_timing()};
+  start.reset();
+
+  done.steps_taken = chosen_.steps - done.reached.step;
+  clock::time_point began = clock::now();
+  step_to_end(field, done.reached);
+  done.seconds = std::chrono::duration<double>{clock::now() - began}.count();
+
+  done.summary = field.summarize();
+  // The classic mistake: a reduction for one rank's log, inside the test for that rank.
+  if (self_.world().rank() == chosen_.rank_out_of_step)
+    fmt::print(stderr, "{} s\n", ranks_.all_reduce_value(done.seconds, actors::avg, "mean time"));
+  done.seconds = ranks_.all_reduce_value(done.seconds, actors::max, "time");
+
+  if (!chosen_.output_path.empty()) {
+    actors::buffer whole = field.gather();
+    auto write = [&] {
+      write_picture(chosen_.output_path, done.reached.size, whole.host<double>());
+    };
+    on_first_rank(ranks_, write, "picture");
+  }
+  return done;
+}
+
+} // namespace
+
+report run_rank(actors::rank_context& self, const settings& chosen) {
+  return simulation{self, chosen}.run();
+}
+
+} // namespace heat

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "checkpoint.hpp"
+#include "settings.hpp"
+
+#include <actors/rank_context.hpp>
+
+namespace heat {
+
+struct report {
+  progress reached;
+  field_summary summary;
+  /// The ranks that finished.
+  int ranks = 0;
+  /// The steps since the last start or recovery, and their time with that of their checkpoints.
+  std::uint64_t steps_taken = 0;
+  double seconds = 0;
+};
+
+/// One rank's part in the run.
+report run_rank(actors::rank_context& self, const settings& chosen);
+
+} // namespace heat

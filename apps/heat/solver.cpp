@@ -1,0 +1,116 @@
+#include "solver.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace heat {
+
+namespace {
+
+block block_of(const actors::sharded_array& cells) {
+  return {.grid = {cells.shape()[1], cells.shape()[0]},
+          .top = cells.origin()[0],
+          .left = cells.origin()[1],
+          .rows = cells.local().shape()[0],
+          .columns = cells.local().shape()[1]};
+}
+
+actors::buffer on_host(actors::device_context& device, const actors::buffer& data) {
+  return data.memory() == actors::memory_kind::device
+             ? device.clone(data, actors::memory_kind::host)
+             : data;
+}
+
+} // namespace
+
+actors::sharded_array make_field(actors::device_context& device, const actors::communicator& ranks,
+                                 grid_size size) {
+  grid_size arranged = arrange_ranks(size, ranks.size());
+  actors::mesh grid{
+      ranks,
+      {{"y", static_cast<int>(arranged.height)}, {"x", static_cast<int>(arranged.width)}},
+      "grid"};
+  return {
+      device, grid, actors::element_kind::f64, {size.height, size.width}, {.split = {"y", "x"}}};
+}
+
+void draw(pattern shown, const actors::sharded_array& cells) {
+  actors::buffer drawn = on_host(cells.device(), cells.local());
+  block own = block_of(cells);
+  own.draw(shown, drawn.host<double>().data(), own.columns);
+  cells.device().copy(drawn, cells.local());
+}
+
+solver::solver(const actors::sharded_array& initial, double rate, halo_timing timing)
+    : device_(initial.device()), ranks_(initial.grid().all()), block_(block_of(initial)),
+      interior_(block_.interior()), rim_(block_.rim()), rate_(rate), timing_(timing),
+      now_(initial, {1, 1}), next_(initial, {1, 1}) {
+#ifdef HEAT_HAS_GPU_KERNEL
+  if (device_.kind() == actors::device_kind::cuda)
+    load_gpu_kernel(device_.index());
+#else
+  if (device_.kind() == actors::device_kind::cuda)
+    throw std::runtime_error{"this build has no CUDA kernel, which needs nvcc"};
+#endif
+}
+
+void solver::diffuse(const tile& part) const {
+  const actors::buffer& from = now_.padded();
+  const actors::buffer& to = next_.padded();
+  if (part.rows == 0 || part.columns == 0)
+    return;
+#ifdef HEAT_HAS_GPU_KERNEL
+  if (to.memory() == actors::memory_kind::device) {
+    diffuse_on_gpu(from.device<double>().data(), to.device<double>().data(), part, rate_,
+                   device_.index(), to.stream());
+    return;
+  }
+#endif
+  diffuse_on_cpu(from.host<double>().data(), to.host<double>().data(), part, rate_);
+}
+
+void solver::compute_next() {
+  if (timing_ == halo_timing::before) {
+    now_.exchange();
+    diffuse(block_.whole());
+    return;
+  }
+  now_.start();
+  diffuse(interior_);
+  now_.finish();
+  for (const tile& part : rim_)
+    diffuse(part);
+}
+
+void solver::advance(std::uint64_t steps) {
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    compute_next();
+    std::swap(now_, next_);
+  }
+  device_.synchronize();
+}
+
+field_summary solver::summarize() {
+  compute_next();
+  actors::buffer now = on_host(device_, now_.padded());
+  actors::buffer next = on_host(device_, next_.padded());
+  const double* cells = now.host<double>().data();
+  const double* later = next.host<double>().data();
+  tile all = block_.whole();
+  std::array<double, 2> largest{};
+  auto& [residual, peak] = largest;
+  for (std::size_t row = 0; row < all.rows; ++row) {
+    for (std::size_t column = 0; column < all.columns; ++column) {
+      std::size_t cell = all.first + row * all.pitch + column;
+      residual = std::max(residual, std::abs(later[cell] - cells[cell]));
+      peak = std::max(peak, cells[cell]);
+    }
+  }
+  ranks_.all_reduce(largest, actors::max, "residual and peak");
+  return {ranks_.all_reduce_value(block_.checksum(cells + all.first, all.pitch), actors::sum,
+                                  "checksum"),
+          residual, peak};
+}
+
+} // namespace heat

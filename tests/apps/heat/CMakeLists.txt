@@ -1,0 +1,4 @@
+actors_add_test(heat UNITY
+  SOURCES cli_test.cpp files_test.cpp
+  LIBRARIES actors_heat_files app_test_support)
+add_dependencies(test-heat actors-heat)
