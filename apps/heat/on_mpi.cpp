@@ -41,9 +41,8 @@ public:
     next_ = now_;
     own_.draw(pattern::discs, &now_[all.first], all.pitch);
 
-    MPI_Datatype column = MPI_DATATYPE_NULL;
-    MPI_Type_vector(static_cast<int>(rows), 1, static_cast<int>(all.pitch), MPI_DOUBLE, &column);
-    MPI_Type_commit(&column);
+    MPI_Type_vector(static_cast<int>(rows), 1, static_cast<int>(all.pitch), MPI_DOUBLE, &column_);
+    MPI_Type_commit(&column_);
     auto across = static_cast<int>(mesh.width);
     auto length = static_cast<int>(columns);
     std::size_t last_row = all.first + (rows - 1) * all.pitch;
@@ -52,10 +51,14 @@ public:
     if (top + rows < size.height)
       sides_.push_back({rank + across, last_row, last_row + all.pitch, length, MPI_DOUBLE});
     if (left > 0)
-      sides_.push_back({rank - 1, all.first, all.first - 1, 1, column});
+      sides_.push_back({rank - 1, all.first, all.first - 1, 1, column_});
     if (left + columns < size.width)
-      sides_.push_back({rank + 1, all.first + columns - 1, all.first + columns, 1, column});
+      sides_.push_back({rank + 1, all.first + columns - 1, all.first + columns, 1, column_});
   }
+
+  mpi_solver(const mpi_solver&) = delete;
+  mpi_solver& operator=(const mpi_solver&) = delete;
+  ~mpi_solver() { MPI_Type_free(&column_); }
 
   void step(bool overlaps) {
     std::array<MPI_Request, 8> requests;
@@ -95,6 +98,7 @@ private:
   void diffuse(const tile& part) { diffuse_on_cpu(now_.data(), next_.data(), part, rate); }
 
   block own_;
+  MPI_Datatype column_ = MPI_DATATYPE_NULL;
   tile interior_;
   std::vector<tile> rim_;
   std::vector<side> sides_;
@@ -102,17 +106,8 @@ private:
   std::vector<double> next_;
 };
 
-} // namespace
-
-int main(int argc, char** argv) {
-  if (argc != 5) {
-    std::fputs("this program is started by scripts/bench-heat\n", stderr);
-    return 2;
-  }
-  MPI_Init(&argc, &argv);
-  mpi_solver field{{std::stoul(argv[1]), std::stoul(argv[2])}};
-  long steps = std::stol(argv[3]);
-  bool overlaps = argv[4] == std::string{"on"};
+void time_steps(grid_size size, long steps, bool overlaps) {
+  mpi_solver field{size};
   MPI_Barrier(MPI_COMM_WORLD);
   double seconds = MPI_Wtime();
   for (long step = 0; step < steps; ++step)
@@ -124,5 +119,17 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 0)
     std::printf("{\"checksum\": \"%016" PRIx64 "\", \"seconds\": %.9f}\n", checksum, seconds);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 5) {
+    std::fputs("this program is started by scripts/bench-heat\n", stderr);
+    return 2;
+  }
+  MPI_Init(&argc, &argv);
+  time_steps({std::stoul(argv[1]), std::stoul(argv[2])}, std::stol(argv[3]),
+             argv[4] == std::string{"on"});
   MPI_Finalize();
 }
