@@ -16,8 +16,8 @@ namespace {
 /// One rank's run.
 class simulation {
 public:
-  simulation(actors::rank_context& self, const settings& chosen)
-      : self_(self), ranks_(self.world()), chosen_(chosen) {}
+  simulation(actors::rank_context& self, settings chosen)
+      : self_(self), ranks_(self.world()), chosen_(std::move(chosen)) {}
 
   report run();
 

@@ -83,7 +83,8 @@ TEST_CASE("a chunked all-reduce combines what is filled in, and hands over the r
 TEST_CASE("a chunked exchange hands over parcels of any lengths in order") {
   run_on_each_side({1, 2, 5}, [](communicator& world, device_context& device) {
     auto parcel = [](int from, int to) {
-      return counting((from * 7 + to * 5 + 9) % 4 * (from == 1 ? 9 : 2), 1000 * from + 100 * to);
+      int length = (from * 7 + to * 5 + 9) % 4 * (from == 1 ? 9 : 2);
+      return counting(length, 1000 * from + 100 * to);
     };
     std::vector<buffer> parcels;
     std::vector<buffer> seen;
