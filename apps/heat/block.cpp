@@ -4,17 +4,37 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 namespace heat {
 
 namespace {
 
-/// The part of `length` cells from `first` on that touches no other block, as offset and length.
-std::pair<std::size_t, std::size_t> inner_part(std::size_t first, std::size_t length,
-                                               std::size_t total) {
-  std::size_t offset = std::min<std::size_t>(length, first > 0 ? 1 : 0);
-  std::size_t tail = std::min<std::size_t>(length - offset, first + length < total ? 1 : 0);
-  return {offset, length - offset - tail};
+/// Cells along one axis of a padded block.
+struct span {
+  std::size_t begin;
+  std::size_t end;
+};
+
+span grow(const extent& own, std::size_t margin) {
+  return {own.halo - std::min(margin, own.first),
+          own.halo + own.length + std::min(margin, own.total - own.first - own.length)};
+}
+
+/// The cells that touch no other block.
+span shrink(const extent& own) {
+  std::size_t head = std::min<std::size_t>(own.length, own.first > 0 ? 1 : 0);
+  std::size_t tail =
+      std::min<std::size_t>(own.length - head, own.first + own.length < own.total ? 1 : 0);
+  return {own.halo + head, own.halo + own.length - tail};
+}
+
+tile tile_of(const block& own, span down, span across) {
+  std::size_t pitch = own.columns.length + 2 * own.columns.halo;
+  if (own.rows.length == 0 || own.columns.length == 0)
+    return {0, 0, 0, pitch};
+  return {down.begin * pitch + across.begin, down.end - down.begin, across.end - across.begin,
+          pitch};
 }
 
 double sine_at(std::size_t index, std::size_t length) {
@@ -64,56 +84,62 @@ grid_size arrange_ranks(grid_size grid, int ranks) {
   return best;
 }
 
-tile block::interior() const {
-  auto [down, inner_rows] = inner_part(top, rows, grid.height);
-  auto [across, inner_columns] = inner_part(left, columns, grid.width);
-  tile all = whole();
-  return {all.first + down * all.pitch + across, inner_rows, inner_columns, all.pitch};
+// Each step of a depth d costs 1/d of an exchange and about d/2 more lines of cells.
+std::size_t choose_depth(grid_size grid, grid_size ranks, std::size_t exchange_cost) {
+  constexpr std::size_t deepest = 16;
+  std::size_t rows = grid.height / ranks.height;
+  std::size_t columns = grid.width / ranks.width;
+  std::size_t line = (ranks.height > 1 ? columns : 0) + (ranks.width > 1 ? rows : 0);
+  auto best = static_cast<std::size_t>(std::sqrt(exchange_cost / std::max<std::size_t>(line, 1)));
+  return std::max<std::size_t>(1, std::min({best, deepest, rows / 2, columns / 2}));
 }
 
-std::vector<tile> block::rim() const {
-  auto [down, inner_rows] = inner_part(top, rows, grid.height);
-  auto [across, inner_columns] = inner_part(left, columns, grid.width);
-  std::vector<tile> tiles;
-  auto add = [&, all = whole()](std::size_t row, std::size_t height, std::size_t column,
-                                std::size_t width) {
-    if (height > 0 && width > 0)
-      tiles.push_back({all.first + row * all.pitch + column, height, width, all.pitch});
-  };
-  add(0, down, 0, columns);
-  add(down + inner_rows, rows - down - inner_rows, 0, columns);
-  add(down, inner_rows, 0, across);
-  add(down, inner_rows, across + inner_columns, columns - across - inner_columns);
-  return tiles;
+tile block::grown(std::size_t margin) const {
+  return tile_of(*this, grow(rows, margin), grow(columns, margin));
+}
+
+tile block::interior() const {
+  return tile_of(*this, shrink(rows), shrink(columns));
+}
+
+std::array<tile, 4> block::rim(std::size_t margin) const {
+  span down = grow(rows, margin);
+  span across = grow(columns, margin);
+  span inner_down = shrink(rows);
+  span inner_across = shrink(columns);
+  return {tile_of(*this, {down.begin, inner_down.begin}, across),
+          tile_of(*this, {inner_down.end, down.end}, across),
+          tile_of(*this, inner_down, {across.begin, inner_across.begin}),
+          tile_of(*this, inner_down, {inner_across.end, across.end})};
 }
 
 void block::draw(pattern shown, double* cells, std::size_t pitch) const {
   const std::vector<disc> discs = spiral_of_discs();
-  auto from_middle = [unit = static_cast<double>(std::min(grid.width, grid.height))](
+  auto from_middle = [unit = static_cast<double>(std::min(columns.total, rows.total))](
                          std::size_t index, std::size_t length) {
     return (static_cast<double>(index) + 0.5 - static_cast<double>(length) / 2) / unit;
   };
   auto warmth_at = [&](std::size_t row, std::size_t column) {
     if (shown == pattern::sine)
-      return sine_at(row, grid.height) * sine_at(column, grid.width);
+      return sine_at(row, rows.total) * sine_at(column, columns.total);
     for (const disc& each : discs) {
-      double x = from_middle(column, grid.width) - each.x;
-      double y = from_middle(row, grid.height) - each.y;
+      double x = from_middle(column, columns.total) - each.x;
+      double y = from_middle(row, rows.total) - each.y;
       if (x * x + y * y < each.radius * each.radius)
         return each.warmth;
     }
     return 0.05;
   };
-  for (std::size_t row = 0; row < rows; ++row)
-    for (std::size_t column = 0; column < columns; ++column)
-      cells[row * pitch + column] = warmth_at(top + row, left + column);
+  for (std::size_t row = 0; row < rows.length; ++row)
+    for (std::size_t column = 0; column < columns.length; ++column)
+      cells[row * pitch + column] = warmth_at(rows.first + row, columns.first + column);
 }
 
 std::uint64_t block::checksum(const double* cells, std::size_t pitch) const {
   std::uint64_t sum = 0;
-  for (std::size_t row = 0; row < rows; ++row)
-    for (std::size_t column = 0; column < columns; ++column)
-      sum += scrambled(scrambled((top + row) * grid.width + left + column + 1) ^
+  for (std::size_t row = 0; row < rows.length; ++row)
+    for (std::size_t column = 0; column < columns.length; ++column)
+      sum += scrambled(scrambled((rows.first + row) * columns.total + columns.first + column + 1) ^
                        std::bit_cast<std::uint64_t>(cells[row * pitch + column]));
   return sum;
 }

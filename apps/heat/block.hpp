@@ -5,8 +5,8 @@
 #include "field.hpp"
 #include "kernel.hpp"
 
+#include <array>
 #include <cstdint>
-#include <vector>
 
 namespace heat {
 
@@ -20,21 +20,37 @@ enum class pattern : std::uint8_t {
 /// The ranks along the width and along the height that have the least to exchange.
 grid_size arrange_ranks(grid_size grid, int ranks);
 
-/// Where a rank's cells lie. With a halo of one cell around them, they make its padded block.
-struct block {
-  grid_size grid;
-  std::size_t top = 0;
-  std::size_t left = 0;
-  std::size_t rows = 0;
-  std::size_t columns = 0;
+/// What an exchange of halos costs, as the number of cells that could be stepped meanwhile.
+inline constexpr std::size_t exchange_within_host = 4096;
+inline constexpr std::size_t exchange_between_devices = 131'072;
 
-  tile whole() const { return {columns + 3, rows, columns, columns + 2}; }
+/// The steps to take for each exchange. That needs a halo as deep, whose cells two ranks compute.
+std::size_t choose_depth(grid_size grid, grid_size ranks, std::size_t exchange_cost);
+
+/// Where a rank's cells lie along one axis.
+struct extent {
+  std::size_t total = 0;
+  std::size_t first = 0;
+  std::size_t length = 0;
+  /// The cells of padding on each side.
+  std::size_t halo = 0;
+};
+
+/// Where a rank's cells lie. With the halo around them, they make its padded block.
+struct block {
+  extent rows;
+  extent columns;
+
+  /// The block, with up to `margin` cells of the grid around it. An empty block stays empty.
+  tile grown(std::size_t margin) const;
+
+  tile whole() const { return grown(0); }
 
   /// The cells that need nothing from another rank.
   tile interior() const;
 
-  /// The others, in tiles that are not empty.
-  std::vector<tile> rim() const;
+  /// The rest of `grown(margin)`: above, below, to the left and to the right.
+  std::array<tile, 4> rim(std::size_t margin) const;
 
   /// Writes the block's part of `shown` to `cells`, whose rows are `pitch` apart.
   void draw(pattern shown, double* cells, std::size_t pitch) const;

@@ -14,6 +14,7 @@ namespace {
 using word = const std::string&;
 
 constexpr int largest_count = std::numeric_limits<int>::max();
+constexpr int deepest_halo = 64;
 
 constexpr const char* examples = R"(Examples:
   actors-heat --size 1024x768 --steps 500 --output heat.png
@@ -77,6 +78,9 @@ void add_rank_options(app::command_line& line, settings& chosen) {
   line.add_value(
       {"--device", "CHOICE", "cpu, cuda or cuda:LIST (default: cpu)"},
       [&](word text, word name) { chosen.job.options.device = read_device(text, name); });
+  line.add_value(
+      {"--halo", "STEPS", "The steps for each exchange of halos (default: by the grid)"},
+      [&](word text, word name) { chosen.depth = app::read_whole(text, name, 1, deepest_halo); });
   line.add_value(
       {"--overlap", "on|off", "Compute while halos travel (default: across hosts, on GPUs)"},
       [&](word text, word name) {

@@ -23,7 +23,7 @@ public:
 
 private:
   void check_flags() const;
-  halo_timing choose_timing() const;
+  halo_policy choose_policy(grid_size size) const;
   void step_to_end(solver& field, progress& reached);
   void save(const solver& field, const progress& reached);
 
@@ -44,11 +44,13 @@ void simulation::check_flags() const {
 }
 
 // Within one host a halo is a short copy, and there is no wait to hide.
-halo_timing simulation::choose_timing() const {
-  bool is_one_host = ranks_.split_by_host("host").size() == ranks_.size();
-  bool is_cpu = self_.device().kind() == actors::device_kind::cpu;
-  return chosen_.timing.value_or(is_one_host && is_cpu ? halo_timing::before
-                                                       : halo_timing::meanwhile);
+halo_policy simulation::choose_policy(grid_size size) const {
+  bool is_near = ranks_.split_by_host("host").size() == ranks_.size() &&
+                 self_.device().kind() == actors::device_kind::cpu;
+  std::size_t depth = choose_depth(size, arrange_ranks(size, ranks_.size()),
+                                   is_near ? exchange_within_host : exchange_between_devices);
+  return {chosen_.timing.value_or(is_near ? halo_timing::before : halo_timing::meanwhile),
+          chosen_.depth.value_or(depth)};
 }
 
 void simulation::save(const solver& field, const progress& reached) {
@@ -78,7 +80,7 @@ report simulation::run() {
   on_first_rank(ranks_, [this] { check_flags(); }, "flags");
   std::optional<starting_point> start = load_start(self_.device(), ranks_, chosen_);
   report done{.reached = start->reached, .summary = {}, .ranks = ranks_.size()};
-  solver field{start->cells, done.reached.rate, choose_timing()};
+  solver field{start->cells, done.reached.rate, choose_policy(done.reached.size)};
   start.reset();
 
   done.steps_taken = chosen_.steps - done.reached.step;

@@ -1,12 +1,11 @@
 // actors-heat's default pattern and kernel on MPI, for scripts/bench-heat.
-// Usage: mpirun -n RANKS heat-on-mpi WIDTH HEIGHT STEPS on|off, where the last is --overlap.
+// Usage: mpirun -n RANKS heat-on-mpi WIDTH HEIGHT STEPS HALO, where HALO is a depth or "deep".
 
 #include "block.hpp"
 
 #include <mpi.h>
 
 #include <algorithm>
-#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <string>
@@ -17,106 +16,82 @@ using namespace heat;
 
 constexpr double rate = 0.2;
 
-std::pair<std::size_t, std::size_t> share_of(std::size_t length, std::size_t rank,
-                                             std::size_t ranks) {
-  return {rank * (length / ranks) + std::min(rank, length % ranks),
-          length / ranks + (rank < length % ranks ? 1 : 0)};
+extent share_of(std::size_t total, std::size_t rank, std::size_t ranks, std::size_t depth) {
+  return {total, rank * (total / ranks) + std::min(rank, total % ranks),
+          total / ranks + (rank < total % ranks ? 1 : 0), ranks > 1 ? depth : 1};
 }
 
-class mpi_solver {
-public:
-  explicit mpi_solver(grid_size size) {
-    int ranks = 0;
-    int rank = 0;
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    grid_size mesh = arrange_ranks(size, ranks);
-    auto [top, rows] = share_of(size.height, rank / mesh.width, mesh.height);
-    auto [left, columns] = share_of(size.width, rank % mesh.width, mesh.width);
-    own_ = {size, top, left, rows, columns};
-    interior_ = own_.interior();
-    rim_ = own_.rim();
-    tile all = own_.whole();
-    now_.resize((rows + 2) * all.pitch);
-    next_ = now_;
-    own_.draw(pattern::discs, &now_[all.first], all.pitch);
-
-    MPI_Type_vector(static_cast<int>(rows), 1, static_cast<int>(all.pitch), MPI_DOUBLE, &column_);
-    MPI_Type_commit(&column_);
-    auto across = static_cast<int>(mesh.width);
-    auto length = static_cast<int>(columns);
-    std::size_t last_row = all.first + (rows - 1) * all.pitch;
-    if (top > 0)
-      sides_.push_back({rank - across, all.first, all.first - all.pitch, length, MPI_DOUBLE});
-    if (top + rows < size.height)
-      sides_.push_back({rank + across, last_row, last_row + all.pitch, length, MPI_DOUBLE});
-    if (left > 0)
-      sides_.push_back({rank - 1, all.first, all.first - 1, 1, column_});
-    if (left + columns < size.width)
-      sides_.push_back({rank + 1, all.first + columns - 1, all.first + columns, 1, column_});
-  }
-
-  mpi_solver(const mpi_solver&) = delete;
-  mpi_solver& operator=(const mpi_solver&) = delete;
-  ~mpi_solver() { MPI_Type_free(&column_); }
-
-  void step(bool overlaps) {
-    std::array<MPI_Request, 8> requests;
-    std::array<MPI_Status, 8> statuses;
-    int count = 0;
-    for (const side& each : sides_) {
-      MPI_Irecv(&now_[each.halo], each.count, each.type, each.peer, 0, MPI_COMM_WORLD,
-                &requests[count++]);
-      MPI_Isend(&now_[each.edge], each.count, each.type, each.peer, 0, MPI_COMM_WORLD,
-                &requests[count++]);
-    }
-    if (overlaps)
-      diffuse(interior_);
-    MPI_Waitall(count, requests.data(), statuses.data());
-    if (overlaps)
-      std::ranges::for_each(rim_, [this](const tile& part) { diffuse(part); });
-    else
-      diffuse(own_.whole());
-    now_.swap(next_);
-  }
-
-  std::uint64_t checksum() const {
-    std::uint64_t sum = own_.checksum(&now_[own_.whole().first], own_.whole().pitch);
-    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    return sum;
-  }
-
-private:
-  struct side {
-    int peer;
-    std::size_t edge;
-    std::size_t halo;
-    int count;
-    MPI_Datatype type;
-  };
-
-  void diffuse(const tile& part) { diffuse_on_cpu(now_.data(), next_.data(), part, rate); }
-
-  block own_;
-  MPI_Datatype column_ = MPI_DATATYPE_NULL;
-  tile interior_;
-  std::vector<tile> rim_;
-  std::vector<side> sides_;
-  std::vector<double> now_;
-  std::vector<double> next_;
+/// A neighbour, and the lines of the padded block that go to it and come from it.
+struct side {
+  int peer;
+  std::size_t edge;
+  std::size_t halo;
 };
 
-void time_steps(grid_size size, long steps, bool overlaps) {
-  mpi_solver field{size};
+/// The neighbours along one axis, which are `stride` ranks away. Its lines are `pitch` cells apart.
+std::vector<side> sides_of(const extent& own, int rank, int stride, std::size_t pitch) {
+  std::vector<side> sides;
+  if (own.first > 0)
+    sides.push_back({rank - stride, own.halo * pitch, 0});
+  if (own.first + own.length < own.total)
+    sides.push_back({rank + stride, own.length * pitch, (own.halo + own.length) * pitch});
+  return sides;
+}
+
+void exchange(std::vector<double>& cells, const std::vector<side>& sides, int count,
+              MPI_Datatype type) {
+  std::array<MPI_Request, 4> requests;
+  std::array<MPI_Status, 4> statuses;
+  int posted = 0;
+  for (const side& each : sides) {
+    MPI_Irecv(&cells[each.halo], count, type, each.peer, 0, MPI_COMM_WORLD, &requests[posted++]);
+    MPI_Isend(&cells[each.edge], count, type, each.peer, 0, MPI_COMM_WORLD, &requests[posted++]);
+  }
+  if (posted > 0)
+    MPI_Waitall(posted, requests.data(), statuses.data());
+}
+
+void time_steps(grid_size size, std::size_t steps, const std::string& halo) {
+  int ranks = 0;
+  int rank = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  grid_size mesh = arrange_ranks(size, ranks);
+  std::size_t depth =
+      halo == "deep" ? choose_depth(size, mesh, exchange_within_host) : std::stoul(halo);
+  block own{share_of(size.height, rank / mesh.width, mesh.height, depth),
+            share_of(size.width, rank % mesh.width, mesh.width, depth)};
+  tile all = own.whole();
+  std::size_t lines = own.rows.length + 2 * own.rows.halo;
+  std::vector<double> now(lines * all.pitch);
+  std::vector<double> next = now;
+  own.draw(pattern::discs, &now[all.first], all.pitch);
+
+  // Whole columns go first and whole rows second, which fills the corners too.
+  std::vector<side> beside = sides_of(own.columns, rank, 1, 1);
+  std::vector<side> above = sides_of(own.rows, rank, static_cast<int>(mesh.width), all.pitch);
+  MPI_Datatype columns = MPI_DATATYPE_NULL;
+  MPI_Type_vector(static_cast<int>(lines), static_cast<int>(own.columns.halo),
+                  static_cast<int>(all.pitch), MPI_DOUBLE, &columns);
+  MPI_Type_commit(&columns);
+
   MPI_Barrier(MPI_COMM_WORLD);
   double seconds = MPI_Wtime();
-  for (long step = 0; step < steps; ++step)
-    field.step(overlaps);
+  for (std::size_t margin = 0; steps > 0; --steps) {
+    if (margin == 0) {
+      margin = std::min(depth, steps);
+      exchange(now, beside, 1, columns);
+      exchange(now, above, static_cast<int>(own.rows.halo * all.pitch), MPI_DOUBLE);
+    }
+    diffuse_on_cpu(now.data(), next.data(), own.grown(--margin), rate);
+    now.swap(next);
+  }
   seconds = MPI_Wtime() - seconds;
+  MPI_Type_free(&columns);
+
+  std::uint64_t checksum = own.checksum(&now[all.first], all.pitch);
+  MPI_Allreduce(MPI_IN_PLACE, &checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  std::uint64_t checksum = field.checksum();
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 0)
     std::printf("{\"checksum\": \"%016" PRIx64 "\", \"seconds\": %.9f}\n", checksum, seconds);
 }
@@ -129,7 +104,6 @@ int main(int argc, char** argv) {
     return 2;
   }
   MPI_Init(&argc, &argv);
-  time_steps({std::stoul(argv[1]), std::stoul(argv[2])}, std::stol(argv[3]),
-             argv[4] == std::string{"on"});
+  time_steps({std::stoul(argv[1]), std::stoul(argv[2])}, std::stoul(argv[3]), argv[4]);
   MPI_Finalize();
 }

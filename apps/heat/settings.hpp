@@ -27,6 +27,7 @@ struct settings {
 
   app::job_settings job;
   std::optional<halo_timing> timing;
+  std::optional<std::size_t> depth;
   std::optional<int> rank_out_of_step;
 };
 

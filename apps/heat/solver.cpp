@@ -8,12 +8,21 @@ namespace heat {
 
 namespace {
 
-block block_of(const actors::sharded_array& cells) {
-  return {.grid = {cells.shape()[1], cells.shape()[0]},
-          .top = cells.origin()[0],
-          .left = cells.origin()[1],
-          .rows = cells.local().shape()[0],
-          .columns = cells.local().shape()[1]};
+block block_of(const actors::sharded_array& cells, std::size_t depth) {
+  auto along = [&](std::size_t axis) {
+    return extent{.total = cells.shape()[axis],
+                  .first = cells.origin()[axis],
+                  .length = cells.local().shape()[axis],
+                  .halo = cells.grid().axes()[axis].size > 1 ? depth : 1};
+  };
+  return {along(0), along(1)};
+}
+
+actors::halo_array with_halo(const actors::sharded_array& cells, const block& own) {
+  bool is_deep = std::min(own.rows.halo, own.columns.halo) > 1;
+  return {cells,
+          {own.rows.halo, own.columns.halo},
+          is_deep ? actors::halo_reach::corners : actors::halo_reach::faces};
 }
 
 actors::buffer on_host(actors::device_context& device, const actors::buffer& data) {
@@ -37,15 +46,15 @@ actors::sharded_array make_field(actors::device_context& device, const actors::c
 
 void draw(pattern shown, const actors::sharded_array& cells) {
   actors::buffer drawn = on_host(cells.device(), cells.local());
-  block own = block_of(cells);
-  own.draw(shown, drawn.host<double>().data(), own.columns);
+  block own = block_of(cells, 1);
+  own.draw(shown, drawn.host<double>().data(), own.columns.length);
   cells.device().copy(drawn, cells.local());
 }
 
-solver::solver(const actors::sharded_array& initial, double rate, halo_timing timing)
-    : device_(initial.device()), ranks_(initial.grid().all()), block_(block_of(initial)),
-      interior_(block_.interior()), rim_(block_.rim()), rate_(rate), timing_(timing),
-      now_(initial, {1, 1}), next_(initial, {1, 1}) {
+solver::solver(const actors::sharded_array& initial, double rate, halo_policy policy)
+    : device_(initial.device()), ranks_(initial.grid().all()),
+      block_(block_of(initial, policy.depth)), rate_(rate), policy_(policy),
+      now_(with_halo(initial, block_)), next_(with_halo(initial, block_)) {
 #ifdef HEAT_HAS_GPU_KERNEL
   if (device_.kind() == actors::device_kind::cuda)
     load_gpu_kernel(device_.index());
@@ -70,29 +79,35 @@ void solver::diffuse(const tile& part) const {
   diffuse_on_cpu(from.host<double>().data(), to.host<double>().data(), part, rate_);
 }
 
-void solver::compute_next() {
-  if (timing_ == halo_timing::before) {
+void solver::exchange_and_compute(std::size_t margin) {
+  if (policy_.timing == halo_timing::before) {
     now_.exchange();
-    diffuse(block_.whole());
+    diffuse(block_.grown(margin));
     return;
   }
   now_.start();
-  diffuse(interior_);
+  diffuse(block_.interior());
   now_.finish();
-  for (const tile& part : rim_)
+  for (const tile& part : block_.rim(margin))
     diffuse(part);
 }
 
+// Each step spoils one more line of the halo, from the outside in.
 void solver::advance(std::uint64_t steps) {
-  for (std::uint64_t step = 0; step < steps; ++step) {
-    compute_next();
+  for (std::size_t margin = 0; steps > 0; --steps) {
+    if (margin == 0) {
+      margin = std::min(policy_.depth, steps) - 1;
+      exchange_and_compute(margin);
+    } else {
+      diffuse(block_.grown(--margin));
+    }
     std::swap(now_, next_);
   }
   device_.synchronize();
 }
 
 field_summary solver::summarize() {
-  compute_next();
+  exchange_and_compute(0);
   actors::buffer now = on_host(device_, now_.padded());
   actors::buffer next = on_host(device_, next_.padded());
   const double* cells = now.host<double>().data();

@@ -13,6 +13,13 @@ enum class halo_timing : std::uint8_t {
   meanwhile,
 };
 
+/// How the ranks exchange halos. It has no effect on the field.
+struct halo_policy {
+  halo_timing timing = halo_timing::before;
+  /// The steps for each exchange.
+  std::size_t depth = 1;
+};
+
 struct field_summary {
   std::uint64_t checksum = 0;
   /// The most that one more step would change a cell.
@@ -30,7 +37,7 @@ void draw(pattern shown, const actors::sharded_array& cells);
 /// Steps a field whose surroundings stay at 0. All its calls are collective.
 class solver {
 public:
-  solver(const actors::sharded_array& initial, double rate, halo_timing timing);
+  solver(const actors::sharded_array& initial, double rate, halo_policy policy);
 
   /// Returns when the steps are done, also on a GPU.
   void advance(std::uint64_t steps);
@@ -42,16 +49,15 @@ public:
   actors::buffer gather() const { return now_.interior().gather(0, "field"); }
 
 private:
-  void compute_next();
+  /// Exchanges halos, and computes the next field of the block and `margin` cells around it.
+  void exchange_and_compute(std::size_t margin);
   void diffuse(const tile& part) const;
 
   actors::device_context& device_;
   actors::communicator ranks_;
   block block_;
-  tile interior_;
-  std::vector<tile> rim_;
   double rate_;
-  halo_timing timing_;
+  halo_policy policy_;
   actors::halo_array now_;
   actors::halo_array next_;
 };

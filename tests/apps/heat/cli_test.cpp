@@ -6,13 +6,16 @@
 namespace heat_tests {
 namespace {
 
-TEST_CASE("the field is the same for every number of ranks, transport and overlap") {
+TEST_CASE("the field is the same for every number of ranks, transport and halo") {
   for (const char* size : {"37x23", "3x2"}) {
     words problem{"--size", size, "--steps", "30"};
     std::string expected = field_of(problem + words{"--ranks", "1"});
     for (const char* ranks : {"2", "6", "7"})
       for (const char* overlap : {"on", "off"})
         CHECK(field_of(problem + words{"--ranks", ranks, "--overlap", overlap}) == expected);
+    for (const char* depth : {"1", "7"})
+      CHECK(field_of(problem + words{"--ranks", "6", "--halo", depth, "--overlap", "on"}) ==
+            expected);
     CHECK(field_of(problem + words{"--ranks", "4"}, {"ACTORS_TRANSPORT=mailbox"}) == expected);
     CHECK(field_of({"--size", size, "--steps", "31"}).substr(0, 30) != expected.substr(0, 30));
   }
