@@ -8,6 +8,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   call_record.cpp
   deadlock.cpp
   dispute.cpp
+  docket.cpp
   error.cpp
   hindsight.cpp
   history_table.cpp
@@ -16,6 +17,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   report_json.cpp
   report_text.cpp
   ruling.cpp
+  status.cpp
   text.cpp
   wait_graph.cpp)
 
@@ -53,17 +55,32 @@ if(ACTORS_HAS_NCCL)
 else()
   set(nccl_sources nccl/no_nccl.cpp)
 endif()
-actors_add_layer(transport ON device SOURCES
+# UCX is loaded at run time, so the build needs only its header.
+find_path(ACTORS_UCX_INCLUDE_DIR ucp/api/ucp.h)
+if(ACTORS_UCX_INCLUDE_DIR)
+  set(ucx_sources ucx/ucx_api.cpp ucx/ucx_network.cpp)
+else()
+  set(ucx_sources ucx/no_ucx.cpp)
+endif()
+actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
   ${nccl_sources}
+  ${ucx_sources}
   nccl/device_job.cpp
   nccl/device_letter.cpp
   mailbox/mailbox_transport.cpp
+  routed_transport.cpp
   shared/counted_channel.cpp
   shared/direct.cpp
   shared/direct_folds.cpp
   shared/flat_channel.cpp
+  shared/host_segment.cpp
+  shared/segment_board.cpp
   shared/shared_transport.cpp
   slices.cpp)
+
+if(ACTORS_UCX_INCLUDE_DIR)
+  target_include_directories(actors_transport SYSTEM PRIVATE "${ACTORS_UCX_INCLUDE_DIR}")
+endif()
 
 actors_add_layer(collectives ON transport SOURCES
   buffer_claims.cpp
@@ -74,12 +91,14 @@ actors_add_layer(collectives ON transport SOURCES
   communicator.cpp
   device_call.cpp
   device_lane.cpp
+  election.cpp
   engine.cpp
   engine_actor.cpp
   history.cpp
   link_channel.cpp
   member.cpp
   rank_context.cpp
+  reduction_schedule.cpp
   request.cpp
   request_state.cpp
   schedule.cpp
@@ -91,14 +110,26 @@ foreach(layer transport collectives)
   target_compile_options(actors_${layer} PRIVATE -fno-tree-slp-vectorize)
 endforeach()
 
-actors_add_layer(runtime ON collectives SOURCES
+actors_add_layer(runtime ON collectives LIBRARIES Sodium::Sodium SOURCES
+  control/cluster.cpp
+  control/codec.cpp
+  control/control_plane.cpp
+  control/first_contact.cpp
+  control/launcher.cpp
+  control/line.cpp
+  control/roll_call.cpp
+  control/sockets.cpp
+  control/switchboard.cpp
   dispatcher.cpp
   group.cpp
   job.cpp
+  liaison.cpp
   options.cpp
   rank_runner.cpp
   run.cpp
   settings.cpp
+  status.cpp
+  straggler_watch.cpp
   supervisor.cpp
   system_report.cpp
   tracer.cpp
@@ -106,6 +137,8 @@ actors_add_layer(runtime ON collectives SOURCES
   wait_timer.cpp
   watchdog.cpp)
 target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
+# A healthy call runs none of it.
+target_compile_options(actors_runtime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 actors_add_layer(patterns SOURCES
   chunk_streams.cpp
@@ -129,12 +162,13 @@ target_compile_options(actors_patterns PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT
   src/runtime/caf/actor_host.cpp
+  src/runtime/caf/control_broker.cpp
   src/runtime/caf/service.cpp
   src/runtime/caf/service_error.cpp)
 actors_library_defaults(actors_caf)
 set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_compile_definitions(actors_caf PRIVATE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
-target_link_libraries(actors_caf PRIVATE actors_runtime CAF::core)
+target_link_libraries(actors_caf PRIVATE actors_runtime CAF::core CAF::io)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 add_library(actors)
@@ -146,7 +180,7 @@ set_target_properties(actors PROPERTIES
 target_include_directories(actors PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core)
+target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium ${CMAKE_DL_LIBS})
 foreach(layer IN LISTS layers ITEMS actors_caf)
   target_link_libraries(actors PRIVATE $<BUILD_INTERFACE:${layer}>)
 endforeach()

@@ -18,13 +18,14 @@ install(FILES
   "${CMAKE_CURRENT_BINARY_DIR}/actorsConfig.cmake"
   "${CMAKE_CURRENT_BINARY_DIR}/actorsConfigVersion.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/FindCAF.cmake"
+  "${PROJECT_SOURCE_DIR}/cmake/FindSodium.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/cuda_cxx20.cmake"
   DESTINATION "${package_folder}")
 
 file(RELATIVE_PATH to_includes "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 set(static_libraries "")
 if(NOT BUILD_SHARED_LIBS)
-  set(static_libraries "-lcaf_core -lfmt")
+  set(static_libraries "-lcaf_io -lcaf_core -lfmt -lsodium -ldl")
   if(ACTORS_HAS_CUDA)
     string(APPEND static_libraries " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt")
   endif()

@@ -39,7 +39,7 @@ function(actors_add_objects name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 endfunction()
 
-actors_add_objects(job_support support/jobs.cpp)
+actors_add_objects(job_support support/jobs.cpp support/placements.cpp)
 actors_add_objects(collective_tests
   collectives/communicator_test.cpp
   collectives/conformance_test.cpp
@@ -55,7 +55,8 @@ actors_add_objects(verdict_tests
   runtime/mismatch_test.cpp
   runtime/opt_in_test.cpp
   runtime/program_model.cpp
-  runtime/property_test.cpp)
+  runtime/property_test.cpp
+  runtime/shrink_test.cpp)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 
@@ -84,6 +85,7 @@ actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_host.cpp
   LIBRARIES job_support collective_tests verdict_tests ${layers})
 
+add_subdirectory(cluster)
 add_subdirectory(device)
 add_subdirectory(patterns)
 if(ACTORS_BUILD_APPS)

@@ -2,10 +2,21 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace command {
 
 /// Prints the saved report at `path`, or on standard input for "-", with `calls` rows of history.
 void explain(const std::string& path, std::size_t calls);
+
+struct launch_request {
+  int processes = 1;
+  bool prefixes_output = false;
+  /// The program and its arguments.
+  std::vector<std::string> words;
+};
+
+/// Runs a job of local processes to its end, and returns the exit status for it.
+int run(const launch_request& asked);
 
 } // namespace command

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 
+#include <actors/detail/run_board.hpp>
 #include <actors/report.hpp>
 
 #include <CLI/CLI.hpp>
@@ -14,6 +15,23 @@ int dispatch(int argc, char** argv) {
   CLI::App app{"Tools for jobs that run on libactors."};
   app.set_version_flag("--version", ACTORS_VERSION);
   app.require_subcommand(1);
+
+  command::launch_request launch;
+  CLI::App* run = app.add_subcommand("run", "Run a program as one job of several local processes");
+  run->add_option("-n,--processes", launch.processes, "How many")
+      ->check(CLI::Range(1, static_cast<int>(actors::detail::run_board::most_processes)))
+      ->required();
+  run->add_flag("--prefix", launch.prefixes_output, "Start each line of output with its rank");
+  run->add_option("PROGRAM", launch.words, "The program and its arguments")->required();
+  run->positionals_at_end();
+  int status = 0;
+  run->callback([&] { status = command::run(launch); });
+
+  std::optional<int> pid;
+  CLI::App* look = app.add_subcommand("status", "Show where each rank of a running job is");
+  look->add_option("PID", pid, "A process of the job, or its launcher; by default, all jobs")
+      ->check(CLI::PositiveNumber);
+  look->callback([&] { std::fputs(actors::job_status(pid).c_str(), stdout); });
 
   std::string path;
   std::size_t calls = 16;
@@ -30,7 +48,7 @@ int dispatch(int argc, char** argv) {
       ->callback([] { std::fputs(actors::system_report().c_str(), stdout); });
 
   CLI11_PARSE(app, argc, argv);
-  return 0;
+  return status;
 }
 
 } // namespace

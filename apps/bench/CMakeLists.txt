@@ -4,7 +4,9 @@ actors_add_program(actors-bench
   machine.cpp
   main.cpp
   mpi_contender.cpp
-  table.cpp)
+  table.cpp
+  worker_contender.cpp)
+add_dependencies(actors-bench actors-command)
 target_link_libraries(actors-bench PRIVATE
   actors::actors CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Parsing flags and printing need no optimiser, which would take most of the build's time.
@@ -20,14 +22,10 @@ set(worker_folder "${CMAKE_INSTALL_LIBEXECDIR}/actors")
 file(RELATIVE_PATH to_workers "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBEXECDIR}/actors")
 target_compile_definitions(actors-bench PRIVATE ACTORS_BENCH_WORKERS="${to_workers}")
 
-# CMake's FindMPI finds one MPI, and the benchmark wants them all, so it asks their wrappers.
-find_program(ACTORS_OPENMPI_WRAPPER NAMES mpicc.openmpi mpicc)
-find_program(ACTORS_MPICH_WRAPPER NAMES mpicc.mpich)
 set(ACTORS_BENCH_MPI_WRAPPERS "" CACHE STRING "The mpicc of further MPIs for actors-bench")
 
 function(add_mpi_worker wrapper)
   string(REGEX REPLACE "mpicc([^/]*)$" "mpirun\\1" launcher "${wrapper}")
-  execute_process(COMMAND "${wrapper}" -show OUTPUT_VARIABLE command ERROR_QUIET)
   execute_process(COMMAND "${launcher}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
   if(banner MATCHES "Open ?(MPI|RTE)\\) ([0-9]+\\.[0-9]+)")
     set(name "Open MPI ${CMAKE_MATCH_2}")
@@ -44,19 +42,9 @@ function(add_mpi_worker wrapper)
   endif()
   message(STATUS "actors-bench compares with ${name}")
 
-  separate_arguments(words UNIX_COMMAND "${command}")
   add_executable(${worker} mpi_worker.cpp)
   actors_target_defaults(${worker})
-  target_compile_definitions(${worker} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  foreach(word IN LISTS words)
-    if(word MATCHES "^-I(.+)")
-      target_include_directories(${worker} SYSTEM PRIVATE "${CMAKE_MATCH_1}")
-    elseif(word MATCHES "^-L(.+)")
-      target_link_directories(${worker} PRIVATE "${CMAKE_MATCH_1}")
-    elseif(word MATCHES "^-l(.+)")
-      target_link_libraries(${worker} PRIVATE "${CMAKE_MATCH_1}")
-    endif()
-  endforeach()
+  actors_link_mpi(${worker} "${wrapper}")
 
   set(built "${PROJECT_BINARY_DIR}/bin/${to_workers}")
   set_target_properties(${worker} PROPERTIES

@@ -3,7 +3,9 @@
 
 #include <actors/actors.hpp>
 
+#include <filesystem>
 #include <numeric>
+#include <random>
 
 namespace bench {
 
@@ -126,6 +128,42 @@ private:
 std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transport,
                                         rank_style style) {
   return std::make_unique<actors_contender>(ranks, transport, style);
+}
+
+std::unique_ptr<contender> start_actor_processes(int ranks, actors::transport_kind transport,
+                                                 placement where) {
+  bool is_mailbox = transport == actors::transport_kind::mailbox;
+  auto command = [&](const std::string& socket) {
+    std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
+    std::vector<std::string> words{self.parent_path() / "actors",
+                                   "run",
+                                   "-n",
+                                   std::to_string(ranks),
+                                   "env",
+                                   is_mailbox ? "ACTORS_TRANSPORT=mailbox"
+                                              : "ACTORS_TRANSPORT=shared"};
+    if (where == placement::hosts) {
+      std::string script = on_alternate_hosts("ACTORS_PROCESS");
+      std::random_device random;
+      words.insert(words.end(), {"sh", "-c",
+                                 "export ACTORS_ADDRESS=$ADDRESS_A:" +
+                                     std::to_string(is_mailbox ? 7001 : 7000) + "; " + script,
+                                 "sh"});
+      setenv("ACTORS_SECRET", (std::to_string(random()) + "-" + std::to_string(random())).c_str(),
+             0);
+    }
+    words.insert(words.end(), {self, "--worker", socket});
+    return words;
+  };
+  return start_workers({is_mailbox ? "mailbox" : "actors", false, command}, ranks);
+}
+
+void serve_as_worker(const std::string& socket) {
+  actors::run({}, [&](actors::rank_context& self) {
+    actors::phase whole_run = self.long_phase();
+    actors_library library{self.world()};
+    serve_trials(library, socket);
+  });
 }
 
 } // namespace bench

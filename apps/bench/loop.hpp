@@ -4,6 +4,7 @@
 // call(operation, buffers&, root).
 
 #include "sample.hpp"
+#include "worker_socket.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -124,6 +125,15 @@ sample measure(Library& library, const trial& plan) {
   // A ping-pong is two messages.
   auto calls = static_cast<double>(plan.calls * (plan.what == operation::ping_pong ? 2 : 1));
   return {elapsed.count() / calls, is_correct};
+}
+
+/// Runs the trials that come from `socket` on one rank, until it is closed.
+template <class Library>
+void serve_trials(Library& library, const std::string& socket) {
+  worker_socket driver;
+  if (driver.attach(connect, socket))
+    for (trial plan; driver.get(plan) && driver.put(measure(library, plan));) {
+    }
 }
 
 } // namespace bench

@@ -19,6 +19,8 @@ struct request {
   method how;
   std::string mpi;
   std::string device;
+  placement where = placement::threads;
+  std::string worker_socket;
   bool with_mailbox = false;
   rank_style style = rank_style::blocking;
   bool skips_machine = false;
@@ -46,6 +48,16 @@ void describe_flags(CLI::App& app, request& asked) {
   app.add_option("--device", asked.device,
                  "Time device memory beside plain NCCL, on GPUs such as cuda or cuda:0,1")
       ->delimiter('\0');
+  const std::map<std::string, placement> placements{{"threads", placement::threads},
+                                                    {"processes", placement::processes},
+                                                    {"hosts", placement::hosts}};
+  app.add_option_function<std::string>(
+         "--placement",
+         [&asked, placements](const std::string& name) { asked.where = placements.at(name); },
+         "Where the ranks of libactors are; by default threads")
+      ->check(CLI::IsMember(placements))
+      ->excludes("--device");
+  app.add_option("--worker", asked.worker_socket)->delimiter('\0')->group("");
   app.add_flag("--mailbox", asked.with_mailbox, "Time the mailbox transport too");
   app.add_flag_callback(
          "--coroutines",
@@ -54,7 +66,8 @@ void describe_flags(CLI::App& app, request& asked) {
            asked.operations = {"all_reduce"};
          },
          "Time all_reduce on coroutine ranks")
-      ->excludes("--operations");
+      ->excludes("--operations")
+      ->excludes("--placement");
   app.add_flag("--no-machine", asked.skips_machine, "Do not measure the machine's limits");
   app.add_flag("--json", asked.as_json, "Print JSON instead of a table");
 }
@@ -71,10 +84,15 @@ operation operation_named(const std::string& name) {
 
 table run_table(const request& asked, int ranks) {
   contenders all;
-  all.push_back(start_actors(ranks, actors::transport_kind::shared, asked.style));
+  auto start = [&](actors::transport_kind transport) {
+    all.push_back(asked.where == placement::threads
+                      ? start_actors(ranks, transport, asked.style)
+                      : start_actor_processes(ranks, transport, asked.where));
+  };
+  start(actors::transport_kind::shared);
   if (asked.with_mailbox)
-    all.push_back(start_actors(ranks, actors::transport_kind::mailbox, asked.style));
-  start_mpis(ranks, asked.mpi, all);
+    start(actors::transport_kind::mailbox);
+  start_mpis(ranks, asked.where, asked.mpi, all);
 
   table results{ranks, {}, {}};
   for (const auto& each : all)
@@ -129,6 +147,10 @@ int run(int argc, char** argv) {
   request asked;
   describe_flags(app, asked);
   CLI11_PARSE(app, argc, argv);
+  if (!asked.worker_socket.empty()) {
+    serve_as_worker(asked.worker_socket);
+    return 0;
+  }
 
   std::optional<machine_figures> machine;
   if (!asked.skips_machine && asked.device.empty()) {

@@ -1,7 +1,6 @@
 // One rank of the benchmark on MPI. It is built once for each MPI, and started by actors-bench.
 
 #include "loop.hpp"
-#include "worker_socket.hpp"
 
 #include <mpi.h>
 
@@ -112,9 +111,6 @@ int main(int argc, char** argv) {
   }
   MPI_Init(&argc, &argv);
   bench::mpi_library library;
-  bench::worker_socket driver;
-  if (driver.attach(connect, argv[1]))
-    for (bench::trial plan; driver.get(plan) && driver.put(bench::measure(library, plan));) {
-    }
+  bench::serve_trials(library, argv[1]);
   MPI_Finalize();
 }

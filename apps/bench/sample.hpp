@@ -38,7 +38,7 @@ constexpr bool takes_from_each(operation what) {
          what == operation::all_to_all || what == operation::exchange;
 }
 
-/// One timed loop. It goes to the MPI workers as bytes.
+/// One timed loop. It goes to the workers as bytes.
 struct trial {
   operation what = operation::barrier;
   /// Whether each rank writes its input again before each call, as a real program would.

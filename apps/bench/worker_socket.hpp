@@ -1,7 +1,7 @@
 #pragma once
 
-// How the benchmark talks to its MPI workers: each rank has a local socket, on which it answers
-// each trial with a sample. Between trials it sleeps on the socket.
+// How the benchmark talks to its worker processes: each rank has a local socket, on which it
+// answers each trial with a sample. Between trials it sleeps on the socket.
 
 #include <string>
 #include <utility>

@@ -12,7 +12,7 @@ TEST_CASE("split orders members by key and then by rank") {
     ranks expected = me % 2 == 0 ? ranks{4, 6, 0, 2} : ranks{5, 1, 3};
     CHECK(half.all_gather_value(me) == expected);
     CHECK(half.world_rank(half.rank()) == me);
-    CHECK(half.local_rank() == half.rank());
+    CHECK(half.local_rank() == (is_one_host() ? half.rank() : half.split_by_host().rank()));
     CHECK(half.name() == (me % 2 == 0 ? "half[0]" : "half[1]"));
 
     actors::communicator pair = half.split(half.rank() / 2, 0);
@@ -35,7 +35,7 @@ TEST_CASE("a duplicate has a sequence of its own, and a copy of a handle has not
     actors::result<actors::communicator> coming = world.async().duplicate();
     actors::communicator host = world.split_by_host("host");
     actors::communicator twin = coming.get();
-    CHECK(host.size() == 3);
+    CHECK(host.size() == (is_one_host() ? 3 : world.rank() == 0 ? 1 : 2));
     CHECK(twin.name() == "world/duplicate1");
 
     actors::communicator same = world;

@@ -40,15 +40,19 @@ numbers joined(int size, const std::function<numbers(int)>& part) {
 
 /// Runs `test` with counts on both sides of each threshold: nothing, a cache line, the board's
 /// payload, a fold block and a step.
-void at_every_size(const std::function<void(actors::communicator&, std::size_t count)>& test) {
-  run_everywhere({1, 2, 3, 5, 11}, [&](actors::communicator& world) {
-    for (std::size_t count : {0, 1, 7, 128, 129, 1500, 70'001}) {
-      if (count * world.size() > 400'000)
-        count = 9001;
-      INFO(count, " elements");
-      test(world, count);
-    }
-  });
+void at_every_size(const std::function<void(actors::communicator&, std::size_t count)>& test,
+                   fold_order order = fold_order::any) {
+  run_everywhere(
+      {1, 2, 3, 5, 11},
+      [&](actors::communicator& world) {
+        for (std::size_t count : {0, 1, 7, 128, 129, 1500, 70'001}) {
+          if (count * world.size() > 400'000)
+            count = 9001;
+          INFO(count, " elements");
+          test(world, count);
+        }
+      },
+      order);
 }
 
 /// Uneven counts, with a zero among them.
@@ -232,22 +236,34 @@ TEST_CASE("scans give running totals, in place and out of place") {
 }
 
 TEST_CASE("a float sum that depends on order has the bits of the fold in rank order") {
+  at_every_size(
+      [](actors::communicator& world, std::size_t count) {
+        auto value = [](int rank, std::size_t index) {
+          return std::array{1e8F, 0.7F, -1e8F, 3.3F, 1e-3F}[(rank + index) % 5];
+        };
+        std::vector<float> data(count);
+        std::vector<float> expected(count);
+        for (std::size_t index = 0; index < count; ++index) {
+          data[index] = value(world.rank(), index);
+          for (int rank = 0; rank < world.size(); ++rank)
+            expected[index] += value(rank, index);
+        }
+        std::vector<float> at_root = data;
+        world.reduce(at_root, actors::sum, world.size() - 1);
+        world.all_reduce(data, actors::sum);
+        CHECK(data == expected);
+        CHECK((world.rank() != world.size() - 1 || at_root == expected));
+      },
+      fold_order::by_rank);
+}
+
+TEST_CASE("in whatever order floats are summed, every rank gets the same bits") {
   at_every_size([](actors::communicator& world, std::size_t count) {
-    auto value = [](int rank, std::size_t index) {
-      return std::array{1e8F, 0.7F, -1e8F, 3.3F, 1e-3F}[(rank + index) % 5];
-    };
     std::vector<float> data(count);
-    std::vector<float> expected(count);
-    for (std::size_t index = 0; index < count; ++index) {
-      data[index] = value(world.rank(), index);
-      for (int rank = 0; rank < world.size(); ++rank)
-        expected[index] += value(rank, index);
-    }
-    std::vector<float> at_root = data;
-    world.reduce(at_root, actors::sum, world.size() - 1);
+    for (std::size_t index = 0; index < count; ++index)
+      data[index] = std::array{1e8F, 0.7F, -1e8F, 3.3F, 1e-3F}[(world.rank() + index) % 5];
     world.all_reduce(data, actors::sum);
-    CHECK(data == expected);
-    CHECK((world.rank() != world.size() - 1 || at_root == expected));
+    CHECK(world.broadcast_value(data, 0) == data);
   });
 }
 

@@ -47,8 +47,8 @@ TEST_CASE("strings and vectors of any length travel as values") {
   });
 }
 
-TEST_CASE("exchange moves parcels of any size without copying them") {
-  run_everywhere({1, 2, 3, 11, 70}, [](actors::communicator& world) {
+TEST_CASE("exchange moves parcels of any size, within a process without copying them") {
+  run_everywhere({1, 2, 3, 11, is_one_process() ? 70 : 18}, [](actors::communicator& world) {
     auto parcel = [](int from, int to) {
       return ranks((from + 2 * to) % 4 * std::size_t{100}, from * 100 + to);
     };
@@ -65,7 +65,8 @@ TEST_CASE("exchange moves parcels of any size without copying them") {
     REQUIRE(received.size() == world.size());
     for (int from = 0; from < world.size(); ++from) {
       CHECK(received[from] == parcel(from, world.rank()));
-      CHECK(reinterpret_cast<std::uintptr_t>(received[from].data()) == origins[from]);
+      if (is_one_process())
+        CHECK(reinterpret_cast<std::uintptr_t>(received[from].data()) == origins[from]);
     }
   });
 }

@@ -10,7 +10,7 @@ actors_add_test(patterns UNITY
     overlap_test.cpp
     sharding_test.cpp
     sides.cpp
-  LIBRARIES job_support ${layers} actors_caf CAF::core)
+  LIBRARIES job_support ${layers} actors_caf CAF::core CAF::io)
 if(TARGET simulator)
   target_link_libraries(test-patterns PRIVATE simulator)
   target_compile_definitions(test-patterns PRIVATE ACTORS_TEST_HAS_SIMULATOR)

@@ -141,7 +141,8 @@ TEST_CASE("a long phase that overruns its allowance times out") {
   CHECK(error.suspects() == ranks{1});
 }
 
-TEST_CASE("the closing summary puts first the rank that kept the others waiting longest") {
+TEST_CASE("the closing summary puts first the rank that kept the others waiting longest" *
+          doctest::skip(!is_one_process())) {
   actors::options options = job_of(3);
   options.summary = true;
   std::string summary;

@@ -10,7 +10,7 @@ actors::options job_of(int size, actors::transport_kind transport) {
 }
 
 void run_world(const actors::options& options, const world_body& body) {
-  actors::run(options, [&](actors::rank_context& self) { body(self.world()); });
+  run_placed(options, [&](actors::rank_context& self) { body(self.world()); });
 }
 
 void each_job(std::initializer_list<int> sizes, const std::function<void(actors::options)>& test) {
@@ -23,9 +23,10 @@ void each_job(std::initializer_list<int> sizes, const std::function<void(actors:
   }
 }
 
-void run_everywhere(std::initializer_list<int> sizes, const world_body& body) {
-  each_job(sizes, [&](const actors::options& options) {
-    actors::run(options, [&](actors::rank_context& self) {
+void run_everywhere(std::initializer_list<int> sizes, const world_body& body, fold_order order) {
+  each_job(sizes, [&](actors::options options) {
+    options.rank_order = order == fold_order::by_rank;
+    run_apart(options, [&](actors::rank_context& self) {
       INFO("rank ", self.world().rank(), " of ", self.world().size(), " on ",
            text(options.transport == actors::transport_kind::shared ? "shared" : "mailbox"));
       body(self.world());

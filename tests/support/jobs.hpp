@@ -1,6 +1,6 @@
 #pragma once
 
-#include <actors/actors.hpp>
+#include "support/placements.hpp"
 
 #include <doctest/doctest.h>
 
@@ -31,8 +31,11 @@ void run_world(const actors::options& options, const world_body& body);
 /// Calls `test` with the options of a job of each size on each transport.
 void each_job(std::initializer_list<int> sizes, const std::function<void(actors::options)>& test);
 
-/// Runs `body` in a job of each size on each transport.
-void run_everywhere(std::initializer_list<int> sizes, const world_body& body);
+enum class fold_order : std::uint8_t { any, by_rank };
+
+/// Runs `body` in a job of each size on each transport. Its ranks must share nothing.
+void run_everywhere(std::initializer_list<int> sizes, const world_body& body,
+                    fold_order order = fold_order::any);
 
 /// The verdict that `work` throws. The test fails if there is none.
 actors::group_error verdict_in(const std::function<void()>& work);

@@ -1,10 +1,13 @@
 // The entry point of every test program. It gives each test case a deadline, so that a hang fails
 // that case by name. `* doctest::timeout(seconds)` on a case replaces the default.
 
+#include "support/program.hpp"
+
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -16,6 +19,7 @@ namespace {
 constexpr unsigned default_deadline_seconds = 120;
 
 std::array<char, 512> overdue_message;
+std::atomic<int> failures = 0;
 
 void report_overdue(int /*signal*/) {
   [[maybe_unused]] auto written =
@@ -46,11 +50,15 @@ struct deadline_listener : doctest::IReporter {
   void test_case_exception(const doctest::TestCaseException&) override {}
   void subcase_start(const doctest::SubcaseSignature&) override {}
   void subcase_end() override {}
-  void log_assert(const doctest::AssertData&) override {}
+  void log_assert(const doctest::AssertData& check) override { failures += check.m_failed ? 1 : 0; }
   void log_message(const doctest::MessageData&) override {}
   void test_case_skipped(const doctest::TestCaseData&) override {}
 };
 
 } // namespace
+
+int support::failed_checks() {
+  return failures;
+}
 
 DOCTEST_REGISTER_LISTENER("deadline", 1, deadline_listener);

@@ -21,6 +21,9 @@ program_result run_program(const std::vector<std::string>& arguments,
 /// The path of one of the project's own programs in the build tree.
 std::string program_path(const std::string& name);
 
+/// The checks that have failed in this process.
+int failed_checks();
+
 std::string read_file(const std::filesystem::path& path);
 
 /// A fresh folder that is removed with its owner.

@@ -55,16 +55,20 @@ private:
 
 class thread_host final : public host, private courier {
 public:
-  explicit thread_host(settings chosen) : job_(std::move(chosen), *this), ranks_(job_.size()) {}
+  explicit thread_host(settings chosen)
+      : job_(std::move(chosen), *this, nullptr), ranks_(job_.size()) {
+    job_.open();
+  }
 
   ~thread_host() override {
+    job_.close();
     supervisor_.stop();
     deputy_.stop();
     for (thread_actor& each : ranks_)
       each.stop();
   }
 
-  void assign(body& work, supervisor::end_handler on_end) override {
+  void assign(body& work, end_handler on_end) override {
     supervisor_.send([this, &work, on_end] {
       uses_deputy_ = work.is_coroutine();
       job_.prepare(work, on_end);
@@ -90,7 +94,7 @@ private:
     ranks_[rank].send([this, rank] { job_.runner_of(rank).wake(); });
   }
 
-  void tell(news item) override {
+  void tell(tidings item) override {
     supervisor_.send(
         [this, item = std::move(item)]() mutable { job_.overseer().handle(std::move(item)); });
   }

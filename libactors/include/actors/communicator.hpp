@@ -43,6 +43,11 @@ public:
   /// Makes a communicator of the same ranks with a sequence of its own. Must agree: label.
   communicator duplicate(const call_info& info = {}) const;
 
+  /// After a verdict, makes a working communicator of the members that call this too, in their old
+  /// order. It waits until every other member is lost, has ended or has dropped this communicator.
+  /// On the smaller side of a network split it throws the verdict `lost`. Must agree: label.
+  communicator shrink(const call_info& info = {}) const;
+
 private:
   friend class detail::member;
 };
@@ -53,6 +58,7 @@ public:
   result<communicator> split(int color, int key, const call_info& info = {}) const;
   result<communicator> split_by_host(const call_info& info = {}) const;
   result<communicator> duplicate(const call_info& info = {}) const;
+  result<communicator> shrink(const call_info& info = {}) const;
 
 private:
   friend class communicator;

@@ -51,6 +51,7 @@ public:
   /// Cancels, and returns when every rank has left the task under way.
   ~group();
 
+  /// The ranks in this process.
   int size() const;
 
   /// Queues `body` to run on every rank, as `run` would. Any thread may call it. Tasks run one at a

@@ -15,7 +15,7 @@ namespace actors {
 
 /// How payloads in host memory travel.
 enum class transport_kind : std::uint8_t {
-  /// Through shared memory. It is the fast one.
+  /// Through shared memory, and between hosts through UCX. It is the fast one.
   shared,
   /// As CAF messages between the rank actors.
   mailbox,
@@ -26,12 +26,39 @@ enum class log_level : std::uint8_t { info, warning };
 /// Takes what the library has to say, one message at a time, from any of a job's threads.
 using log_sink = std::function<void(log_level level, std::string_view message)>;
 
+/// Says which process of a job this is and how to find the others, in place of a launcher.
+struct job_ticket {
+  int process = 0;
+  int processes = 1;
+
+  /// `host:port`, where process 0 listens. With `broadcast` the port is left out; and for a job on
+  /// one host, all of it.
+  std::string address = {};
+
+  /// What all processes of the job know and nobody else does. With `broadcast` it is made up.
+  std::string secret = {};
+
+  /// If set, each process calls it once, and it must give all of them the text of process 0.
+  std::function<void(std::string& text)> broadcast = nullptr;
+
+  /// Processes with different names here do not share memory. By default `ACTORS_HOST`, or else
+  /// the running kernel and the network namespace.
+  std::string host = {};
+};
+
 /// The settings of a job. One that is left unset comes from its `ACTORS_*` variable, or else has
 /// its default.
 struct options {
-  /// The ranks in this process. `ACTORS_RANKS`; by default, one for each GPU if CUDA was asked for,
-  /// or else for each usable core.
+  /// The ranks in this process. Under a launcher, 1 by default. Otherwise `ACTORS_RANKS`; by
+  /// default, one for each GPU if CUDA was asked for, or else for each usable core.
   std::optional<int> ranks;
+
+  /// Whether to be one process of the job that a launcher started. `ACTORS_JOIN`; by default `run`
+  /// does so and a `group` does not.
+  std::optional<bool> join;
+
+  /// Makes this process part of a job whatever the launcher's variables say.
+  std::optional<job_ticket> ticket;
 
   /// `ACTORS_TRANSPORT`; by default `shared`.
   std::optional<transport_kind> transport;
@@ -42,6 +69,18 @@ struct options {
 
   /// How long it may do so before a warning names it. `ACTORS_WARN_AFTER`; by default 30 seconds.
   std::optional<std::chrono::duration<double>> warn_after;
+
+  /// How long a process may be silent before its ranks are `lost`. `ACTORS_LOST_AFTER`; by default
+  /// 60 seconds.
+  std::optional<std::chrono::duration<double>> lost_after;
+
+  /// Whether reductions fold in rank order across hosts too, as they do on one, at some cost in
+  /// speed. `ACTORS_RANK_ORDER`.
+  std::optional<bool> rank_order;
+
+  /// Whether payloads go between hosts through UCX, or as messages on the control connections.
+  /// `ACTORS_UCX`; by default through UCX if every process can load it.
+  std::optional<bool> ucx;
 
   /// How many recent calls each rank remembers. `ACTORS_HISTORY`; by default 256, or 32 in a
   /// process of more than 1,024 ranks.
@@ -82,7 +121,7 @@ struct options {
   log_sink log;
 };
 
-/// The options that are set, other than `log`, as a JSON object with a format version.
+/// The options that are set, other than `log` and `ticket`, as a JSON object with a format version.
 ACTORS_EXPORT std::string options_to_json(const options& given);
 
 /// Reads such an object. Throws `usage_error`, naming a bad value or an unknown key.

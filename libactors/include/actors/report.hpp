@@ -17,4 +17,8 @@ ACTORS_EXPORT std::string explain(std::string_view json, std::size_t calls = 16)
 /// that `given` would give rank 0.
 ACTORS_EXPORT std::string system_report(const options& given = {});
 
+/// Says where each rank is in this user's running jobs on this host, without disturbing them: all
+/// jobs, or those that the process `pid` is in or has started. Throws `error` if there is none.
+ACTORS_EXPORT std::string job_status(std::optional<int> pid = std::nullopt);
+
 } // namespace actors

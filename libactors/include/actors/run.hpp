@@ -14,6 +14,8 @@ ACTORS_EXPORT void run_job(const options& settings, body& work);
 /// Runs `body` on every rank, and returns when all have ended: with a vector of what they returned,
 /// in rank order, if they return anything. Throws the job's first verdict as a `group_error`.
 ///
+/// Under a launcher, the ranks of all processes are one job, and the vector has this process's.
+///
 /// A blocking body gets a thread for each rank. One that returns a `task` runs on CAF's workers.
 template <class Body>
   requires std::invocable<const Body&, rank_context&>

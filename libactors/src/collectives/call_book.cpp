@@ -13,6 +13,20 @@ namespace actors::detail {
 
 namespace {
 
+constexpr std::size_t most_held_rosters = 64;
+
+/// The channel of a meeting. Its call is for the supervisor to see and to complete.
+class meeting_channel final : public channel {
+public:
+  explicit meeting_channel(std::function<void()> on_call) : on_call_(std::move(on_call)) {}
+
+  void begin(const call& /*made*/) override { on_call_(); }
+  step_result advance(effort /*allowed*/) override { return step_result::blocked; }
+
+private:
+  std::function<void()> on_call_;
+};
+
 /// Polls each of `busy`, and takes out those that have run dry.
 template <class Worker>
 pace advance_each(std::vector<Worker*>& busy, effort allowed, call_listener& listener) {
@@ -40,14 +54,32 @@ call_book::call_book(int rank, job_context& job, std::unique_ptr<transport> wire
 }
 
 void call_book::join(collective_queue& queue) {
-  std::unique_ptr<channel> opened = transport_->open_channel(queue.group(), queue.rank());
-  queue.connect(opened ? std::move(opened)
-                       : std::make_unique<link_channel>(*transport_, queue.group(), queue.rank()));
+  const std::shared_ptr<const roster>& group = queue.group();
+  if (group->shrinks != 0)
+    queue.connect(std::make_unique<meeting_channel>([this] {
+      lane_.begin_regrouping();
+      job_.tell_supervisor(alarm{});
+    }));
+  else if (std::unique_ptr<channel> opened = transport_->open_channel(group, queue.rank()))
+    queue.connect(std::move(opened));
+  else
+    queue.connect(std::make_unique<link_channel>(*transport_, group,
+                                                 link_layout{group->ranks, queue.rank(), job_.where,
+                                                             transport_->piece_bytes(),
+                                                             job_.keeps_rank_order},
+                                                 transport_->open_board(group, queue.rank())));
   queues_.insert(&queue);
 }
 
 void call_book::leave(collective_queue& queue) {
   queues_.erase(&queue);
+  // A channel may hold what only the holder of the engine may touch.
+  queue.connect(nullptr);
+  if (job_.where.count_own(queue.group()->ranks) < queue.group()->ranks.size()) {
+    held_rosters_.push_back(queue.group());
+    if (held_rosters_.size() > most_held_rosters)
+      held_rosters_.pop_front();
+  }
   if (tombstones_.size() >= tombstones_to_sweep_at_) {
     std::erase_if(tombstones_, [](const tombstone& each) { return each.group.expired(); });
     tombstones_to_sweep_at_ = 2 * tombstones_.size() + 16;
@@ -141,21 +173,28 @@ pace call_book::advance_lane(pace result) {
 // A rank that loses its GPU work to a peer's verdict is affected by it, and not to blame again.
 void call_book::accept(device_news arrived) {
   if (auto* from_peer = std::get_if<device_letter>(&arrived)) {
+    const auto* aborting = std::get_if<device_letter::aborting>(&from_peer->content);
+    if (aborting != nullptr && is_cured(verdict::in(aborting->verdict)))
+      return;
     bool was_stopped = lane_.stopped_by() != nullptr;
     lane_.deliver(std::move(*from_peer));
-    if (!affected_by_ && !was_stopped)
-      affected_by_ = lane_.stopped_by();
+    if (!was_stopped)
+      suffer(lane_.stopped_by());
   } else if (!lane_.stopped_by()) {
     fail(std::get<failure>(std::move(arrived)));
   }
 }
 
 void call_book::apply(const ruling& decision) {
+  if (decision.outcome && std::ranges::count(verdicts_, decision.outcome) == 0)
+    verdicts_.push_back(decision.outcome);
+  if (decision.regrouped)
+    regroup(*decision.regrouped);
   for (communicator_id id : decision.broken)
     broken_.try_emplace(id, decision.outcome);
-  if (decision.is_affected && !affected_by_)
-    affected_by_ = decision.outcome;
-  if (decision.is_affected || !decision.broken.empty())
+  if (decision.is_affected)
+    suffer(decision.outcome);
+  if ((decision.is_affected || !decision.broken.empty()) && !is_cured(decision.outcome))
     lane_.abort(decision.outcome);
 
   std::unordered_set<call_serial> doomed(decision.doomed.begin(), decision.doomed.end());
@@ -181,9 +220,38 @@ void call_book::doom(pending_call& made, const std::shared_ptr<const verdict>& c
   made.doomed_by = cause;
   if (made.device != nullptr)
     lane_.on_doomed(made, cause);
-  if (!affected_by_)
-    affected_by_ = cause;
+  if (made.queue->group()->shrinks != 0)
+    lane_.end_regrouping(nullptr);
+  suffer(cause);
   end(made, pending_call::stage::doomed);
+}
+
+// A rank that has recovered is to blame again for what it does, also with a broken communicator.
+void call_book::suffer(const std::shared_ptr<const verdict>& cause) {
+  if (!affected_by_ && !is_cured(cause))
+    affected_by_ = cause;
+}
+
+bool call_book::is_cured(const std::shared_ptr<const verdict>& cause) const {
+  return std::ranges::any_of(regroupings_, [&](const regrouping& each) {
+    return std::ranges::count(each.cured, cause) != 0;
+  });
+}
+
+void call_book::regroup(const regrouping& outcome) {
+  for (pending_call* each : posted_calls()) {
+    if (each->queue->group()->id != outcome.meeting)
+      continue;
+    regroupings_.push_back(outcome);
+    affected_by_.reset();
+    lane_.end_regrouping(outcome.cured.empty() ? nullptr : outcome.cured.back());
+    each->queue->remove(*each);
+    end(*each, pending_call::stage::complete);
+  }
+}
+
+const regrouping& call_book::regrouping_at(communicator_id meeting) const {
+  return *std::ranges::find(regroupings_, meeting, &regrouping::meeting);
 }
 
 void call_book::end(pending_call& made, pending_call::stage how) {
@@ -234,7 +302,9 @@ position call_book::describe(std::size_t history_length) const {
   position where{.last_serial = last_serial_,
                  .failed = failure_,
                  .affected_by = affected_by_,
-                 .history = history_.latest(history_length)};
+                 .history = history_.latest(history_length),
+                 .verdicts = verdicts_,
+                 .regroupings = regroupings_};
   for (const collective_queue* queue : queues_)
     where.memberships.push_back(queue->standing());
   for (const tombstone& each : tombstones_) {
@@ -243,6 +313,9 @@ position call_book::describe(std::size_t history_length) const {
       where.memberships.back().group = std::move(group);
     }
   }
+  for (membership& each : where.memberships)
+    if (auto found = broken_.find(each.group->id); found != broken_.end())
+      each.broken_by = found->second;
   for (const auto& [peer, matcher] : matchers_)
     where.links.push_back(matcher.counters());
   for (const pending_call* each : posted_calls())

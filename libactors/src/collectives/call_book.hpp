@@ -7,6 +7,7 @@
 #include "collectives/transfer_matcher.hpp"
 #include "transport/transport.hpp"
 
+#include <list>
 #include <map>
 #include <unordered_set>
 
@@ -34,7 +35,14 @@ public:
   void accept(letter arrived) { transport_->accept(std::move(arrived)); }
   void accept(device_news arrived);
 
+  /// The rank has calls pending and is about to stop polling.
+  void rest() { transport_->rest(); }
+
   const device_lane& lane() const { return lane_; }
+  std::vector<std::unique_ptr<device_queue>> take_retired_queues() { return lane_.take_retired(); }
+
+  /// How the `shrink` on `meeting` came out, once it is complete.
+  const regrouping& regrouping_at(communicator_id meeting) const;
 
   /// Holds back new calls until the next ruling.
   void freeze() { is_frozen_ = true; }
@@ -62,7 +70,8 @@ public:
   const pending_call* any_open_call() const;
 
 private:
-  /// What remains of a dropped communicator for as long as another member has it.
+  /// What remains of a dropped communicator for as long as another member has it. Nothing tells of
+  /// members in other processes, so the latest such communicators are held on to.
   struct tombstone {
     std::weak_ptr<const roster> group;
     membership last;
@@ -82,6 +91,9 @@ private:
   void post(pending_call& made);
   pace advance_lane(pace result);
   void check_finite(pending_call& made);
+  void regroup(const regrouping& outcome);
+  void suffer(const std::shared_ptr<const verdict>& cause);
+  bool is_cured(const std::shared_ptr<const verdict>& cause) const;
   void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
   void end(pending_call& made, pending_call::stage how);
   transfer_matcher& matcher_for(int peer);
@@ -95,6 +107,7 @@ private:
   std::unordered_set<collective_queue*> queues_;
   std::vector<tombstone> tombstones_;
   std::size_t tombstones_to_sweep_at_ = 0;
+  std::list<std::shared_ptr<const roster>> held_rosters_;
   std::map<int, transfer_matcher> matchers_;
   /// Those with calls.
   std::vector<collective_queue*> busy_queues_;
@@ -107,6 +120,8 @@ private:
   std::map<communicator_id, std::shared_ptr<const verdict>> broken_;
   std::optional<failure> failure_;
   std::shared_ptr<const verdict> affected_by_;
+  std::vector<std::shared_ptr<const verdict>> verdicts_;
+  std::vector<regrouping> regroupings_;
 };
 
 /// What `thrown` says, for a report.

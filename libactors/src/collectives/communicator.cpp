@@ -20,6 +20,29 @@ struct split_choice {
   int key;
 };
 
+/// This rank's part in the communicator `id` of the world ranks `ranks`. Only the first member in
+/// each process makes the roster.
+template <class MakeName>
+std::shared_ptr<member> join(const std::shared_ptr<detail::engine>& owner,
+                             detail::communicator_id id, std::vector<int> ranks, MakeName make_name,
+                             detail::communicator_id shrinks = 0) {
+  auto own = static_cast<int>(std::ranges::find(ranks, owner->rank()) - ranks.begin());
+  detail::job_context& job = owner->job();
+  auto group = job.rosters.join(id, job.where.count_own(ranks), [&] {
+    return std::make_shared<detail::roster>(
+        detail::roster{id, make_name(), std::move(ranks), shrinks});
+  });
+  return std::make_shared<member>(owner, std::move(group), own);
+}
+
+/// The name of a child of `parent` that was made without a label.
+std::string child_name(const member& parent, operation what, std::uint64_t number) {
+  constexpr std::size_t longest_lineage = 60;
+  const std::string& lineage = parent.group().name;
+  return fmt::format("{}/{}{}", lineage.size() > longest_lineage ? "..." : lineage,
+                     detail::call_name(what, detail::extent::fixed), number);
+}
+
 /// A split or duplicate under way.
 class derivation {
 public:
@@ -52,28 +75,16 @@ public:
         members.push_back(rank);
     if (!choices_.empty())
       std::ranges::stable_sort(members, {}, [&](int rank) { return choices_[rank].key; });
-    auto own =
-        static_cast<int>(std::ranges::find(members, parent_->queue().rank()) - members.begin());
-
+    for (int& rank : members)
+      rank = parent_->group().ranks[rank];
     detail::communicator_id id =
         detail::mix(detail::mix(parent_->group().id, number_), mine_.color);
-    auto group = parent_->owner()->job().rosters.join(id, members.size(), [&] {
-      for (int& rank : members)
-        rank = parent_->group().ranks[rank];
-      return std::make_shared<detail::roster>(detail::roster{id, name(), std::move(members)});
-    });
-    return communicator{std::make_shared<member>(parent_->owner(), std::move(group), own)};
+    return communicator{join(parent_->owner(), id, std::move(members), [this] { return name(); })};
   }
 
 private:
   std::string name() const {
-    constexpr std::size_t longest_lineage = 60;
-    std::string base = label_;
-    if (base.empty()) {
-      const std::string& lineage = parent_->group().name;
-      base = fmt::format("{}/{}{}", lineage.size() > longest_lineage ? "..." : lineage,
-                         detail::call_name(what_, detail::extent::fixed), number_);
-    }
+    std::string base = label_.empty() ? child_name(*parent_, what_, number_) : label_;
     return what_ == operation::split ? fmt::format("{}[{}]", base, mine_.color) : base;
   }
 
@@ -84,6 +95,17 @@ private:
   std::uint64_t number_ = 0;
   std::vector<split_choice> choices_;
 };
+
+communicator survivors_at(const member& meeting, const std::string& name) {
+  std::vector<int> ranks;
+  std::vector<std::unique_ptr<detail::device_queue>> retired;
+  meeting.owner()->with_book([&](detail::call_book& book) {
+    ranks = book.regrouping_at(meeting.group().id).ranks;
+    retired = book.take_retired_queues();
+  });
+  return communicator{join(meeting.owner(), detail::mix(meeting.group().id, 0), std::move(ranks),
+                           [&] { return name; })};
+}
 
 // Members make their collectives in one order, so they number their children alike.
 template <detail::call_style Style>
@@ -97,10 +119,32 @@ struct deriver : detail::caller<Style> {
     ++this->member_->children;
     return made;
   }
-};
 
-/// All ranks of a job are in one process, and so on one host.
-constexpr split_choice this_host{0, 0};
+  auto split_by_host(const call_info& info) const {
+    const std::shared_ptr<member>& self = this->member_;
+    return derive(operation::split, {self ? self->owner()->job().where.own().host : 0, 0}, info);
+  }
+
+  // The call is made on a meeting, which has the members of the broken communicator and a sequence
+  // of its own. So a rank that waits there is judged like any other.
+  auto shrink(const call_info& info) {
+    std::shared_ptr<member> parent = this->member_;
+    detail::call_args args{.what = operation::shrink};
+    if (!parent)
+      detail::refuse({.args = args, .label = {}, .site = info.site()},
+                     "the communicator has no ranks");
+    const detail::roster& broken = parent->group();
+    std::uint64_t number = ++parent->shrinks;
+    std::string name =
+        info.label().empty() ? child_name(*parent, args.what, number) : std::string{info.label()};
+    this->member_ = join(
+        parent->owner(), detail::mix(detail::mix(broken.id, 0), number), broken.ranks,
+        [&] { return broken.name; }, broken.id);
+    return this->launch_holding(
+        std::pair{parent, this->member_}, [&](auto& /*held*/) { return args; }, info,
+        [name](const auto& held) { return survivors_at(*held.second, name); });
+  }
+};
 
 } // namespace
 
@@ -115,7 +159,13 @@ const std::string& communicator::name() const {
 }
 
 int communicator::local_rank() const {
-  return member::of(*this).queue().rank();
+  const member& self = member::of(*this);
+  const detail::placement& where = self.owner()->job().where;
+  if (!where.spans_hosts())
+    return rank_;
+  return static_cast<int>(
+      std::ranges::count_if(std::span{self.group().ranks}.first(rank_),
+                            [&](int rank) { return where.is_on_this_host(rank); }));
 }
 
 int communicator::world_rank(int rank) const {
@@ -129,11 +179,19 @@ communicator communicator::split(int color, int key, const call_info& info) cons
 }
 
 communicator communicator::split_by_host(const call_info& info) const {
-  return deriver{*this}.derive(operation::split, this_host, info);
+  return deriver{*this}.split_by_host(info);
 }
 
 communicator communicator::duplicate(const call_info& info) const {
   return deriver{*this}.derive(operation::duplicate, {}, info);
+}
+
+communicator communicator::shrink(const call_info& info) const {
+  return deriver{*this}.shrink(info);
+}
+
+result<communicator> async_communicator::shrink(const call_info& info) const {
+  return deriver{*this}.shrink(info);
 }
 
 result<communicator> async_communicator::split(int color, int key, const call_info& info) const {
@@ -141,7 +199,7 @@ result<communicator> async_communicator::split(int color, int key, const call_in
 }
 
 result<communicator> async_communicator::split_by_host(const call_info& info) const {
-  return deriver{*this}.derive(operation::split, this_host, info);
+  return deriver{*this}.split_by_host(info);
 }
 
 result<communicator> async_communicator::duplicate(const call_info& info) const {

@@ -18,20 +18,11 @@ bool share_a_sequence(const pending_call& a, const pending_call& b) {
          (first.what == second.what && first.peer == second.peer && first.tag == second.tag);
 }
 
-std::shared_ptr<const verdict> verdict_in(const std::exception_ptr& thrown) {
-  try {
-    if (thrown)
-      std::rethrow_exception(thrown);
-  } catch (const group_error& error) {
-    return verdict::of(error);
-  }
-  return nullptr;
-}
-
 } // namespace
 
 device_lane::device_lane(int rank, job_context& job)
-    : rank_(rank), job_(job), device_(std::make_shared<device_state>(job.devices, rank)) {}
+    : rank_(rank), job_(job),
+      device_(std::make_shared<device_state>(job.devices, job.where.place_of(rank))) {}
 
 // The parts of a group are announced together. A communicator announces its collectives one at a
 // time, so those need not wait here for each other.
@@ -124,7 +115,7 @@ pending_call* device_lane::take_ended() {
     device_call& whole = *part->device;
     job_stage stage = whole.job->reached();
     if (stage == job_stage::abandoned && !whole.doomed_by)
-      whole.doomed_by = verdict_in(whole.job->verdict);
+      whole.doomed_by = verdict::in(whole.job->verdict);
     bool is_let_go = !whole.early || whole.early->reached() >= job_stage::finished;
     if (whole.doomed_by ? is_let_go : stage >= whole.goal) {
       part->doomed_by = whole.doomed_by;
@@ -175,8 +166,28 @@ device_queue& device_lane::open_queue() {
   return *queue_;
 }
 
+// A peer that is through with the shrink may already be starting NCCL again.
 void device_lane::deliver(device_letter letter) {
-  open_queue().deliver(std::move(letter));
+  if (is_regrouping_ && (std::holds_alternative<device_letter::hello>(letter.content) ||
+                         std::holds_alternative<device_letter::welcome>(letter.content)))
+    early_letters_.push_back(std::move(letter));
+  else
+    open_queue().deliver(std::move(letter));
+}
+
+void device_lane::end_regrouping(const std::shared_ptr<const verdict>& cured) {
+  if (cured) {
+    abort(cured);
+    if (queue_) {
+      queue_->close();
+      retired_.push_back(std::move(queue_));
+    }
+    aborted_by_.reset();
+    device_->resume();
+  }
+  is_regrouping_ = false;
+  for (device_letter& each : std::exchange(early_letters_, {}))
+    deliver(std::move(each));
 }
 
 void device_lane::abort(const std::shared_ptr<const verdict>& cause) {
@@ -191,7 +202,7 @@ void device_lane::abort(const std::shared_ptr<const verdict>& cause) {
 }
 
 std::shared_ptr<const verdict> device_lane::stopped_by() const {
-  return queue_ ? verdict_in(queue_->verdict()) : aborted_by_;
+  return queue_ ? verdict::in(queue_->verdict()) : aborted_by_;
 }
 
 } // namespace actors::detail

@@ -47,7 +47,14 @@ public:
 
   void deliver(device_letter letter);
 
-  /// Ends all of the rank's GPU communication, for good.
+  /// The rank has begun or ended a `shrink`. If that has `cured` a verdict, the lane starts afresh.
+  void begin_regrouping() { is_regrouping_ = true; }
+  void end_regrouping(const std::shared_ptr<const verdict>& cured);
+
+  /// The queues that were given up then. Destroying one waits for NCCL to let go of the GPU.
+  std::vector<std::unique_ptr<device_queue>> take_retired() { return std::exchange(retired_, {}); }
+
+  /// Ends all of the rank's GPU communication, until a `shrink`.
   void abort(const std::shared_ptr<const verdict>& cause);
 
   /// What has ended it, here or on a peer; or null.
@@ -75,6 +82,9 @@ private:
   /// The group that `send_ahead` is to split.
   device_call* awaited_group_ = nullptr;
   std::unique_ptr<device_queue> queue_;
+  bool is_regrouping_ = false;
+  std::vector<device_letter> early_letters_;
+  std::vector<std::unique_ptr<device_queue>> retired_;
 };
 
 } // namespace actors::detail

@@ -23,6 +23,7 @@ engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<trans
 void engine::begin_body(body_kind kind) {
   hold held{*this};
   kind_ = kind;
+  ++bodies_;
   has_ended_ = false;
   book_.forgive();
 }
@@ -33,9 +34,11 @@ void engine::end_body(const std::exception_ptr& thrown) {
     hold held{*this};
     has_ended_ = true;
     if (thrown) {
-      last.thrown = failure{message_of(thrown), thrown};
+      failure why{message_of(thrown), thrown};
+      if (!verdict::in(thrown))
+        last.thrown = why;
       book_.forgive();
-      book_.fail(*last.thrown);
+      book_.fail(std::move(why));
     }
     if (const pending_call* open = book_.any_open_call())
       fail_and_wait(
@@ -43,6 +46,7 @@ void engine::end_body(const std::exception_ptr& thrown) {
     if (!book_.lane().is_drained())
       block({.awaits_gpu = true});
     last.needs_judgement = !book_.affected_by() && (book_.failed() || book_.owes_steps());
+    last.has_given_up = book_.affected_by() != nullptr;
   }
   job_->tell_supervisor(std::move(last));
 }
@@ -246,6 +250,8 @@ void engine::rest() {
     pace result = is_wait_over() ? pace::deferred : book_.advance(effort::brief);
     if (result == pace::deferred)
       bell_.ring_after_fence();
+    else if (result == pace::idle)
+      book_.rest();
     if (result != pace::moved)
       return;
   }

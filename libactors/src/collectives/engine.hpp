@@ -85,6 +85,9 @@ public:
 
   void receive(mail item);
 
+  /// Leaves mail without reading it. The caller sees to it that the rank is sent a `nudge`.
+  void deposit(mail item);
+
   /// Advances the calls for as long as they move. It is for the rank's actor, which must resume the
   /// coroutine that it may return.
   [[nodiscard]] std::coroutine_handle<> attend();
@@ -145,6 +148,7 @@ private:
   backoff patience_;
 
   body_kind kind_ = body_kind::blocking;
+  std::uint64_t bodies_ = 0;
   bool has_ended_ = false;
   std::optional<waiter> waiter_;
   /// The one request of a suspended coroutine.

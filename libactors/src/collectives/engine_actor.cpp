@@ -6,12 +6,14 @@ namespace actors::detail {
 
 constexpr std::chrono::seconds longest_polling_pause{1};
 
+void engine::deposit(mail item) {
+  std::scoped_lock lock{mail_mutex_};
+  mail_.push_back(std::move(item));
+  has_mail_.store(true, std::memory_order_relaxed);
+}
+
 void engine::receive(mail item) {
-  {
-    std::scoped_lock lock{mail_mutex_};
-    mail_.push_back(std::move(item));
-    has_mail_.store(true, std::memory_order_relaxed);
-  }
+  deposit(std::move(item));
   if (lock_.lock_or_poke()) {
     run_while_moving();
     unlock();
@@ -59,7 +61,7 @@ void engine::read_mail() {
 }
 
 void engine::obey(const order& next) {
-  answer reply{.rank = rank_};
+  answer reply{.rank = rank_, .round = next.round};
   if (next.what == order::rule) {
     book_.apply(next.decision);
     // A failure in a call has been judged with that call. Any other is cleared by its waiter.
@@ -77,6 +79,8 @@ position engine::current_position(std::size_t history_length) {
   position where = book_.describe(history_length);
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
+  where.body = bodies_;
+  where.has_ended = has_ended_;
   if (clock::time_point end = phase_end_.load(); end != clock::time_point::min())
     where.since_phase = end > now ? seconds{0} : now - end;
 

@@ -2,6 +2,7 @@
 
 #include "collectives/messages.hpp"
 #include "collectives/observer.hpp"
+#include "protocol/placement.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/nccl/device_queue.hpp"
 #include "transport/rendezvous.hpp"
@@ -15,12 +16,16 @@ namespace actors::detail {
 /// What a device queue says to a rank: a letter from a peer's, or the failure of its own.
 using device_news = std::variant<device_letter, failure>;
 
-/// What the engines of one job share.
+/// What the engines of one job in one process share.
 struct job_context {
-  explicit job_context(int ranks) : bells(static_cast<std::size_t>(ranks)) {}
+  explicit job_context(placement ranks)
+      : where(std::move(ranks)), bells(static_cast<std::size_t>(where.size())) {}
+
+  placement where;
 
   site_rule sites = site_rule::ignored;
   bool checks_finite = false;
+  bool keeps_rank_order = false;
   std::size_t history_length = 1;
   /// How many times a waiter polls before it first yields.
   int spins = 0;

@@ -1,80 +1,64 @@
 #include "collectives/link_channel.hpp"
 
 #include "reduce/reducer.hpp"
+#include "transport/shared/flat_channel.hpp"
 #include "transport/slices.hpp"
 #include "transport/tuning.hpp"
 
-#include <bit>
-
 namespace actors::detail {
 
-// Recursive doubling: in round k a member swaps tallies with the one whose number differs in bit k.
-// Members beyond the largest power of two hand their ballot to a partner first and adopt its tally
-// at the end. Every ballot is counted once, in log(members) rounds, whatever the calls are.
-link_channel::link_channel(links& wires, std::shared_ptr<const roster> group, int rank)
-    : links_(wires), group_(std::move(group)), rank_(rank) {
-  auto size = static_cast<int>(group_->ranks.size());
-  auto core = static_cast<int>(std::bit_floor(group_->ranks.size()));
-  if (rank >= core) {
-    votes_ = {{vote::send, rank - core}, {vote::adopt, rank - core}};
-    return;
-  }
-  if (rank + core < size)
-    votes_.push_back({vote::merge, rank + core});
-  for (int bit = 1; bit < core; bit *= 2)
-    votes_.insert(votes_.end(), {{vote::send, rank ^ bit}, {vote::merge, rank ^ bit}});
-  if (rank + core < size)
-    votes_.push_back({vote::send, rank + core});
-}
+link_channel::link_channel(links& wires, std::shared_ptr<const roster> group, link_layout layout,
+                           std::unique_ptr<channel> board)
+    : links_(wires), group_(std::move(group)), layout_(std::move(layout)), board_(std::move(board)),
+      election_(wires, *group_, layout_) {}
 
 void link_channel::begin(const call& made) {
   call_ = &made;
-  tally_ = {made.fingerprint, made.fingerprint, made.balance};
-  votes_done_ = steps_done_ = 0;
-  is_planned_ = false;
+  stage_ = board_ && rides_on_board(made, layout_.size) ? stage::riding : stage::agreeing;
+  if (stage_ == stage::riding) {
+    board_->begin(made);
+  } else if (board_) {
+    heading_.fingerprint = made.fingerprint;
+    heading_.balance = made.balance;
+    board_->begin(heading_);
+  } else {
+    election_.begin(made);
+  }
 }
 
 step_result link_channel::advance(effort allowed) {
-  if (votes_done_ < votes_.size()) {
-    if (!try_vote(votes_[votes_done_]))
-      return step_result::blocked;
-    ++votes_done_;
-    return step_result::moved;
+  if (stage_ == stage::riding)
+    return board_->advance(allowed);
+  if (stage_ == stage::agreeing) {
+    step_result result = board_ ? board_->advance(allowed) : election_.advance();
+    if (result != step_result::complete)
+      return result;
+    stage_ = stage::agreed;
   }
-  if (tally_.lowest_fingerprint != tally_.highest_fingerprint || tally_.balance != 0)
-    return step_result::stranded;
+  return carry_out(allowed);
+}
 
+step_result link_channel::carry_out(effort allowed) {
   const call_args& args = call_->args;
   if (allowed == effort::brief && (args.op.user != nullptr || args.shape == extent::any ||
                                    args.in.size() + args.out.size() > tuning::brief_bytes))
     return step_result::deferred;
-  if (!std::exchange(is_planned_, true))
-    plan_collective(*call_, rank_, static_cast<int>(group_->ranks.size()), plan_);
-  if (steps_done_ == plan_.steps.size())
+  if (election_.has_carried()) {
+    election_.deliver();
     return step_result::complete;
-  if (!try_step(plan_.steps[steps_done_]))
-    return step_result::blocked;
-  ++steps_done_;
-  return step_result::moved;
-}
-
-bool link_channel::try_vote(const vote& next) {
-  route peer = route_to(next.member);
-  if (next.what == vote::send)
-    return links_.try_send(peer, {.kind = packet_kind::ballot},
-                           std::as_bytes(std::span{&tally_, 1}));
-
-  std::optional<packet_view> arrived = links_.peek(peer);
-  if (!arrived)
-    return false;
-  auto theirs = load_element<ballot>(arrived->payload.data());
-  links_.pop(peer);
-  tally_ = next.what == vote::adopt
-               ? theirs
-               : ballot{std::min(tally_.lowest_fingerprint, theirs.lowest_fingerprint),
-                        std::max(tally_.highest_fingerprint, theirs.highest_fingerprint),
-                        tally_.balance + theirs.balance};
-  return true;
+  }
+  if (std::exchange(stage_, stage::planned) != stage::planned) {
+    plan_collective(*call_, layout_, plan_);
+    steps_done_ = 0;
+  }
+  std::size_t before = steps_done_;
+  for (std::size_t bytes = 0; steps_done_ < plan_.steps.size(); ++steps_done_) {
+    const schedule_step& next = plan_.steps[steps_done_];
+    if (bytes >= tuning::step_bytes || !try_step(next))
+      return steps_done_ > before ? step_result::moved : step_result::blocked;
+    bytes += next.bytes != 0 ? next.bytes : tuning::step_bytes;
+  }
+  return step_result::complete;
 }
 
 bool link_channel::try_step(const schedule_step& next) {
@@ -106,12 +90,16 @@ void link_channel::apply(const schedule_step& next, const packet_view& input) co
   } else if (next.what == schedule_step::fill_parcel) {
     fill_parcel(args.parcels, next.parcel, input.payload);
   } else {
-    reducer op{args.op, *args.type, static_cast<int>(group_->ranks.size())};
+    reducer op{args.op, *args.type, layout_.size};
     std::size_t count = next.bytes / op.element_size();
     if (next.what == schedule_step::start)
       op.start(next.to, input.payload.data(), count);
     else if (next.what == schedule_step::add)
-      op.add(next.to, next.to, input.payload.data(), count);
+      op.add(next.to, next.so_far, input.payload.data(), count);
+    else if (next.what == schedule_step::pair)
+      op.pair(next.to, next.so_far, input.payload.data(), count);
+    else if (next.what == schedule_step::reversed_pair)
+      op.pair(next.to, input.payload.data(), next.so_far, count);
     else if (next.what == schedule_step::finish)
       op.finish(next.to, count);
     else

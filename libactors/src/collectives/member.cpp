@@ -30,9 +30,11 @@ void member::prepare(call& made) const {
   sign(made, queue_.rank(), engine_->job().sites);
 }
 
-communicator join_world(std::shared_ptr<engine> owner, int size) {
+communicator join_world(std::shared_ptr<engine> owner) {
+  const placement& where = owner->job().where;
+  int size = where.size();
   constexpr communicator_id world_id = 1;
-  std::shared_ptr<const roster> group = owner->job().rosters.join(world_id, size, [&] {
+  std::shared_ptr<const roster> group = owner->job().rosters.join(world_id, where.own().ranks, [&] {
     auto world = std::make_shared<roster>(roster{world_id, "world", std::vector<int>(size)});
     std::iota(world->ranks.begin(), world->ranks.end(), 0);
     return world;

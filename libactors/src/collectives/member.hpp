@@ -26,6 +26,9 @@ public:
   /// The splits and duplicates that have been started from it.
   std::uint64_t children = 0;
 
+  /// The same for shrinks. They are counted apart, since a verdict can cut a split short for some.
+  std::uint64_t shrinks = 0;
+
   /// Whether NCCL has been found to load.
   bool has_nccl = false;
 
@@ -38,7 +41,7 @@ private:
   collective_queue queue_;
 };
 
-/// The world communicator of the rank of `owner`, in a job of `size` ranks.
-communicator join_world(std::shared_ptr<engine> owner, int size);
+/// The world communicator of the rank of `owner`.
+communicator join_world(std::shared_ptr<engine> owner);
 
 } // namespace actors::detail

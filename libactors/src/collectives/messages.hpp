@@ -18,12 +18,15 @@ struct order {
   };
 
   kind what = survey;
+  /// The answer repeats it, which tells it from answers to questions that were given up.
+  std::uint64_t round = 0;
   bool with_history = false;
   ruling decision = {};
 };
 
 struct answer {
   int rank = 0;
+  std::uint64_t round = 0;
   position where = {};
 };
 
@@ -33,8 +36,10 @@ struct alarm {};
 /// A rank's body has ended.
 struct farewell {
   int rank = 0;
-  /// What it threw.
+  /// What it threw, unless that was a verdict.
   std::optional<failure> thrown = {};
+  /// Whether it has ended under a verdict, and so will not recover from it.
+  bool has_given_up = false;
   /// Whether its position calls for a verdict even if nobody waits for it.
   bool needs_judgement = false;
 };
@@ -45,6 +50,11 @@ struct tick {};
 /// From the job's owner: end every call, now and later.
 struct cancellation {};
 
-using news = std::variant<answer, alarm, farewell, tick, cancellation>;
+/// From `actors status`, by way of a process: say where each rank is.
+struct inquiry {
+  int process = 0;
+};
+
+using news = std::variant<answer, alarm, farewell, tick, cancellation, inquiry>;
 
 } // namespace actors::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/call.hpp"
+#include "collectives/link_layout.hpp"
 
 #include <vector>
 
@@ -16,8 +16,11 @@ struct schedule_step {
     send,
     /// Copies the input to `to`.
     copy,
-    /// The stages of a fold into the running total at `to`.
+    /// The stages of a fold into `to`. `pair` takes another input at `so_far` first, and
+    /// `reversed_pair` takes it second; `add` takes the running total there.
     start,
+    pair,
+    reversed_pair,
     add,
     finish,
     identity,
@@ -34,19 +37,21 @@ struct schedule_step {
   int target = here;
   const std::byte* from = nullptr;
   std::byte* to = nullptr;
+  const std::byte* so_far = nullptr;
   std::size_t bytes = 0;
   std::size_t parcel = 0;
 };
 
 /// What one member does for an agreed collective, in order, and the scratch memory that it uses.
 ///
-/// No step waits for its own send to be read, so the schedules rely on links that buffer.
+/// No step waits for its own send to be read, so the schedules rely on links that buffer. They
+/// alternate between sending and receiving, so that little has to be.
 struct schedule {
   std::vector<schedule_step> steps;
   std::vector<std::byte> scratch;
 };
 
-/// Replaces `plan` by that of member `rank` of `size` for `made`.
-void plan_collective(const call& made, int rank, int size, schedule& plan);
+/// Replaces `plan` by the member's for `made`.
+void plan_collective(const call& made, const link_layout& member, schedule& plan);
 
 } // namespace actors::detail

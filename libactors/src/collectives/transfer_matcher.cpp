@@ -41,8 +41,8 @@ bool is_finished(const transfer_progress& progress) {
 
 // With this much room, blocking calls allocate nothing however the two ends are timed.
 transfer_matcher::transfer_matcher(links& wires, int peer)
-    : links_(wires), route_{peer}, eager_limit_(wires.eager_limit()),
-      shares_memory_(wires.shares_memory()) {
+    : links_(wires), route_{peer}, eager_limit_(wires.eager_limit(peer)),
+      shares_memory_(wires.shares_memory(peer)) {
   constexpr std::size_t room = 4;
   for (auto* calls : {&unannounced_, &unmatched_, &moving_})
     calls->reserve(room);
@@ -205,7 +205,8 @@ pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
   if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
     return pace::deferred;
 
-  std::size_t length = std::min(progress.end - progress.next, tuning::step_bytes);
+  std::size_t length = std::min(progress.end - progress.next,
+                                shares_memory_ ? tuning::step_bytes : links_.piece_bytes());
   if (!shares_memory_) {
     if (!links_.try_send(route_, {.serial = mine.partner}, args.in.subspan(progress.next, length)))
       return pace::idle;

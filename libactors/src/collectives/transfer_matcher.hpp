@@ -26,7 +26,7 @@ public:
   void push(pending_call& made);
   pace advance(effort allowed, call_listener& listener);
 
-  /// Takes out a call that is not matched, or that has faulted.
+  /// Takes out a call that is not matched, that has faulted, or whose peer is lost.
   void remove(pending_call& doomed);
 
   template <class Visit>

@@ -208,6 +208,12 @@ void device_state::interrupt(std::exception_ptr verdict, aftermath work,
   patience_ = patience;
 }
 
+void device_state::resume() {
+  std::scoped_lock lock{mutex_};
+  verdict_ = nullptr;
+  aftermath_ = aftermath::intact;
+}
+
 chunk_plan device_state::plan(const workload& work, memory_kind where) {
   ledger& budgeted = account(where);
   memory_usage now = budgeted.usage();

@@ -68,6 +68,9 @@ public:
   void interrupt(std::exception_ptr verdict, aftermath work,
                  std::chrono::duration<double> patience);
 
+  /// Undoes `interrupt`: the rank has recovered.
+  void resume();
+
   chunk_plan plan(const workload& work, memory_kind where);
 
   /// The latest plan for each workload.

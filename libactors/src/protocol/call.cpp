@@ -82,6 +82,7 @@ std::string_view call_name(operation what, extent shape) {
       {"split"},
       {"duplicate"},
       {"check_same"},
+      {"shrink"},
       {"send"},
       {"recv", "", "recv_value"},
   });

@@ -26,6 +26,13 @@ struct call {
 
   /// With `extent::fixed`, the bytes that one rank gives to another.
   std::size_t part_bytes() const { return args.type != nullptr ? count * args.type->size : 0; }
+
+  /// With `extent::fixed`, the bytes of a whole input among `members`.
+  std::size_t input_bytes(int members) const {
+    bool is_divided = args.what == operation::scatter || args.what == operation::reduce_scatter ||
+                      args.what == operation::all_to_all;
+    return part_bytes() * (is_divided ? members : 1);
+  }
 };
 
 constexpr bool is_rooted(operation what) {
@@ -49,7 +56,7 @@ constexpr bool is_transfer(operation what) {
 /// Whether a call is complete once it is agreed.
 constexpr bool is_bare(operation what) {
   return what == operation::barrier || what == operation::duplicate ||
-         what == operation::check_same;
+         what == operation::check_same || what == operation::shrink;
 }
 
 /// Whether ranks agree on counts pair by pair, each knowing only its own.

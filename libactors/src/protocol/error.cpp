@@ -35,6 +35,18 @@ std::string group_error::json() const {
   return detail::report_json(*verdict_);
 }
 
+std::shared_ptr<const detail::verdict> detail::verdict::in(const std::exception_ptr& thrown) {
+  try {
+    if (thrown)
+      std::rethrow_exception(thrown);
+  } catch (const group_error& error) {
+    return of(error);
+  } catch (...) {
+    return nullptr;
+  }
+  return nullptr;
+}
+
 std::exception_ptr detail::exception_for(std::shared_ptr<const verdict> outcome) {
   if (outcome->is_cancellation())
     return std::make_exception_ptr(cancelled_error{std::move(outcome)});

@@ -22,6 +22,13 @@ bool has_left(const wait_graph& graph, int rank, communicator_id communicator) {
 
 /// An earlier verdict that explains why `each` stays open.
 std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const gap& each) {
+  // Only a supervisor that was lost in the middle of a ruling leaves it broken for just some.
+  for (const membership* part : graph.frontiers().at(each.communicator).memberships)
+    if (part != nullptr && part->broken_by)
+      return part->broken_by;
+  if (graph.is_meeting(each.communicator))
+    return nullptr;
+
   seconds waited{0};
   for (auto [rank, call] : each.callers) {
     const position& caller = graph.at(rank);
@@ -89,7 +96,7 @@ verdict with_histories(const wait_graph& graph, verdict outcome) {
   constexpr std::size_t most_ranks = 16;
   std::vector<int> ranks;
   auto add = [&](int rank, std::size_t limit) {
-    if (ranks.size() < limit && std::ranges::count(ranks, rank) == 0)
+    if (ranks.size() < limit && std::ranges::count(ranks, rank) == 0 && !graph.is_lost(rank))
       ranks.push_back(rank);
   };
   for (int rank : outcome.suspects)
@@ -122,15 +129,32 @@ bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, s
   return found.outcome.suspects.size() == 1 || adjourned >= grace::brief || !is_any_free(graph);
 }
 
-judgement judge_failures(const wait_graph& graph, verdict outcome, seconds adjourned) {
-  if (adjourned < grace::failure && is_any_free(graph))
-    return {.is_adjourned = true};
+judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   std::set<communicator_id> broken;
   for (const auto& [id, edge] : graph.frontiers())
     for (int rank : edge.group->ranks)
-      if (std::ranges::binary_search(outcome.suspects, rank))
+      if (!graph.is_meeting(id) && std::ranges::binary_search(outcome.suspects, rank))
         broken.insert(id);
   return deliver(graph, std::move(outcome), std::move(broken));
+}
+
+/// The verdict on the lost ranks that have had none; it has no suspects if there are none.
+verdict loss_verdict(const wait_graph& graph) {
+  verdict outcome{.kind = fault::lost, .disputes = {dispute{}}};
+  std::vector<party> parties;
+  for (int rank = 0; rank < graph.size(); ++rank) {
+    const position& at = graph.at(rank);
+    if (graph.is_lost(rank) && at.failed && !at.affected_by) {
+      outcome.suspects.push_back(rank);
+      parties.push_back({{rank}, stance::lost, {}, at.failed->message});
+    } else if (const wait_graph::need* own = graph.main_need(rank)) {
+      parties.push_back({{rank}, stance::calling, own->call->call});
+    }
+  }
+  outcome.disputes.front().parties = merged(std::move(parties));
+  std::ranges::stable_partition(outcome.disputes.front().parties,
+                                [](const party& one) { return one.where == stance::lost; });
+  return outcome;
 }
 
 } // namespace
@@ -140,7 +164,7 @@ verdict failure_verdict(const snapshot& positions) {
   std::vector<party> parties;
   for (int rank = 0; rank < std::ssize(positions); ++rank) {
     const position& at = positions[rank];
-    if (!at.failed || at.affected_by)
+    if (!at.failed || at.affected_by || at.state == activity::lost)
       continue;
     outcome.suspects.push_back(rank);
     outcome.cause = outcome.cause ? outcome.cause : at.failed->cause;
@@ -154,15 +178,21 @@ verdict failure_verdict(const snapshot& positions) {
   return outcome;
 }
 
-// The order is that of causes: an earlier verdict explains a failure, a failure explains a
-// departure, and a rank that is stuck in any of those is not deadlocked or late.
+// The order is that of causes: a loss explains anything, an earlier verdict explains a failure, a
+// failure explains a departure, and a rank that is stuck in any of those is not deadlocked or late.
 judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
+  if (verdict lost = loss_verdict(graph); !lost.suspects.empty())
+    return adjourned < grace::loss ? judgement{.is_adjourned = true}
+                                   : deliver_to_all_with(graph, std::move(lost));
+
   for (const gap& each : graph.gaps())
     if (std::shared_ptr<const verdict> earlier = inherited_by(graph, each))
       return {.outcome = std::move(earlier), .communicators = {each.communicator}};
 
   if (verdict failed = failure_verdict(graph.positions()); !failed.suspects.empty())
-    return judge_failures(graph, std::move(failed), adjourned);
+    return adjourned < grace::failure && is_any_free(graph)
+               ? judgement{.is_adjourned = true}
+               : deliver_to_all_with(graph, std::move(failed));
 
   std::vector<candidate> candidates = disagreements(graph);
   if (!candidates.empty()) {

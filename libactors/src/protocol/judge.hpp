@@ -15,6 +15,8 @@ inline constexpr seconds disagreement{2.0};
 inline constexpr seconds brief{0.4};
 /// Long enough for ranks that fail for one reason to be named together.
 inline constexpr seconds failure{0.2};
+/// Long enough for processes that die together to be named together.
+inline constexpr seconds loss{0.03};
 /// For a rank that caught a verdict, to reach a call on another communicator.
 inline constexpr seconds recovery{1.0};
 } // namespace grace
@@ -29,6 +31,8 @@ struct judgement {
   std::set<communicator_id> communicators = {};
   /// Something is wrong, but ranks that could change the verdict have yet to arrive.
   bool is_adjourned = false;
+  /// In place of a verdict: a `shrink` can complete.
+  std::optional<regrouping> regrouped = {};
 };
 
 /// Judges a snapshot. `adjourned` is how long judgement has been put off so far.

@@ -28,6 +28,9 @@ struct roster {
   std::string name;
   /// The members' world ranks, in the communicator's order.
   std::vector<int> ranks;
+  /// Set for a meeting: the stand-in on which the members of this broken communicator make their
+  /// `shrink` call. Only the supervisor completes that call.
+  communicator_id shrinks = 0;
 };
 
 /// How far one rank has come on one communicator.
@@ -40,6 +43,8 @@ struct membership {
   bool dropped = false;
   /// The steps that its declared protocol still needs one of; empty if it may stop here.
   std::string owed = {};
+  /// The verdict that has broken the communicator for this rank.
+  std::shared_ptr<const verdict> broken_by = {};
 };
 
 enum class call_standing : std::uint8_t {
@@ -91,6 +96,8 @@ enum class activity : std::uint8_t {
   waiting,
   returned,
   failed,
+  /// Its process is dead or cut off. The supervisor gives this position in its place.
+  lost,
 };
 
 /// Why a rank has failed.
@@ -101,9 +108,25 @@ struct failure {
   bool is_provisional = false;
 };
 
+/// How a `shrink` has come out.
+struct regrouping {
+  communicator_id meeting = 0;
+  /// The members of the new communicator.
+  std::vector<int> ranks = {};
+  /// The job's ranks that were lost by then. They have no say in a later one.
+  std::vector<int> written_off = {};
+  /// The verdicts that the job has recovered from with it.
+  std::vector<std::shared_ptr<const verdict>> cured = {};
+};
+
 /// Where one rank stands.
 struct position {
   activity state = activity::running;
+  /// How many bodies it has begun, and whether the last has ended.
+  std::uint64_t body = 0;
+  bool has_ended = false;
+  /// For a lost rank: its process is known to be gone, and not merely silent.
+  bool is_proven_dead = false;
   std::vector<membership> memberships = {};
   std::vector<posted_call> calls = {};
   std::vector<traffic> links = {};
@@ -123,6 +146,9 @@ struct position {
   std::shared_ptr<const verdict> affected_by = {};
   /// Its latest calls, oldest first.
   std::vector<past_call> history = {};
+  /// All that it has been told, oldest first, so that a successor of the supervisor can adopt it.
+  std::vector<std::shared_ptr<const verdict>> verdicts = {};
+  std::vector<regrouping> regroupings = {};
 };
 
 /// The positions of all ranks, by world rank.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/verdict.hpp"
+#include "protocol/wait_graph.hpp"
 
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@ std::string report_text(const verdict& outcome);
 
 /// The text of a `timeout` that is only a warning.
 std::string warning_text(const verdict& late);
+
+/// Where each rank is, with those in one place on one line.
+std::string status_text(const wait_graph& graph, const std::vector<bool>& is_silent);
 
 /// The report for programs, with the histories. `actors::explain` reads it.
 std::string report_json(const verdict& outcome);

@@ -42,13 +42,14 @@ json json_of(const call_record& call) {
 }
 
 json json_of(const party& one) {
-  static constexpr auto states = std::to_array<std::string_view>(
-      {"calling", "waiting_elsewhere", "returned", "dropped_communicator", "failed", "absent"});
+  static constexpr auto states =
+      std::to_array<std::string_view>({"calling", "waiting_elsewhere", "returned",
+                                       "dropped_communicator", "failed", "absent", "lost"});
   json out{{"ranks", one.ranks}, {"state", states.at(static_cast<std::size_t>(one.where))}};
   if (one.call)
     out["call"] = json_of(*one.call);
   if (!one.detail.empty())
-    out[one.where == stance::failed ? "message" : "communicator"] = one.detail;
+    out[one.where == stance::waiting_elsewhere ? "communicator" : "message"] = one.detail;
   return out;
 }
 

@@ -22,6 +22,8 @@ std::string place_of(const dispute& where) {
 }
 
 std::string headline(const verdict& outcome) {
+  if (!outcome.headline.empty())
+    return outcome.headline;
   std::string who = rank_list(outcome.suspects);
   bool is_one = outcome.suspects.size() == 1;
   const dispute& first = outcome.disputes.front();
@@ -62,6 +64,7 @@ row row_of(const party& one) {
   case stance::dropped_communicator:
     return {who, "dropped the communicator"};
   case stance::failed:
+  case stance::lost:
     return {who, printable(one.detail)};
   case stance::absent:
     break;

@@ -17,6 +17,8 @@ struct ruling {
   std::vector<call_serial> doomed = {};
   /// Whether it is a suspect or has a doomed call.
   bool is_affected = false;
+  /// Completes its `shrink`.
+  std::optional<regrouping> regrouped = {};
 };
 
 /// Spreads a judgement: a call that waits for an affected rank breaks its communicator, and a rank

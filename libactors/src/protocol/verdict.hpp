@@ -17,6 +17,7 @@ enum class stance : std::uint8_t {
   failed,
   /// It has not arrived, and still could.
   absent,
+  lost,
 };
 
 /// Ranks that stand in the same place.
@@ -25,7 +26,8 @@ struct party {
   stance where = stance::calling;
   /// The call that it makes, waits in or, if it is absent, made last.
   std::optional<call_record> call = {};
-  /// The communicator that it waits on elsewhere, or the message that it failed with.
+  /// The communicator that it waits on elsewhere, the message that it failed with, or how it was
+  /// lost.
   std::string detail = {};
 };
 
@@ -66,10 +68,15 @@ struct verdict {
   seconds waited{0};
   std::vector<rank_history> histories = {};
   std::exception_ptr cause = nullptr;
+  /// The report's first line, where that does not follow from the rest.
+  std::string headline = {};
 
   static const std::shared_ptr<const verdict>& of(const group_error& error) {
     return error.verdict_;
   }
+
+  /// The verdict that `thrown` carries, or null.
+  static std::shared_ptr<const verdict> in(const std::exception_ptr& thrown);
 
   /// The verdict that blames nobody, because the job's owner has called it off.
   static std::shared_ptr<const verdict> cancellation() {

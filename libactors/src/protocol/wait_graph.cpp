@@ -48,7 +48,7 @@ const wait_graph::need* wait_graph::main_need(int rank) const {
 }
 
 // A collective that any member has completed was agreed by all, so the search starts after those.
-// Only a rank's own failure can hold one back after that.
+// Only a rank's own failure or loss can hold one back after that.
 void wait_graph::find_frontiers() {
   std::map<communicator_id, std::unordered_map<int, const membership*>> memberships;
   std::map<collective_key, std::unordered_map<int, const posted_call*>> posted;
@@ -60,14 +60,17 @@ void wait_graph::find_frontiers() {
       memberships[each.group->id][rank] = &each;
     }
   }
+  for (auto& [id, edge] : frontiers_)
+    edge.is_bereft =
+        std::ranges::any_of(edge.group->ranks, [&](int rank) { return is_lost(rank); });
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
       if (each.sequence == 0)
         continue;
       posted[{each.communicator, each.sequence}][rank] = &each;
-      std::uint64_t& start = frontiers_.at(each.communicator).sequence;
-      if (each.standing == call_standing::faulted)
-        start = std::min(start, each.sequence);
+      frontier& edge = frontiers_.at(each.communicator);
+      if (each.standing == call_standing::faulted || edge.is_bereft)
+        edge.sequence = std::min(edge.sequence, each.sequence);
     }
   }
   for (auto& [id, edge] : frontiers_) {
@@ -104,7 +107,7 @@ void wait_graph::find_gaps() {
   };
   auto transfer_gap = [&](const posted_call& each) {
     gap made{.communicator = each.communicator, .is_hopeless = true};
-    if (each.standing == call_standing::open) {
+    if (each.standing == call_standing::open || is_lost(each.call.peer)) {
       made.missing = {each.call.peer};
       made.is_hopeless = has_dropped(each.call.peer, each.communicator);
     }
@@ -115,7 +118,7 @@ void wait_graph::find_gaps() {
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
       const frontier& edge = frontiers_.at(each.communicator);
-      if (each.sequence == 0 ? each.standing == call_standing::matched
+      if (each.sequence == 0 ? each.standing == call_standing::matched && !is_lost(each.call.peer)
                              : each.sequence < edge.sequence)
         continue;
       std::size_t index =
@@ -138,7 +141,7 @@ void wait_graph::find_free_ranks() {
   std::vector<int> newly_free;
   auto set_free = [&](int rank) {
     if (!free_[rank] && at(rank).state != activity::returned &&
-        at(rank).state != activity::failed) {
+        at(rank).state != activity::failed && !is_lost(rank)) {
       free_[rank] = true;
       newly_free.push_back(rank);
     }
@@ -188,7 +191,7 @@ void wait_graph::find_free_ranks() {
 bool is_quiet(const snapshot& positions) {
   for (std::size_t rank = 0; rank < positions.size(); ++rank) {
     for (const posted_call& each : positions[rank].calls) {
-      if (each.sequence != 0)
+      if (each.sequence != 0 || positions[each.call.peer].state == activity::lost)
         continue;
       const traffic* mine = link_to(positions[rank], each.call.peer);
       const traffic* theirs = link_to(positions[each.call.peer], static_cast<int>(rank));

@@ -17,6 +17,8 @@ struct frontier {
   std::vector<const posted_call*> calls;
   /// The calls here can never agree, whoever else arrives.
   bool is_contested = false;
+  /// A member is lost, so not even a call that was agreed can be relied on to end.
+  bool is_bereft = false;
 };
 
 /// What keeps one collective, or one send or receive, from completing.
@@ -50,6 +52,11 @@ public:
     return frontiers_.at(communicator).group->name;
   }
 
+  bool is_meeting(communicator_id communicator) const {
+    return frontiers_.at(communicator).group->shrinks != 0;
+  }
+
+  bool is_lost(int rank) const { return at(rank).state == activity::lost; }
   bool is_free(int rank) const { return free_[rank]; }
   bool is_stuck(int rank) const { return !free_[rank] && at(rank).state == activity::waiting; }
   bool has_dropped(int rank, communicator_id communicator) const;

@@ -1,19 +1,22 @@
 #pragma once
 
+#include "runtime/liaison.hpp"
 #include "runtime/rank_runner.hpp"
-#include "runtime/supervisor.hpp"
 
 namespace actors::detail {
 
-/// Carries a job's messages. Those from one sender to one recipient arrive in order.
+class host_segment;
+
+/// Carries a job's messages within a process. Those from one sender to one recipient arrive in
+/// order. It knows a rank by its index among the ranks of the process.
 class courier {
 public:
   /// Has the rank's `engine::receive` called.
-  virtual void post(int rank, mail item) = 0;
+  virtual void post(int index, mail item) = 0;
   /// Has the rank's `rank_runner::wake` called.
-  virtual void wake(int rank) = 0;
-  /// Has `supervisor::handle` called.
-  virtual void tell(news item) = 0;
+  virtual void wake(int index) = 0;
+  /// Has `liaison::handle` called.
+  virtual void tell(tidings item) = 0;
 
 protected:
   ~courier() = default;
@@ -22,37 +25,55 @@ protected:
 /// The ranks of one process and their supervisor, without the actors that drive them.
 class job {
 public:
-  /// Throws `usage_error` if a file that the settings name cannot be written.
-  job(settings chosen, courier& post_office);
+  /// Meets the other processes, and throws what `assemble` does. Throws `usage_error` if a file
+  /// that the settings name cannot be written.
+  job(settings chosen, courier& post_office, broker_factory start_broker);
   job(const job&) = delete;
   job& operator=(const job&) = delete;
 
   /// No body may be running, and the courier must deliver nothing more.
   ~job();
 
+  /// The courier is ready for what comes from other processes.
+  void open();
+
+  /// It is about to stop. No body may be running.
+  void close();
+
   const settings& chosen() const { return settings_; }
+
+  /// The ranks in this process.
   int size() const { return settings_.ranks; }
 
-  engine& engine_of(int rank) { return *engines_[rank]; }
-  rank_runner& runner_of(int rank) { return *runners_[rank]; }
-  supervisor& overseer() { return supervisor_; }
+  engine& engine_of(int index) { return *engines_[index]; }
+  rank_runner& runner_of(int index) { return *runners_[index]; }
+  liaison& overseer() { return liaison_; }
 
   /// Readies the ranks and the supervisor for `work`, which each runner is then to start. It counts
   /// as a turn of the supervisor.
-  void prepare(body& work, supervisor::end_handler on_end);
+  void prepare(body& work, end_handler on_end);
 
 private:
+  int index_of(int rank) const { return rank - peers_.where.own().first_rank; }
+  void send(int rank, mail item);
+  void receive(int process, line_event event);
   void close_device_queues();
-  std::shared_ptr<job_context> make_context(courier& post_office) const;
-  std::vector<std::shared_ptr<engine>> make_engines(courier& post_office) const;
+  void count_as_running(int change) const;
+  bool has_own_cores() const;
+  std::shared_ptr<job_context> make_context();
+  std::vector<std::shared_ptr<engine>> make_engines();
 
   settings settings_;
+  courier& post_office_;
+  cluster peers_;
   std::atomic<bool> is_ending_{false};
   std::shared_ptr<job_context> context_;
+  std::shared_ptr<host_segment> segment_;
   std::vector<std::shared_ptr<engine>> engines_;
   std::vector<std::unique_ptr<rank_runner>> runners_;
   watchdog watchdog_;
-  supervisor supervisor_;
+  liaison liaison_;
+  std::unique_ptr<local_service> status_;
 };
 
 } // namespace actors::detail

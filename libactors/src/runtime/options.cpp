@@ -160,6 +160,10 @@ void for_each_option(Options& all, Visit visit) {
         option_rule<element_kind>{parse_precision, "f16, bf16, f32 or f64",
                                   [](const element_kind& kind) { return is_real(kind); }});
   visit("threads", all.threads, count_rule<most_threads>());
+  visit("join", all.join, flag);
+  visit("lost_after", all.lost_after, time);
+  visit("rank_order", all.rank_order, flag);
+  visit("ucx", all.ucx, flag);
 }
 
 template <class T>

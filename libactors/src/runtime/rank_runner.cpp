@@ -8,8 +8,8 @@
 
 namespace actors::detail {
 
-rank_runner::rank_runner(std::shared_ptr<engine> owner, int world_size)
-    : engine_(std::move(owner)), context_(engine_, join_world(engine_, world_size)) {}
+rank_runner::rank_runner(std::shared_ptr<engine> owner)
+    : engine_(std::move(owner)), context_(engine_, join_world(engine_)) {}
 
 rank_runner::~rank_runner() {
   if (!thread_.joinable())
@@ -51,7 +51,7 @@ rank_runner::root rank_runner::run(body& work) {
     // Under the automatic choice CUDA is left alone until the body asks for its device.
     if (engine_->job().devices->settings().device.kind() == device_kind::cuda)
       context_.device();
-    co_await work.start(context_, engine_->rank());
+    co_await work.start(context_, engine_->rank() - engine_->job().where.own().first_rank);
   } catch (...) {
     thrown = std::current_exception();
   }

@@ -12,7 +12,7 @@ namespace actors::detail {
 /// runs in the actor's own handlers; a blocking body gets a thread, which it keeps for the next.
 class rank_runner {
 public:
-  rank_runner(std::shared_ptr<engine> owner, int world_size);
+  explicit rank_runner(std::shared_ptr<engine> owner);
   rank_runner(const rank_runner&) = delete;
   rank_runner& operator=(const rank_runner&) = delete;
 

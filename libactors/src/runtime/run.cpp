@@ -11,7 +11,7 @@ void run_job(const options& settings, body& work) {
   std::promise<std::shared_ptr<const verdict>> ended;
   std::future<std::shared_ptr<const verdict>> outcome = ended.get_future();
   {
-    std::unique_ptr<host> running = start_host(resolve(settings));
+    std::unique_ptr<host> running = start_host(resolve(settings, launcher_rule::joined));
     running->assign(
         work, [&](std::shared_ptr<const verdict> first) { ended.set_value(std::move(first)); });
     outcome.wait();

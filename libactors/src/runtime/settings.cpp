@@ -38,7 +38,7 @@ log_sink guarded(log_sink sink) {
 
 } // namespace
 
-settings resolve(const options& given) {
+settings resolve(const options& given, launcher_rule launcher) {
   options set = with_variables(given);
   settings all;
   device_settings& devices = all.devices;
@@ -48,7 +48,16 @@ settings resolve(const options& given) {
     gpus = static_cast<int>(select_gpus(devices.device, survey_gpus()).size());
 
   all.cores = usable_cores();
-  all.ranks = set.ranks.value_or(gpus > 0 ? gpus : all.cores);
+  if (set.ticket)
+    all.enlisted = enlist(*set.ticket);
+  else if (set.join.value_or(launcher == launcher_rule::joined))
+    all.enlisted = enlist_from_variables();
+  all.shows_status = all.enlisted || launcher == launcher_rule::joined;
+  all.ranks =
+      all.enlisted ? given.ranks.value_or(1) : set.ranks.value_or(gpus > 0 ? gpus : all.cores);
+  all.lost_after = set.lost_after.value_or(all.lost_after);
+  all.rank_order = set.rank_order.value_or(false);
+  all.ucx = set.ucx;
   all.transport = set.transport.value_or(all.transport);
   all.timeout = set.timeout.value_or(all.timeout);
   all.warn_after = set.warn_after.value_or(all.warn_after);
@@ -63,6 +72,7 @@ settings resolve(const options& given) {
   devices.device_memory = set.device_memory.value_or(budget{});
   devices.precision = set.precision.value_or(devices.precision);
   devices.threads = set.threads.value_or(std::max(1, all.cores / all.ranks));
+  all.has_chosen_threads = set.threads.has_value();
   devices.local_ranks = all.ranks;
   return all;
 }

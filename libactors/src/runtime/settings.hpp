@@ -3,6 +3,7 @@
 #include "actors/options.hpp"
 #include "device/machine.hpp"
 #include "protocol/position.hpp"
+#include "runtime/control/launcher.hpp"
 
 namespace actors::detail {
 
@@ -14,6 +15,13 @@ struct settings {
   transport_kind transport = transport_kind::shared;
   seconds timeout = std::chrono::minutes{10};
   seconds warn_after{30};
+  seconds lost_after{60};
+  /// Set if this is one of several processes, or was started by a launcher.
+  std::optional<enlistment> enlisted;
+  bool rank_order = false;
+  std::optional<bool> ucx;
+  /// Whether `actors status` can look in.
+  bool shows_status = false;
   int history = 256;
   bool compare_sites = false;
   bool check_finite = false;
@@ -22,6 +30,7 @@ struct settings {
   std::string report;
   std::string trace;
   device_settings devices;
+  bool has_chosen_threads = false;
   /// It never throws, and takes one message at a time.
   log_sink log;
 };
@@ -30,8 +39,11 @@ struct settings {
 /// `usage_error`, naming the option or variable.
 options with_variables(options given);
 
+/// What a job does about a launcher unless its options say.
+enum class launcher_rule : std::uint8_t { ignored, joined };
+
 /// The same, with defaults for the rest. Throws `device_error` if a GPU that it asks for is
 /// missing.
-settings resolve(const options& given);
+settings resolve(const options& given, launcher_rule launcher = launcher_rule::ignored);
 
 } // namespace actors::detail

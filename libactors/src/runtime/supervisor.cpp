@@ -13,60 +13,83 @@ namespace {
 /// How long an exception gets to leave its body, once the requests in its way have been ended.
 constexpr seconds last_words_time{1};
 
-/// How long after a verdict the ranks that hold up the job's end are named.
-constexpr seconds straggler_time{5};
+/// How long `actors status` waits for ranks that do not answer.
+constexpr seconds inquiry_time{1};
 
 /// Up to this size all ranks give their history, whoever turns out to be the suspect.
 constexpr int small_job = 64;
-
-std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted) {
-  std::vector<int> ranks;
-  for (std::size_t rank = 0; rank < flags.size(); ++rank)
-    if (flags[rank] == wanted)
-      ranks.push_back(static_cast<int>(rank));
-  return ranks;
-}
 
 bool is_provisional(const position& at) {
   return at.failed && at.failed->is_provisional && !at.affected_by;
 }
 
-bool is_group_error(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const group_error&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
 } // namespace
 
-supervisor::supervisor(const settings& job, order_sender send, watchdog& ticker)
-    : settings_(job), send_(std::move(send)), watchdog_(ticker), timer_(job),
-      owes_answer_(job.ranks), has_ended_(job.ranks), is_witness_(job.ranks) {}
+supervisor::supervisor(const settings& job, const placement& where, outlets out, watchdog& ticker)
+    : settings_(job), out_(std::move(out)), watchdog_(ticker), size_(where.size()),
+      timer_(job, size_), canvass_(size_, where.self(), out_.send), stragglers_(job, size_),
+      is_witness_(size_) {}
 
-void supervisor::expect(end_handler on_end) {
-  on_end_ = std::move(on_end);
-  has_ended_.assign(has_ended_.size(), false);
-  ended_ = 0;
+void supervisor::expect(std::uint64_t body) {
+  body_ = body;
+  is_in_charge_ = true;
+  stragglers_.begin_body();
+  for (int rank = 0; canvass_.has_losses() && rank < size_; ++rank)
+    if (canvass_.is_lost(rank))
+      stragglers_.on_lost(rank);
+  wants_survey_ = canvass_.has_losses();
+  proceed();
+}
+
+void supervisor::stand_down() {
+  bool may_have_frozen = stage_ == stage::freezing || stage_ == stage::hearing_last_words;
+  for (int rank = 0; may_have_frozen && rank < size_; ++rank)
+    canvass_.ask(rank, {.what = order::rule});
+  canvass_.begin_round();
+  is_in_charge_ = false;
+  adjourned_at_.reset();
+  enter(stage::watching);
 }
 
 void supervisor::handle(news item) {
   std::visit([this](auto& each) { take(std::move(each)); }, item);
-  if (stage_ == stage::watching)
-    proceed();
-  watchdog_.set_always_ticking(on_end_ &&
-                               (cancellation_ || adjourned_at_ || straggler_warning_at_ ||
-                                stage_ == stage::hearing_last_words));
+  proceed();
+}
+
+void supervisor::lose(const std::vector<int>& ranks, const std::string& reason, bool is_proven) {
+  bool was_awaited = false;
+  for (int rank : ranks) {
+    was_awaited = canvass_.lose(rank, reason, is_proven) || was_awaited;
+    stragglers_.on_lost(rank);
+  }
+  wants_survey_ = true;
+  if (was_awaited)
+    on_answered();
+  proceed();
+}
+
+void supervisor::exclude(std::shared_ptr<const verdict> outcome) {
+  cancelled_.clear();
+  cancellation_ = exclusion_ = std::move(outcome);
+  docket_.record(exclusion_);
 }
 
 void supervisor::take(answer item) {
+  if (!canvass_.accept(item))
+    return;
+  // Its process has yet to be given the body that others are in.
+  if (position& at = item.where; at.has_ended && at.body < body_) {
+    at.state = activity::running;
+    at.has_ended = false;
+    at.failed.reset();
+  }
   if (stage_ == stage::surveying || stage_ == stage::freezing)
     positions_[item.rank] = std::move(item.where);
-  owes_answer_[item.rank] = false;
-  if (--answers_owed_ > 0 || stage_ == stage::hearing_last_words)
+  on_answered();
+}
+
+void supervisor::on_answered() {
+  if (!canvass_.is_complete() || stage_ == stage::hearing_last_words)
     return;
   if (stage_ == stage::surveying)
     after_survey();
@@ -81,13 +104,12 @@ void supervisor::take(alarm /*item*/) {
 }
 
 void supervisor::take(farewell item) {
-  has_ended_[item.rank] = true;
-  ++ended_;
+  stragglers_.on_farewell(item, timer_.now());
   wants_survey_ = wants_survey_ || item.needs_judgement;
   watchdog_.hurry();
   if (stage_ != stage::hearing_last_words || !is_provisional(positions_[item.rank]))
     return;
-  if (item.thrown && !is_group_error(item.thrown->cause))
+  if (item.thrown)
     positions_[item.rank].failed = std::move(item.thrown);
   if (--last_words_owed_ == 0)
     send_rulings();
@@ -99,6 +121,13 @@ void supervisor::take(tick /*item*/) {
     wants_survey_ = true;
   else if (stage_ == stage::hearing_last_words && now - stage_began_ >= last_words_time)
     send_rulings();
+  if (!inquirers_.empty() && !canvass_.is_complete() && now - stage_began_ >= inquiry_time) {
+    snapshot partial = positions_;
+    partial.resize(size_);
+    answer_inquiries(wait_graph{partial});
+  }
+  if (is_in_charge_ && stragglers_.review(now, is_any_shrinking_))
+    out_.dismiss(docket_.first_open());
   warn_of_delay();
 }
 
@@ -108,13 +137,32 @@ void supervisor::take(cancellation /*item*/) {
   wants_survey_ = true;
 }
 
+void supervisor::take(inquiry item) {
+  if (!is_in_charge_) {
+    out_.reply(item.process, "  no body is running\n");
+    return;
+  }
+  inquirers_.push_back(item.process);
+  wants_survey_ = true;
+}
+
+void supervisor::answer_inquiries(const wait_graph& graph) {
+  for (int process : std::exchange(inquirers_, {}))
+    out_.reply(process, status_text(graph, canvass_.owing()));
+}
+
 void supervisor::proceed() {
-  if (!on_end_)
-    wants_survey_ = false;
-  else if (std::exchange(wants_survey_, false) || (adjourned_at_ && ended_ == settings_.ranks))
-    ask(order::survey);
-  else if (ended_ == settings_.ranks)
-    std::exchange(on_end_, nullptr)(first_verdict_);
+  if (is_in_charge_ && stage_ == stage::watching) {
+    if (std::exchange(wants_survey_, false) || (adjourned_at_ && stragglers_.have_all_ended())) {
+      ask(order::survey);
+    } else if (stragglers_.have_all_ended()) {
+      is_in_charge_ = false;
+      out_.conclude(docket_.first_open());
+    }
+  }
+  watchdog_.set_always_ticking(is_in_charge_ &&
+                               (cancellation_ || adjourned_at_ || stragglers_.is_waiting() ||
+                                !inquirers_.empty() || stage_ == stage::hearing_last_words));
 }
 
 void supervisor::enter(stage next) {
@@ -127,11 +175,21 @@ void supervisor::enter(stage next) {
 
 void supervisor::ask(order::kind what) {
   enter(what == order::survey ? stage::surveying : stage::freezing);
-  positions_.resize(settings_.ranks);
-  owes_answer_.assign(owes_answer_.size(), true);
-  answers_owed_ = settings_.ranks;
-  for (int rank = 0; rank < settings_.ranks; ++rank)
-    send_(rank, {.what = what, .with_history = what == order::freeze && is_witness_[rank]});
+  positions_.resize(size_);
+  canvass_.begin_round();
+  for (int rank = 0; rank < size_; ++rank)
+    canvass_.ask(rank, {.what = what, .with_history = what == order::freeze && is_witness_[rank]});
+}
+
+void supervisor::complete_positions() {
+  // With no loss there has been no other supervisor.
+  if (canvass_.has_losses()) {
+    docket_.adopt(positions_);
+    canvass_.fill_in(positions_, docket_, exclusion_);
+    stragglers_.on_verdict(docket_.first_open(), timer_.now());
+  }
+  narrow_meetings(positions_);
+  timer_.stamp(positions_);
 }
 
 // A split that was agreed before the cancellation still yields a communicator after it.
@@ -155,18 +213,23 @@ judgement supervisor::judge_positions(const wait_graph& graph) {
     watchdog_.hurry();
   } else if (!decided.is_adjourned && !decided.outcome) {
     adjourned_at_.reset();
+    return docket_.settle_meetings(graph);
   }
   return decided;
 }
 
 void supervisor::after_survey() {
-  timer_.stamp(positions_);
+  complete_positions();
   wait_graph graph{positions_};
+  answer_inquiries(graph);
+  is_any_shrinking_ = std::ranges::any_of(
+      graph.gaps(), [&](const gap& each) { return graph.is_meeting(each.communicator); });
   judgement suspicion = judge_positions(graph);
-  if (suspicion.outcome) {
-    is_witness_.assign(is_witness_.size(), settings_.ranks <= small_job);
-    for (const rank_history& each : suspicion.outcome->histories)
-      is_witness_[each.rank] = true;
+  if (suspicion.outcome || suspicion.regrouped) {
+    is_witness_.assign(is_witness_.size(), suspicion.is_new && size_ <= small_job);
+    if (suspicion.is_new)
+      for (const rank_history& each : suspicion.outcome->histories)
+        is_witness_[each.rank] = true;
     ask(order::freeze);
     return;
   }
@@ -177,11 +240,11 @@ void supervisor::after_survey() {
 }
 
 void supervisor::after_freeze() {
+  complete_positions();
   if (!is_quiet(positions_)) {
     ask(order::freeze);
     return;
   }
-  timer_.stamp(positions_);
   wait_graph graph{positions_};
   decided_ = judge_positions(graph);
   std::vector<ruling> rulings = rulings_for(graph, decided_);
@@ -209,9 +272,7 @@ void supervisor::send_ruling(int rank) {
   if (!decision)
     return;
   decision->outcome = decided_.outcome;
-  owes_answer_[rank] = true;
-  ++answers_owed_;
-  send_(rank, {.what = order::rule, .decision = std::move(*decision)});
+  canvass_.ask(rank, {.what = order::rule, .decision = std::move(*decision)});
 }
 
 void supervisor::send_rulings() {
@@ -229,20 +290,22 @@ void supervisor::send_rulings() {
     adjourned_at_.reset();
     // Other ranks may be stuck behind these, or in trouble of their own.
     wants_survey_ = true;
+  } else if (decided_.regrouped) {
+    docket_.record(*decided_.regrouped);
+    warn_of_dropouts();
+    wants_survey_ = true;
   }
-  for (int rank = 0; rank < settings_.ranks; ++rank)
+  stragglers_.on_verdict(docket_.first_open(), timer_.now());
+  for (int rank = 0; rank < size_; ++rank)
     send_ruling(rank);
-  enter(answers_owed_ > 0 ? stage::ruling : stage::watching);
+  enter(canvass_.is_complete() ? stage::watching : stage::ruling);
 }
 
 void supervisor::record(const std::shared_ptr<const verdict>& outcome) {
-  if (first_verdict_)
-    return;
-  first_verdict_ = outcome;
-  if (outcome->is_cancellation())
-    return;
-  straggler_warning_at_ = timer_.now() + straggler_time;
-  if (settings_.report.empty())
+  bool is_first = !docket_.first_open();
+  docket_.record(outcome);
+  if (!is_first || docket_.first_open() != outcome || outcome->is_cancellation() ||
+      settings_.report.empty())
     return;
   try {
     output_file file{settings_.report, "report"};
@@ -253,25 +316,32 @@ void supervisor::record(const std::shared_ptr<const verdict>& outcome) {
   }
 }
 
-// `run` throws the verdict only when every body has ended, and the supervisor judges only when
-// every rank has answered. A rank that does neither must not leave the job silent.
-void supervisor::warn_of_delay() {
-  seconds now = timer_.now();
-  if (straggler_warning_at_ && now >= *straggler_warning_at_ && ended_ > 0 &&
-      ended_ < settings_.ranks) {
-    straggler_warning_at_.reset();
-    settings_.log(log_level::warning,
-                  fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
-                              to_string(first_verdict_->kind), rank_list(first_verdict_->suspects),
-                              ended_ + 1 == settings_.ranks ? "the body" : "the bodies",
-                              rank_list(ranks_where(has_ended_, false))));
+// A rank that throws after a verdict is not blamed again. If the job then recovers, nothing else
+// would tell of its exception.
+void supervisor::warn_of_dropouts() {
+  for (int rank = 0; rank < size_; ++rank) {
+    const position& at = positions_[rank];
+    if (at.has_ended && at.failed && at.affected_by &&
+        at.failed->message != report_text(*at.affected_by) &&
+        !std::ranges::binary_search(at.affected_by->suspects, rank) &&
+        dropouts_.insert(rank).second)
+      settings_.log(log_level::warning,
+                    fmt::format("the job goes on without rank {}, which threw: {}", rank,
+                                printable(at.failed->message)));
   }
-  if (answers_owed_ > 0 && now - stage_began_ >= std::max(settings_.warn_after, seconds{1}) &&
+}
+
+// The supervisor judges only when every rank has answered. One that does not must not leave the job
+// silent.
+void supervisor::warn_of_delay() {
+  seconds waited = timer_.now() - stage_began_;
+  if (!canvass_.is_complete() && waited >= std::max(settings_.warn_after, seconds{1}) &&
       !std::exchange(has_warned_of_silence_, true))
     settings_.log(log_level::warning,
-                  fmt::format("no answer from {} for {}; is a user_op stuck there?",
-                              rank_list(ranks_where(owes_answer_, true)),
-                              duration_text(now - stage_began_)));
+                  fmt::format("no answer from {} for {}; is a user_op stuck there, or its process "
+                              "suspended?",
+                              rank_list(ranks_where(canvass_.owing(), true)),
+                              duration_text(waited)));
 }
 
 } // namespace actors::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/canvass.hpp"
+#include "runtime/straggler_watch.hpp"
 #include "runtime/wait_timer.hpp"
 #include "runtime/watchdog.hpp"
 
@@ -15,17 +17,30 @@ namespace actors::detail {
 /// so the calls that the verdict dooms can never be agreed, and their ranks can leave them safely.
 class supervisor {
 public:
-  using order_sender = std::function<void(int rank, order)>;
+  struct outlets {
+    canvass::order_sender send;
+    /// All ranks have ended and been judged. It takes the first verdict that stands, or null.
+    std::function<void(std::shared_ptr<const verdict>)> conclude;
+    /// The job has that verdict, and should not wait for the ranks that still run.
+    std::function<void(std::shared_ptr<const verdict>)> dismiss;
+    std::function<void(int process, std::string status)> reply;
+  };
 
-  /// Takes the job's first verdict, or null.
-  using end_handler = std::function<void(std::shared_ptr<const verdict>)>;
+  supervisor(const settings& job, const placement& where, outlets out, watchdog& ticker);
 
-  supervisor(const settings& job, order_sender send, watchdog& ticker);
+  /// The ranks are about to run their body number `body`, or some have begun to.
+  void expect(std::uint64_t body);
 
-  /// The ranks are about to run a body. `on_end` is called when all have ended and been judged.
-  void expect(end_handler on_end);
+  /// Another supervisor has concluded that body.
+  void stand_down();
 
   void handle(news item);
+
+  /// `ranks` will not be heard from again.
+  void lose(const std::vector<int>& ranks, const std::string& reason, bool is_proven);
+
+  /// The other processes have given this one up. It must precede the loss of them all.
+  void exclude(std::shared_ptr<const verdict> outcome);
 
 private:
   enum class stage : std::uint8_t { watching, surveying, freezing, hearing_last_words, ruling };
@@ -35,9 +50,13 @@ private:
   void take(farewell item);
   void take(tick item);
   void take(cancellation item);
+  void take(inquiry item);
 
-  /// Starts whatever is due while nothing is under way.
+  /// Starts whatever is due. It follows every piece of news.
   void proceed();
+  void on_answered();
+  void complete_positions();
+  void answer_inquiries(const wait_graph& graph);
 
   void ask(order::kind what);
   void after_survey();
@@ -49,20 +68,22 @@ private:
 
   void record(const std::shared_ptr<const verdict>& outcome);
   void warn_of_delay();
+  void warn_of_dropouts();
   void enter(stage next);
 
   const settings& settings_;
-  order_sender send_;
+  outlets out_;
   watchdog& watchdog_;
+  int size_;
   wait_timer timer_;
-  end_handler on_end_;
+  canvass canvass_;
+  docket docket_;
+  straggler_watch stragglers_;
 
+  std::uint64_t body_ = 0;
+  bool is_in_charge_ = false;
   stage stage_ = stage::watching;
   seconds stage_began_{0};
-  std::vector<bool> owes_answer_;
-  int answers_owed_ = 0;
-  std::vector<bool> has_ended_;
-  int ended_ = 0;
 
   bool wants_survey_ = false;
   /// Surveys of a large job are spaced out, so that waiting stays cheap.
@@ -78,13 +99,16 @@ private:
   /// Verdicts that were given to some ranks before their last words, and what all others get.
   std::map<std::shared_ptr<const verdict>, std::shared_ptr<const verdict>> amendments_;
 
-  /// Set once the job is cancelled, with the communicators that this has broken so far.
+  /// Set once the job is cancelled or this process excluded, with the communicators that this has
+  /// broken so far.
   std::shared_ptr<const verdict> cancellation_;
   std::set<communicator_id> cancelled_;
+  std::shared_ptr<const verdict> exclusion_;
 
-  std::shared_ptr<const verdict> first_verdict_;
-  /// When to say that the job's end is held up.
-  std::optional<seconds> straggler_warning_at_;
+  /// The processes that wait for the job's status.
+  std::vector<int> inquirers_;
+  bool is_any_shrinking_ = false;
+  std::set<int> dropouts_;
   bool has_warned_of_silence_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <mutex>
 
 namespace actors::detail {
@@ -23,19 +24,26 @@ std::string json_string(std::string_view text) {
   return escaped + "\"";
 }
 
+/// Process 0 writes the file that was asked for, and process 3 one such as `trace.3.json`.
+std::string path_for(const std::filesystem::path& asked, const placement& where) {
+  std::string extension = fmt::format(".{}{}", where.self(), asked.extension().string());
+  return where.self() == 0 ? asked : std::filesystem::path{asked}.replace_extension(extension);
+}
+
 /// Each rank is a thread of the timeline. A blocking call is a slice on it; requests can overlap,
 /// so each is an asynchronous pair of events.
 class tracer final : public observer {
 public:
-  explicit tracer(const settings& job)
-      : log_(job.log), file_(job.trace, "trace"), buffers_(job.ranks) {
+  tracer(const settings& job, const placement& where)
+      : log_(job.log), file_(path_for(job.trace, where), "trace"),
+        first_rank_(where.own().first_rank), buffers_(job.ranks) {
     file_.write(R"({"displayTimeUnit":"ns","otherData":{"format":"actors-trace","version":1},)"
                 R"("traceEvents":[{"ph":"M","pid":0,"name":"process_name","args":{"name":"job"}})");
     for (int rank = 0; rank < job.ranks; ++rank)
       buffers_[rank] = fmt::format(
           ",\n"
           R"({{"ph":"M","pid":0,"tid":{0},"name":"thread_name","args":{{"name":"rank {0}"}}}})",
-          rank);
+          first_rank_ + rank);
   }
 
   void on_post(int /*rank*/, const pending_call& /*made*/) override {}
@@ -52,7 +60,7 @@ public:
         json_string(made.queue->group()->name), made.sequence, json_string(site_of(record)),
         made.doomed_by ? "verdict" : "complete");
 
-    std::string& buffer = buffers_[rank];
+    std::string& buffer = buffers_[rank - first_rank_];
     double begin = microseconds(made.posted_at - start_);
     if (made.is_blocking)
       buffer += fmt::format(",\n"
@@ -96,13 +104,14 @@ private:
   clock::time_point start_ = clock::now();
   std::mutex mutex_;
   output_file file_;
+  int first_rank_;
   std::vector<std::string> buffers_;
 };
 
 } // namespace
 
-std::shared_ptr<observer> make_tracer(const settings& job) {
-  return std::make_shared<tracer>(job);
+std::shared_ptr<observer> make_tracer(const settings& job, const placement& where) {
+  return std::make_shared<tracer>(job, where);
 }
 
 } // namespace actors::detail

@@ -8,7 +8,7 @@ namespace actors::detail {
 /// Times the ranks' waits from one survey to the next, and warns of those that grow long.
 class wait_timer {
 public:
-  explicit wait_timer(const settings& job) : settings_(job), waits_(job.ranks) {}
+  wait_timer(const settings& job, int ranks) : settings_(job), waits_(ranks) {}
 
   /// The job's own time. A gap between readings counts for a second at most, so that a job that was
   /// suspended does not wake to find every rank late.

@@ -31,22 +31,32 @@ public:
   /// Sets how the rank's actor is woken. It must be called before any thread can ring.
   void connect(std::function<void(listener)> wake_actor) { wake_actor_ = std::move(wake_actor); }
 
+  /// Moves the bell to a zeroed word that the other processes of the host map too. It must be
+  /// called before any thread can ring.
+  void share(std::atomic<std::uint32_t>& word) {
+    armed_ = &word;
+    scope_ = futex_scope::host;
+  }
+
+  /// Passes on a ring that another process could not bring to an actor itself.
+  void forward(listener who) const { wake_actor_(who); }
+
   /// The caller must poll again before it rests.
   void arm(listener who) {
-    armed_.store(static_cast<std::uint32_t>(who), std::memory_order_relaxed);
+    armed_->store(static_cast<std::uint32_t>(who), std::memory_order_relaxed);
     store_load_fence();
   }
 
   void disarm() {
-    if (armed_.load(std::memory_order_relaxed) != silent)
-      armed_.store(silent, std::memory_order_relaxed);
+    if (armed_->load(std::memory_order_relaxed) != silent)
+      armed_->store(silent, std::memory_order_relaxed);
   }
 
   /// Returns once the bell is no longer armed for the thread.
   void sleep() {
     constexpr auto asleep = static_cast<std::uint32_t>(listener::thread);
-    while (armed_.load(std::memory_order_acquire) == asleep)
-      futex_wait(armed_, asleep);
+    while (armed_->load(std::memory_order_acquire) == asleep)
+      futex_wait(*armed_, asleep, scope_);
   }
 
   /// Tells the rank that there is news. Any thread may call it.
@@ -57,11 +67,11 @@ public:
 
   /// `ring` for a caller that has just fenced, as when it rings many bells.
   void ring_after_fence() {
-    if (armed_.load(std::memory_order_relaxed) == silent)
+    if (armed_->load(std::memory_order_relaxed) == silent)
       return;
-    auto who = static_cast<listener>(armed_.exchange(silent, std::memory_order_acq_rel));
+    auto who = static_cast<listener>(armed_->exchange(silent, std::memory_order_acq_rel));
     if (who == listener::thread)
-      futex_wake_one(armed_);
+      futex_wake_one(*armed_, scope_);
     else if (who != listener::nobody)
       wake_actor_(who);
   }
@@ -69,11 +79,13 @@ public:
 private:
   static constexpr auto silent = static_cast<std::uint32_t>(listener::nobody);
 
-  std::atomic<std::uint32_t> armed_{silent};
+  std::atomic<std::uint32_t> own_word_{silent};
+  std::atomic<std::uint32_t>* armed_ = &own_word_;
+  futex_scope scope_ = futex_scope::process;
   std::function<void(listener)> wake_actor_;
 };
 
-/// The bells of a process's ranks, by world rank.
+/// A job's bells, by world rank. Only those of the ranks on this host can be rung.
 using doorbells = std::vector<doorbell>;
 
 } // namespace actors::detail

@@ -9,13 +9,18 @@
 
 namespace actors::detail {
 
+/// Whether a word is for the threads of one process, or lies in memory that several map.
+enum class futex_scope : std::uint8_t { process = FUTEX_PRIVATE_FLAG, host = 0 };
+
 /// Sleeps if `word` holds `expected`. It may return early.
-inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected) {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr, nullptr, 0);
+inline void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected,
+                       futex_scope scope = futex_scope::process) {
+  syscall(SYS_futex, &word, FUTEX_WAIT | static_cast<int>(scope), expected, nullptr, nullptr, 0);
 }
 
-inline void futex_wake_one(std::atomic<std::uint32_t>& word) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+inline void futex_wake_one(std::atomic<std::uint32_t>& word,
+                           futex_scope scope = futex_scope::process) {
+  syscall(SYS_futex, &word, FUTEX_WAKE | static_cast<int>(scope), 1, nullptr, nullptr, 0);
 }
 
 /// Keeps later loads from passing earlier stores.

@@ -36,6 +36,10 @@ enum class packet_kind : std::uint8_t {
 
 struct envelope {
   packet_kind kind = packet_kind::data;
+  /// Links may set these two for their own use: the packet's lane is `communicator`; and it is cut
+  /// up, with more to follow.
+  bool is_collective = false;
+  bool continues = false;
   int tag = 0;
   communicator_id communicator = 0;
   /// In an announcement, the sender's call; after it, the recipient's.
@@ -58,13 +62,18 @@ class links {
 public:
   virtual ~links() = default;
 
-  /// Whether the two ends of a transfer may use each other's addresses.
-  virtual bool shares_memory() const = 0;
+  /// Whether the two ends of a transfer with `peer` may use each other's addresses.
+  virtual bool shares_memory(int peer) const = 0;
 
-  /// The most bytes that may ride on an announcement.
-  virtual std::size_t eager_limit() const = 0;
+  /// The most bytes that may ride on an announcement to or from `peer`.
+  virtual std::size_t eager_limit(int peer) const = 0;
 
-  /// Copies a packet into the stream, unless that is full.
+  /// The size that payloads are best cut into, the same on all ranks. A packet on the transfer lane
+  /// must not be larger.
+  virtual std::size_t piece_bytes() const = 0;
+
+  /// Copies a packet into the stream, unless that is full; the next packet on its route must then
+  /// be the same one. A stream does not stay full while its recipient is polling its links in vain.
   virtual bool try_send(route to, const envelope& head, std::span<const std::byte> payload) = 0;
 
   /// Sends one of `parcels` as a data packet, by moving it where that is possible.

@@ -25,6 +25,16 @@ public:
   virtual std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
                                                 int rank) = 0;
 
+  /// For a communicator that has no channel: one that carries out just the calls that
+  /// `rides_on_board`, or null.
+  virtual std::unique_ptr<channel> open_board(const std::shared_ptr<const roster>& /*group*/,
+                                              int /*rank*/) {
+    return nullptr;
+  }
+
+  /// The rank has calls pending and is about to stop polling.
+  virtual void rest() {}
+
   /// Takes a letter that the rank's actor received.
   virtual void accept(letter arrived) = 0;
 };

@@ -28,6 +28,30 @@ inline constexpr std::size_t split_copy_bytes = std::size_t{16} << 10U;
 /// Over links, a reduction of at least this many bytes for each member is spread over all members.
 inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;
 
+/// Over links that copy, a message of up to this many bytes rides on its announcement.
+inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
+
+/// Inputs ride on the ballots of an agreement if all its rounds together carry no more than the
+/// first size, or if each carries no more than the second.
+inline constexpr std::size_t ballots_bytes = std::size_t{64} << 10U;
+inline constexpr std::size_t ballot_bytes = std::size_t{8} << 10U;
+
+/// Between processes, payloads go in pieces of this size. Two ranks of a host have a ring of pieces
+/// each way, so the pieces are smaller on a crowded host.
+constexpr std::size_t piece_bytes(int ranks_on_a_host, bool spans_hosts) {
+  return ranks_on_a_host > 16 ? std::size_t{8} << 10U
+         : spans_hosts        ? std::size_t{64} << 10U
+                              : std::size_t{32} << 10U;
+}
+inline constexpr std::size_t ring_pieces = 8;
+
+/// How many pieces a rank sends to a peer before it turns to what it is to receive.
+inline constexpr std::size_t window_on_a_host = 2;
+inline constexpr std::size_t window_across_hosts = 8;
+
+/// The most bytes on their way to one process on another host.
+inline constexpr std::size_t network_backlog = std::size_t{4} << 20U;
+
 /// How many members each one wakes when a call completes.
 inline constexpr int wake_fan_out = 8;
 

@@ -25,6 +25,7 @@ enum class operation : std::uint8_t {
   split,
   duplicate,
   check_same,
+  shrink,
   send,
   recv,
 };

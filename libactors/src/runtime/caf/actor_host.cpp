@@ -2,6 +2,7 @@
 
 #include "runtime/caf/actor_host.hpp"
 
+#include "runtime/caf/control_broker.hpp"
 #include "runtime/caf/versions.hpp"
 
 #include <caf/actor_system.hpp>
@@ -45,24 +46,27 @@ deputy_actor::behavior_type act_as_deputy(deputy_actor::pointer self, job* ranks
 
 class actor_host final : public host, private courier {
 public:
-  actor_host(caf::actor_system& system, settings chosen) : job_(std::move(chosen), *this) {
+  actor_host(caf::actor_system& system, settings chosen)
+      : job_(std::move(chosen), *this, start_caf_broker) {
     ranks_.reserve(job_.size());
     for (int rank = 0; rank < job_.size(); ++rank)
       ranks_.push_back(system.spawn<caf::lazy_init>(act_as_rank, &job_, rank));
     auto stopped = std::make_shared<std::promise<void>>();
     stopped_ = stopped->get_future();
     supervisor_ = system.spawn<caf::detached>(act_as_supervisor, this, stopped);
+    job_.open();
   }
 
   actor_host(const actor_host&) = delete;
   actor_host& operator=(const actor_host&) = delete;
 
   ~actor_host() override {
+    job_.close();
     send_message(supervisor_, stop_message{});
     stopped_.wait();
   }
 
-  void assign(body& work, supervisor::end_handler on_end) override {
+  void assign(body& work, end_handler on_end) override {
     send_message(supervisor_, assign_message{&work, std::move(on_end)});
   }
 
@@ -81,7 +85,7 @@ private:
   }
 
   void wake(int rank) override { send_message(ranks_[rank], wake_message{}); }
-  void tell(news item) override { send_message(supervisor_, news_message{std::move(item)}); }
+  void tell(tidings item) override { send_message(supervisor_, news_message{std::move(item)}); }
 
   void start_ranks(supervisor_actor::pointer self, assign_message& task) {
     if (task.work->is_coroutine() && !deputy_)
@@ -139,9 +143,7 @@ public:
     CAF_SET_LOGGER_SYS(nullptr);
   }
 
-  void assign(body& work, supervisor::end_handler on_end) override {
-    host_.assign(work, std::move(on_end));
-  }
+  void assign(body& work, end_handler on_end) override { host_.assign(work, std::move(on_end)); }
   void send_errand(int rank, errand work) override { host_.send_errand(rank, std::move(work)); }
   void cancel() override { host_.cancel(); }
 

@@ -33,11 +33,16 @@ struct errand_message {
 /// To the supervisor: have all ranks run a body.
 struct assign_message {
   body* work = nullptr;
-  supervisor::end_handler on_end;
+  end_handler on_end;
 };
 
 struct news_message {
-  news item;
+  tidings item;
+};
+
+/// To the broker: do this with the connections.
+struct broker_message {
+  std::function<void()> work;
 };
 
 struct stop_message {};
@@ -75,6 +80,7 @@ CAF_ADD_TYPE_ID(actors, (actors::detail::assign_message))
 CAF_ADD_TYPE_ID(actors, (actors::detail::news_message))
 CAF_ADD_TYPE_ID(actors, (actors::detail::stop_message))
 CAF_ADD_TYPE_ID(actors, (actors::detail::reply_message))
+CAF_ADD_TYPE_ID(actors, (actors::detail::broker_message))
 CAF_END_TYPE_ID_BLOCK(actors)
 
 CAF_ERROR_CODE_ENUM(actors::service_error)
@@ -88,3 +94,4 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::assign_message)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::news_message)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::stop_message)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::reply_message)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::broker_message)

@@ -195,6 +195,8 @@ service_actors spawn_service(caf::actor_system& system, const service_options& s
   if (settings.restarts < 0)
     throw usage_error{"service_options.restarts must not be negative"};
   detail::settings chosen = resolve(settings.job);
+  if (chosen.enlisted)
+    throw usage_error{"a group in an application's actor system cannot join other processes"};
   auto queue = std::make_shared<dispatcher>(
       dispatcher::policy{.start_host = [&system, chosen] { return start_host_in(system, chosen); },
                          .queue_limit = settings.queue_limit,

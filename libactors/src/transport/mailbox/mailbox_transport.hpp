@@ -1,6 +1,7 @@
 #pragma once
 
 #include "transport/transport.hpp"
+#include "transport/tuning.hpp"
 
 #include <functional>
 #include <map>
@@ -16,8 +17,9 @@ public:
 
   mailbox_transport(int rank, postman post) : rank_(rank), post_(std::move(post)) {}
 
-  bool shares_memory() const override { return false; }
-  std::size_t eager_limit() const override { return 4096; }
+  bool shares_memory(int /*peer*/) const override { return false; }
+  std::size_t eager_limit(int /*peer*/) const override { return tuning::eager_bytes; }
+  std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
   bool try_send_parcel(route to, const parcel_array& parcels, std::size_t index) override;
   std::optional<packet_view> peek(route from) override;
@@ -29,6 +31,8 @@ public:
   }
 
   void accept(letter arrived) override;
+
+  bool has_unread() const { return !unread_.empty(); }
 
 private:
   int rank_;

@@ -38,7 +38,7 @@ struct device_letter {
   struct excuse {};
 
   int from = 0;
-  std::variant<hello, welcome, aborting, noted, excuse> content;
+  std::variant<hello, welcome, aborting, noted, excuse> content = noted{};
 };
 
 /// Checks the hellos of all members, given in their order, for what would make NCCL fail or hang.

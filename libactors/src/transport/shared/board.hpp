@@ -32,11 +32,21 @@ class flat_board {
 public:
   using slot = announcement<tuning::board_payload>;
 
-  explicit flat_board(int members) : slots_(depth * static_cast<std::size_t>(members)) {}
+  static constexpr std::size_t depth = 4;
 
-  slot& at(int member, std::uint64_t round) {
-    return slots_[depth * static_cast<std::size_t>(member) + round % depth];
+  /// One member's announcements.
+  using row = std::array<slot, depth>;
+
+  /// A board in this process's own memory.
+  explicit flat_board(int members) : owned_(static_cast<std::size_t>(members)) {
+    for (std::size_t member = 0; member < owned_.size(); ++member)
+      rows_.at(member) = &owned_[member];
   }
+
+  /// A board of rows that lie elsewhere.
+  explicit flat_board(const std::array<row*, tuning::most_flat_members>& rows) : rows_(rows) {}
+
+  slot& at(int member, std::uint64_t round) { return (*rows_[member])[round % depth]; }
 
   /// For a member that has just published `round` with `payload_bytes`, and may well do so again.
   void reclaim_ahead(int member, std::uint64_t round, std::size_t payload_bytes) {
@@ -48,8 +58,6 @@ public:
   }
 
 private:
-  static constexpr std::size_t depth = 4;
-
   // Without a flag for newer processors the compiler would prefetch for reading. Older ones take
   // this instruction for a no-op.
   static void prefetch_for_write(const std::byte* line) {
@@ -60,7 +68,8 @@ private:
 #endif
   }
 
-  std::vector<slot> slots_;
+  std::vector<row> owned_;
+  std::array<row*, tuning::most_flat_members> rows_{};
 };
 
 /// The board of many members, or of members that share cores. Arrivals are counted, and the last

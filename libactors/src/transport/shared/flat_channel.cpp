@@ -6,19 +6,6 @@
 
 namespace actors::detail {
 
-namespace {
-
-/// Whether every member's input fits on the board. It depends only on what is agreed.
-bool rides(const call& made, int members) {
-  operation what = made.args.what;
-  bool is_divided = what == operation::scatter || what == operation::reduce_scatter ||
-                    what == operation::all_to_all;
-  return made.args.shape == extent::fixed &&
-         made.part_bytes() * (is_divided ? members : 1) <= tuning::board_payload;
-}
-
-} // namespace
-
 flat_channel::flat_channel(std::shared_ptr<flat_board> board, std::shared_ptr<const roster> group,
                            int rank, doorbells& bells)
     : board_(std::move(board)), group_(std::move(group)), bells_(bells), rank_(rank),
@@ -28,7 +15,7 @@ void flat_channel::begin(const call& made) {
   call_ = &made;
   stage_ = stage::agreeing;
   steps_done_ = 0;
-  rides_ = rides(made, size_);
+  rides_ = rides_on_board(made, size_);
   std::byte* payload = board_->at(rank_, round_ + 1).payload.data();
   if (rides_) {
     copy_bytes(payload, made.args.in.data(), made.args.in.size());

@@ -26,14 +26,14 @@ void shared_transport::pop(route from) {
 std::unique_ptr<channel> shared_transport::open_channel(const std::shared_ptr<const roster>& group,
                                                         int rank) {
   auto members = static_cast<int>(group->ranks.size());
-  if (members <= 2 || (members <= tuning::most_flat_members && std::ssize(bells_) <= cores_)) {
+  if (members <= 2 || (members <= tuning::most_flat_members && memory_->has_own_cores)) {
     auto board = memory_->flat_boards.join(group->id, members,
                                            [&] { return std::make_shared<flat_board>(members); });
     return std::make_unique<flat_channel>(std::move(board), group, rank, bells_);
   }
   auto board = memory_->counted_boards.join(
       group->id, members, [&] { return std::make_shared<counted_board>(members); });
-  return std::make_unique<counted_channel>(std::move(board), group, rank, bells_, cores_);
+  return std::make_unique<counted_channel>(std::move(board), group, rank, bells_, memory_->cores);
 }
 
 shared_transport::ring_pair& shared_transport::rings_with(int peer) {

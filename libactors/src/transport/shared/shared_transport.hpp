@@ -12,6 +12,10 @@ namespace actors::detail {
 
 /// Where the ranks of one process find their boards and rings.
 struct shared_memory {
+  /// The cores of this process, and whether every rank on the host has one.
+  int cores = 1;
+  bool has_own_cores = false;
+
   rendezvous<flat_board> flat_boards;
   rendezvous<counted_board> counted_boards;
   rendezvous<packet_ring> rings;
@@ -21,11 +25,12 @@ struct shared_memory {
 class shared_transport final : public transport {
 public:
   /// `bells` must outlive every call.
-  shared_transport(int rank, std::shared_ptr<shared_memory> memory, doorbells& bells, int cores)
-      : rank_(rank), cores_(cores), memory_(std::move(memory)), bells_(bells) {}
+  shared_transport(int rank, std::shared_ptr<shared_memory> memory, doorbells& bells)
+      : rank_(rank), memory_(std::move(memory)), bells_(bells) {}
 
-  bool shares_memory() const override { return true; }
-  std::size_t eager_limit() const override { return packet_ring::payload_limit; }
+  bool shares_memory(int /*peer*/) const override { return true; }
+  std::size_t eager_limit(int /*peer*/) const override { return packet_ring::payload_limit; }
+  std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
@@ -45,7 +50,7 @@ private:
   ring_pair& rings_with(int peer);
 
   int rank_;
-  int cores_;
+
   std::shared_ptr<shared_memory> memory_;
   doorbells& bells_;
   std::unordered_map<int, ring_pair> rings_;

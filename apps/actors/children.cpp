@@ -1,0 +1,153 @@
+#include "children.hpp"
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace command {
+
+namespace {
+
+/// Kills this user's processes that have `job_name` in their environment, until there are none.
+void kill_marked(const std::string& job_name) {
+  constexpr int most_sweeps = 200;
+  bool has_found = true;
+  for (int sweep = 0; sweep < most_sweeps && std::exchange(has_found, false); ++sweep) {
+    std::error_code ignored;
+    for (std::filesystem::directory_iterator each{"/proc", ignored}, end; each != end;
+         each.increment(ignored)) {
+      std::string pid = each->path().filename();
+      if (pid.find_first_not_of("0123456789") != std::string::npos)
+        continue;
+      std::ifstream variables{each->path() / "environ"};
+      for (std::string variable; std::getline(variables, variable, '\0');)
+        if (variable == "ACTORS_JOB=" + job_name && kill(std::stoi(pid), SIGKILL) == 0)
+          has_found = true;
+    }
+    if (has_found)
+      usleep(5000);
+  }
+}
+
+} // namespace
+
+int checked(int result, const char* doing) {
+  if (result < 0)
+    throw std::system_error{errno, std::generic_category(), std::string{"cannot "} + doing};
+  return result;
+}
+
+children::children(int count, const sigset_t& signals)
+    : count_(count), signals_(signals), launcher_(getpid()),
+      job_name_(std::to_string(launcher_) + "-" + std::to_string(std::random_device{}())) {
+  post_guard();
+  int file = checked(memfd_create("actors-run", MFD_CLOEXEC), "make shared memory");
+  checked(fchmod(file, S_IRUSR | S_IWUSR), "make shared memory");
+  checked(ftruncate(file, sizeof(run_board)), "make shared memory");
+  void* memory = mmap(nullptr, sizeof(run_board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
+  board_ = static_cast<run_board*>(memory);
+  board_->version = run_board::this_version;
+  board_path_ = "/proc/" + std::to_string(launcher_) + "/fd/" + std::to_string(file);
+}
+
+children::~children() {
+  signal_all(SIGKILL);
+  for (int pid : pids_)
+    if (pid != 0)
+      waitpid(pid, nullptr, 0);
+  kill_marked(job_name_);
+  char all_is_well = 0;
+  [[maybe_unused]] ssize_t written = write(guard_, &all_is_well, 1);
+}
+
+// The kernel kills a child when its parent dies, but not a grandchild. So a guard, which is
+// nobody's child here, waits for the end of a pipe that only this process holds.
+void children::post_guard() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+  if (int middle = checked(fork(), "start a process"); middle != 0) {
+    close(ends[0]);
+    guard_ = ends[1];
+    waitpid(middle, nullptr, 0);
+    return;
+  }
+  if (fork() == 0) {
+    setsid();
+    dup2(ends[0], STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    if (char word = 0; read(STDIN_FILENO, &word, 1) != 1)
+      kill_marked(job_name_);
+  }
+  _exit(0);
+}
+
+void children::start(const std::vector<std::string>& words, int out, int err) {
+  std::array<int, 2> failures{};
+  checked(pipe2(failures.data(), O_CLOEXEC), "make a pipe");
+  int pid = checked(fork(), "start a process");
+  if (pid == 0) {
+    dup2(out, STDOUT_FILENO);
+    dup2(err, STDERR_FILENO);
+    become(words, static_cast<int>(pids_.size()), failures[1]);
+  }
+  pids_.push_back(pid);
+  close(failures[1]);
+  int failure = 0;
+  bool has_failed = read(failures[0], &failure, sizeof failure) == sizeof failure;
+  close(failures[0]);
+  if (has_failed)
+    throw std::system_error{failure, std::generic_category(), "cannot run " + words.front()};
+}
+
+void children::become(const std::vector<std::string>& words, int process, int failures) const {
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launcher_)
+    _exit(1);
+  if (process != 0)
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  sigprocmask(SIG_SETMASK, &signals_, nullptr);
+  setenv("ACTORS_PROCESS", std::to_string(process).c_str(), 1);
+  setenv("ACTORS_PROCESSES", std::to_string(count_).c_str(), 1);
+  setenv("ACTORS_JOB", job_name_.c_str(), 1);
+  setenv(run_board::variable, board_path_.c_str(), 1);
+  unsetenv("ACTORS_ADDRESS");
+  std::vector<std::string> copies = words;
+  std::vector<char*> argv(copies.size() + 1);
+  for (std::size_t at = 0; at < copies.size(); ++at)
+    argv[at] = copies[at].data();
+  execvp(argv[0], argv.data());
+  int failure = errno;
+  [[maybe_unused]] ssize_t written = write(failures, &failure, sizeof failure);
+  _exit(1);
+}
+
+std::optional<int> children::reap() {
+  for (int process = 0; process < std::ssize(pids_); ++process) {
+    int status = 0;
+    if (!is_running(process) || waitpid(pids_[process], &status, WNOHANG) <= 0)
+      continue;
+    pids_[process] = 0;
+    board_->seats.at(process).status = status;
+    board_->seats.at(process).has_ended = true;
+    return process;
+  }
+  return std::nullopt;
+}
+
+void children::signal_all(int signal) const {
+  for (int pid : pids_)
+    if (pid != 0)
+      kill(pid, signal);
+}
+
+} // namespace command

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <actors/detail/run_board.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <csignal>
+
+namespace command {
+
+using actors::detail::run_board;
+
+/// Throws, with `doing` and the cause in `errno`, if `result` is negative. Otherwise returns it.
+int checked(int result, const char* doing);
+
+/// The processes of one job, and all that they start. None outlives this process, however it ends.
+class children {
+public:
+  /// The children get `signals` as their mask.
+  children(int count, const sigset_t& signals);
+  children(const children&) = delete;
+  children& operator=(const children&) = delete;
+  ~children();
+
+  run_board& board() const { return *board_; }
+
+  /// Starts the next process, with its output on the two descriptors. Throws if it cannot.
+  void start(const std::vector<std::string>& words, int out, int err);
+
+  /// Notes one process that has ended on the board, and returns its number.
+  std::optional<int> reap();
+
+  bool is_running(int process) const { return pids_[process] != 0; }
+  void signal_all(int signal) const;
+
+private:
+  [[noreturn]] void become(const std::vector<std::string>& words, int process, int failures) const;
+  void post_guard();
+
+  int count_;
+  sigset_t signals_;
+  int launcher_;
+  int guard_ = -1;
+  run_board* board_ = nullptr;
+  std::string board_path_;
+  /// It is in the environment of every descendant.
+  std::string job_name_;
+  /// Zero for one that has ended.
+  std::vector<int> pids_;
+};
+
+} // namespace command

@@ -1,0 +1,225 @@
+// `actors run`: when to end a job's processes, and what to say of it.
+
+#include "children.hpp"
+#include "commands.hpp"
+#include "relay.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <deque>
+#include <set>
+#include <sstream>
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace command {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+using clock = std::chrono::steady_clock;
+
+/// How long processes get to end by themselves once the job has failed, and then after SIGTERM.
+constexpr clock::duration grace_time = 5s;
+constexpr clock::duration straggler_time = 1s;
+constexpr clock::duration terminate_time = 1s;
+constexpr int glance_milliseconds = 100;
+
+void say(const std::string& text) {
+  write_all(STDERR_FILENO, "actors: " + text + "\n");
+}
+
+std::string ending_text(int process, int status) {
+  return "process " + std::to_string(process) +
+         (WIFSIGNALED(status) ? " was killed by signal " + std::to_string(WTERMSIG(status)) + " (" +
+                                    strsignal(WTERMSIG(status)) + ")"
+                              : " exited with status " + std::to_string(WEXITSTATUS(status)));
+}
+
+class local_job {
+public:
+  local_job(const launch_request& asked, const sigset_t& original_mask, int signals)
+      : count_(asked.processes), signals_(signals), processes_(count_, original_mask),
+        board_(processes_.board()) {
+    for (int process = 0; process < count_; ++process) {
+      std::string prefix = asked.prefixes_output ? "[" + std::to_string(process) + "] " : "";
+      relay* out =
+          asked.prefixes_output ? &relays_.emplace_back(STDOUT_FILENO, prefix, nullptr) : nullptr;
+      relay& err = relays_.emplace_back(STDERR_FILENO, prefix,
+                                        [this](std::string_view line) { return is_copy(line); });
+      processes_.start(asked.words, out != nullptr ? out->child_end() : STDOUT_FILENO,
+                       err.child_end());
+      for (relay& each : relays_)
+        each.let_go();
+    }
+  }
+
+  int see_through() {
+    while (std::ssize(ended_) < count_) {
+      wait_for_news();
+      print_report();
+      while (std::optional<int> process = processes_.reap())
+        ended_.push_back(*process);
+      end_stragglers();
+    }
+    // A grandchild could go on writing for ever.
+    constexpr int most_blocks = 64;
+    for (relay& each : relays_) {
+      for (int block = 0; block < most_blocks && each.pump(); ++block) {
+      }
+      each.flush();
+    }
+    print_report();
+    return conclude();
+  }
+
+private:
+  void wait_for_news() {
+    std::vector<pollfd> watched{{signals_, POLLIN, 0}};
+    for (const relay& each : relays_)
+      watched.push_back({each.source(), POLLIN, 0});
+    bool is_quiet = poll(watched.data(), watched.size(), glance_milliseconds) == 0;
+    for (std::size_t at = 0; at < relays_.size(); ++at) {
+      if (is_quiet)
+        relays_[at].flush();
+      else if (watched[at + 1].revents != 0)
+        relays_[at].pump();
+    }
+    for (signalfd_siginfo got{}; read(signals_, &got, sizeof got) == sizeof got;) {
+      auto signal = static_cast<int>(got.ssi_signo);
+      if (signal == SIGCHLD || signal == SIGPIPE)
+        continue;
+      // A terminal has sent its Ctrl-C to the children too.
+      if (interrupted_by_ || got.ssi_code != SI_KERNEL || signal == SIGHUP)
+        processes_.signal_all(interrupted_by_ ? SIGKILL : signal);
+      interrupted_by_ = signal;
+    }
+  }
+
+  void print_report() {
+    if (board_.stage != run_board::report_stage::written)
+      return;
+    std::string report = board_.report.data();
+    board_.stage = run_board::report_stage::blank;
+    if (!reports_.insert(report).second)
+      return;
+    say(report);
+    std::istringstream lines{report};
+    for (std::string line; std::getline(lines, line);)
+      if (!line.empty())
+        report_lines_.insert(line);
+  }
+
+  /// Every process gets the verdict, and most programs print it or die of it.
+  bool is_copy(std::string_view line) {
+    print_report();
+    return (!reports_.empty() && line.starts_with("terminate called") &&
+            line.ends_with("'actors::group_error'")) ||
+           std::ranges::any_of(report_lines_,
+                               [&](const std::string& each) { return line.ends_with(each); });
+  }
+
+  bool has_failed(int process) const {
+    const run_board::seat& seat = board_.seats.at(process);
+    return seat.status != 0 && !seat.is_written_off;
+  }
+
+  /// How long the processes that still run are given, if the job is past saving.
+  std::optional<clock::duration> allowance() const {
+    bool is_any_in_job = false;
+    bool is_any_needed = false;
+    for (int process = 0; process < count_; ++process) {
+      const run_board::seat& seat = board_.seats.at(process);
+      bool counts = processes_.is_running(process) && !seat.is_written_off;
+      is_any_needed = is_any_needed || counts;
+      is_any_in_job = is_any_in_job || (counts && seat.jobs > 0);
+    }
+    if (board_.has_stragglers || !is_any_needed)
+      return straggler_time;
+    bool is_broken = std::ranges::any_of(
+        ended_, [&](int process) { return board_.has_failed || has_failed(process); });
+    // Processes that are in a job get a verdict, and may recover.
+    if (interrupted_by_ || (is_broken && !is_any_in_job))
+      return grace_time;
+    return std::nullopt;
+  }
+
+  void end_stragglers() {
+    clock::time_point now = clock::now();
+    std::optional<clock::duration> allowed = allowance();
+    if (!allowed || std::ssize(ended_) == count_)
+      hopeful_at_ = now;
+    else if (!terminated_at_ && now - hopeful_at_ >= *allowed)
+      terminate(now);
+    if (terminated_at_ && now - *terminated_at_ >= terminate_time)
+      processes_.signal_all(SIGKILL);
+  }
+
+  void terminate(clock::time_point now) {
+    terminated_at_ = now;
+    std::string left;
+    for (int process = 0; process < count_; ++process)
+      if (processes_.is_running(process))
+        left += (left.empty() ? "" : ", ") + std::to_string(process);
+    say("ending what is left of the job: process " + left);
+    processes_.signal_all(SIGTERM);
+  }
+
+  int conclude() const {
+    constexpr int signal_base = 128;
+    if (interrupted_by_)
+      return signal_base + *interrupted_by_;
+    if (board_.has_failed)
+      return 1;
+    if (auto first = std::ranges::find_if(ended_, [&](int process) { return has_failed(process); });
+        first != ended_.end()) {
+      int status = board_.seats.at(*first).status;
+      say(ending_text(*first, status));
+      return WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status);
+    }
+    for (int process : ended_)
+      if (const run_board::seat& seat = board_.seats.at(process); seat.is_written_off)
+        say(ending_text(process, seat.status) + ", and the job recovered without it");
+    return 0;
+  }
+
+  int count_;
+  int signals_;
+  children processes_;
+  run_board& board_;
+  std::deque<relay> relays_;
+  /// In the order of their ends.
+  std::vector<int> ended_;
+  std::set<std::string> reports_;
+  std::set<std::string> report_lines_;
+  std::optional<int> interrupted_by_;
+  clock::time_point hopeful_at_ = clock::now();
+  std::optional<clock::time_point> terminated_at_;
+};
+
+} // namespace
+
+int run(const launch_request& asked) {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    rlim_t wanted = 2 * static_cast<rlim_t>(asked.processes) + 64;
+    files.rlim_cur = std::clamp(wanted, files.rlim_cur, files.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  sigset_t taken;
+  sigset_t original;
+  sigemptyset(&taken);
+  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
+    sigaddset(&taken, signal);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &taken, &original);
+  int signals = checked(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK), "watch signals");
+  return local_job{asked, original, signals}.see_through();
+}
+
+} // namespace command

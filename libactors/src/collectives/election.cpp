@@ -1,0 +1,157 @@
+#include "collectives/election.hpp"
+
+#include "reduce/reducer.hpp"
+#include "transport/tuning.hpp"
+
+#include <bit>
+
+namespace actors::detail {
+
+// Within a host, ballots go up a binomial tree to its first member. Those members vote among
+// themselves, and the tally comes back down the trees. So only one rank of a host uses the network,
+// and none sends more than about log(members) packets, whatever the calls are.
+election::election(links& wires, const roster& group, const link_layout& layout)
+    : links_(wires), group_(group), layout_(layout) {
+  if (layout.hosts.empty()) {
+    plan_doubling(layout.rank, layout.size, [](int member) { return member; });
+    return;
+  }
+  const std::vector<int>& near = layout.hosts[layout.own_host];
+  auto place = static_cast<std::size_t>(std::ranges::find(near, layout.rank) - near.begin());
+  std::vector<vote> down;
+  for (std::size_t bit = 1; (place & bit) == 0 && place + bit < near.size(); bit *= 2) {
+    votes_.push_back({vote::merge, near[place + bit]});
+    down.push_back({vote::send, near[place + bit]});
+  }
+  if (int parent = near[place & (place - 1)]; place != 0)
+    votes_.insert(votes_.end(), {{vote::send, parent}, {vote::adopt, parent}});
+  else
+    plan_doubling(static_cast<int>(layout.own_host), static_cast<int>(layout.hosts.size()),
+                  [&](int host) { return layout.hosts[host].front(); });
+  votes_.insert(votes_.end(), down.rbegin(), down.rend());
+}
+
+// Recursive doubling: in round k a voter swaps tallies with the one whose number differs in bit k.
+// Voters beyond the largest power of two hand their ballot to a partner first and adopt its tally
+// at the end. Every ballot is counted once.
+template <class MemberAt>
+void election::plan_doubling(int own, int count, MemberAt member_at) {
+  auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(count)));
+  auto add = [&](vote::action what, int voter) { votes_.push_back({what, member_at(voter)}); };
+  if (own >= core) {
+    add(vote::send, own - core);
+    add(vote::adopt, own - core);
+    return;
+  }
+  if (own + core < count)
+    add(vote::merge, own + core);
+  for (int bit = 1; bit < core; bit *= 2) {
+    add(vote::send, own ^ bit);
+    add(vote::merge, own ^ bit);
+  }
+  if (own + core < count)
+    add(vote::send, own + core);
+}
+
+election::load election::load_for(const call& made) const {
+  const call_args& args = made.args;
+  if (args.shape != extent::fixed || is_bare(args.what) || layout_.size == 1)
+    return load::nothing;
+  auto rounds = static_cast<std::size_t>(std::bit_width(layout_.size - 1U));
+  std::size_t room = std::max(tuning::ballot_bytes, tuning::ballots_bytes / rounds);
+  std::size_t input = made.input_bytes(layout_.size);
+  bool has_one_input = args.what == operation::broadcast || args.what == operation::scatter;
+  bool is_total = args.what == operation::all_reduce || args.what == operation::reduce;
+  if (is_total && (layout_.may_regroup(args.op) || (layout_.size == 2 && args.op.user == nullptr)))
+    return input <= room ? load::total : load::nothing;
+  return input <= room / (has_one_input ? 1 : layout_.size) ? load::inputs : load::nothing;
+}
+
+void election::begin(const call& made) {
+  call_ = &made;
+  tally_ = {made.fingerprint, made.fingerprint, made.balance};
+  votes_done_ = 0;
+  load_ = load_for(made);
+  cargo_.clear();
+  std::span<const std::byte> in = made.args.in;
+  if (load_ == load::total) {
+    cargo_.assign(in.begin(), in.end());
+  } else if (load_ == load::inputs && !in.empty()) {
+    tag head{static_cast<std::uint64_t>(layout_.rank), in.size()};
+    cargo_.resize((in.size() + 2 * sizeof head - 1) / sizeof head * sizeof head);
+    std::memcpy(cargo_.data(), &head, sizeof head);
+    std::memcpy(cargo_.data() + sizeof head, in.data(), in.size());
+  }
+}
+
+step_result election::advance() {
+  std::size_t before = votes_done_;
+  while (votes_done_ < votes_.size() && try_vote(votes_[votes_done_]))
+    ++votes_done_;
+  if (votes_done_ < votes_.size())
+    return votes_done_ > before ? step_result::moved : step_result::blocked;
+  bool is_agreed = tally_.lowest_fingerprint == tally_.highest_fingerprint && tally_.balance == 0;
+  return is_agreed ? step_result::complete : step_result::stranded;
+}
+
+bool election::try_vote(const vote& next) {
+  route peer{group_.ranks[next.member], group_.id};
+  if (next.what == vote::send)
+    return links_.try_send(peer,
+                           {.kind = packet_kind::ballot,
+                            .serial = tally_.lowest_fingerprint,
+                            .fingerprint = tally_.highest_fingerprint,
+                            .bytes = tally_.balance},
+                           cargo_);
+
+  std::optional<packet_view> arrived = links_.peek(peer);
+  if (!arrived)
+    return false;
+  ballot theirs{arrived->head.serial, arrived->head.fingerprint, arrived->head.bytes};
+  if (next.what == vote::adopt) {
+    tally_ = theirs;
+    cargo_.assign(arrived->payload.begin(), arrived->payload.end());
+  } else {
+    tally_ = {std::min(tally_.lowest_fingerprint, theirs.lowest_fingerprint),
+              std::max(tally_.highest_fingerprint, theirs.highest_fingerprint),
+              tally_.balance + theirs.balance};
+    merge_cargo(arrived->payload, next.member);
+  }
+  links_.pop(peer);
+  return true;
+}
+
+// Both ends of a swap put the lower member's total first, so they get the same bits.
+void election::merge_cargo(std::span<const std::byte> theirs, int from) {
+  if (tally_.lowest_fingerprint != tally_.highest_fingerprint) {
+    cargo_.clear();
+  } else if (load_ == load::inputs) {
+    cargo_.insert(cargo_.end(), theirs.begin(), theirs.end());
+  } else if (load_ == load::total) {
+    bool is_first = layout_.rank < from;
+    reducer{call_->args.op, *call_->args.type, layout_.size}.pair(
+        cargo_.data(), is_first ? cargo_.data() : theirs.data(),
+        is_first ? theirs.data() : cargo_.data(), call_->count);
+  }
+}
+
+void election::deliver() {
+  const call_args& args = call_->args;
+  if (args.out.empty())
+    return;
+  if (load_ == load::total) {
+    copy_bytes(args.out.data(), cargo_.data(), cargo_.size());
+    reducer{args.op, *args.type, layout_.size}.finish(args.out.data(), call_->count);
+    return;
+  }
+  inputs_.resize(static_cast<std::size_t>(layout_.size));
+  for (std::size_t at = 0; at < cargo_.size();) {
+    auto head = load_element<tag>(&cargo_[at]);
+    inputs_[head.member].in = &cargo_[at + sizeof head];
+    at += (head.bytes + 2 * sizeof head - 1) / sizeof head * sizeof head;
+  }
+  inputs_[layout_.rank].out = args.out.data();
+  perform_own(*call_, layout_.rank, {inputs_.data(), sizeof(exposure), layout_.size});
+}
+
+} // namespace actors::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "protocol/judge.hpp"
+
+namespace actors::detail {
+
+/// A job's verdicts so far, and which of them it has recovered from. It decides how a `shrink`
+/// comes out. Like the judge, it is free of threads and clocks.
+class docket {
+public:
+  void record(const std::shared_ptr<const verdict>& outcome);
+  void record(const regrouping& outcome);
+
+  /// Takes on what an earlier supervisor told the ranks.
+  void adopt(const snapshot& positions);
+
+  /// The first verdict that the job has not recovered from, or null.
+  std::shared_ptr<const verdict> first_open() const;
+
+  /// The verdict `lost` that names `rank`, or null.
+  std::shared_ptr<const verdict> loss_of(int rank) const;
+
+  /// Completes or refuses a `shrink` that all its members have come to, if there is one.
+  judgement settle_meetings(const wait_graph& graph) const;
+
+private:
+  bool is_cured(const std::shared_ptr<const verdict>& outcome) const;
+  std::shared_ptr<const verdict> refusal(const wait_graph& graph) const;
+  regrouping regroup(const wait_graph& graph, const frontier& meeting) const;
+
+  std::vector<std::shared_ptr<const verdict>> verdicts_;
+  std::vector<regrouping> regroupings_;
+};
+
+/// Takes out of each open meeting the ranks that will never come: the lost, the ended, and those
+/// that have dropped the broken communicator. It must precede the making of a `wait_graph`.
+void narrow_meetings(snapshot& positions);
+
+} // namespace actors::detail

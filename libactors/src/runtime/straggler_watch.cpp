@@ -1,0 +1,76 @@
+#include "runtime/straggler_watch.hpp"
+
+#include "protocol/text.hpp"
+
+#include <fmt/format.h>
+
+namespace actors::detail {
+
+namespace {
+
+/// How long after a verdict the ranks that hold up the job's end are named.
+constexpr seconds straggler_time{5};
+
+/// How long other processes wait for them once a rank has given up.
+constexpr seconds dismissal_time{3};
+
+} // namespace
+
+void straggler_watch::begin_body() {
+  has_ended_.assign(has_ended_.size(), false);
+  ended_ = 0;
+  has_any_returned_ = has_dismissed_ = false;
+  given_up_at_.reset();
+}
+
+void straggler_watch::on_lost(int rank) {
+  ended_ += has_ended_[rank] ? 0 : 1;
+  has_ended_[rank] = true;
+}
+
+void straggler_watch::on_farewell(const farewell& last, seconds now) {
+  on_lost(last.rank);
+  has_any_returned_ = true;
+  bool is_the_failure = open_ && open_->kind == fault::failed &&
+                        std::ranges::binary_search(open_->suspects, last.rank);
+  if (last.has_given_up && !is_the_failure && !given_up_at_)
+    given_up_at_ = now;
+}
+
+void straggler_watch::on_verdict(const std::shared_ptr<const verdict>& open, seconds now) {
+  if (open == open_ || (open && open->is_cancellation()))
+    return;
+  if (open_)
+    given_up_at_.reset();
+  open_ = open;
+  opened_at_ = now;
+  has_warned_ = false;
+}
+
+// Until some rank gives up, those that run on may be on their way to a shrink.
+bool straggler_watch::review(seconds now, bool is_any_shrinking) {
+  if (!open_ || have_all_ended())
+    return false;
+  bool is_hopeless = !is_any_shrinking && (now - given_up_at_.value_or(now) >= dismissal_time ||
+                                           now - opened_at_ >= settings_.timeout + dismissal_time);
+  bool dismisses = is_hopeless && !std::exchange(has_dismissed_, true) && settings_.enlisted;
+  if (has_any_returned_ && (dismisses || now - opened_at_ >= straggler_time) &&
+      !std::exchange(has_warned_, true)) {
+    std::vector<int> late = ranks_where(has_ended_, false);
+    settings_.log(log_level::warning,
+                  fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
+                              to_string(open_->kind), rank_list(open_->suspects),
+                              late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
+  }
+  return dismisses;
+}
+
+std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted) {
+  std::vector<int> ranks;
+  for (std::size_t rank = 0; rank < flags.size(); ++rank)
+    if (flags[rank] == wanted)
+      ranks.push_back(static_cast<int>(rank));
+  return ranks;
+}
+
+} // namespace actors::detail

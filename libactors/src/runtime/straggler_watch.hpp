@@ -1,0 +1,43 @@
+#pragma once
+
+#include "collectives/messages.hpp"
+#include "runtime/settings.hpp"
+
+namespace actors::detail {
+
+/// Follows which ranks have ended. A job ends only when all have, so after a verdict it names those
+/// that run on, and says when the other processes should stop waiting for them.
+class straggler_watch {
+public:
+  straggler_watch(const settings& job, int ranks) : settings_(job), has_ended_(ranks) {}
+
+  void begin_body();
+  void on_lost(int rank);
+  void on_farewell(const farewell& last, seconds now);
+
+  /// `open` is the job's first verdict that stands, or null.
+  void on_verdict(const std::shared_ptr<const verdict>& open, seconds now);
+
+  bool have_all_ended() const { return ended_ == std::ssize(has_ended_); }
+  bool is_waiting() const { return open_ && !(has_warned_ && has_dismissed_); }
+
+  /// Warns if it is time to. Returns true once, when it is time to leave the stragglers behind.
+  bool review(seconds now, bool is_any_shrinking);
+
+private:
+  const settings& settings_;
+  std::vector<bool> has_ended_;
+  int ended_ = 0;
+  bool has_any_returned_ = false;
+  std::shared_ptr<const verdict> open_;
+  seconds opened_at_{0};
+  /// When a rank first ended without trying to recover.
+  std::optional<seconds> given_up_at_;
+  bool has_warned_ = false;
+  bool has_dismissed_ = false;
+};
+
+/// An ascending list of the indexes at which `flags` is `wanted`.
+std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted);
+
+} // namespace actors::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "protocol/placement.hpp"
+#include "transport/doorbell.hpp"
+#include "transport/transport.hpp"
+
+#include <functional>
+#include <string>
+
+namespace actors::detail {
+
+/// One process's packet streams to the ranks on other hosts. Any thread may use it.
+class network {
+public:
+  /// Takes a process that cannot be reached, and why.
+  using trouble_handler = std::function<void(int process, const std::string& why)>;
+
+  virtual ~network() = default;
+
+  /// What peers need in order to reach this process.
+  virtual std::string address() const = 0;
+
+  /// Connects to the processes of the other hosts, within `limit`, and starts carrying packets.
+  /// `addresses` are by process. The references must last until `close`.
+  virtual void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
+                    trouble_handler on_trouble, seconds limit) = 0;
+
+  /// No bell rings and no handler is called after it.
+  virtual void close() = 0;
+
+  /// Copies a packet from the rank `from` into its stream, unless that is full.
+  virtual bool try_send(int from, route to, const envelope& head,
+                        std::span<const std::byte> payload) = 0;
+
+  /// Polls, and moves what has arrived for `rank` into `arrived`, which must be empty.
+  virtual void collect(int rank, std::vector<letter>& arrived) = 0;
+
+  /// A rank is about to stop polling, and needs its bell rung at the next arrival.
+  virtual void rest() = 0;
+};
+
+/// Loads UCX and starts it. Throws `error`, with the reason, if that cannot be done.
+std::unique_ptr<network> start_ucx();
+
+} // namespace actors::detail

@@ -1,0 +1,190 @@
+#include "transport/routed_transport.hpp"
+
+namespace actors::detail {
+
+namespace {
+
+communicator_id lane_of(const envelope& head) {
+  return head.is_collective ? head.communicator : route::transfer_lane;
+}
+
+} // namespace
+
+routed_transport::routed_transport(int rank, routes ways)
+    : rank_(rank), ways_(std::move(ways)), threads_(rank, ways_.memory, ways_.bells),
+      letters_(rank, ways_.postman),
+      signals_(ways_.segment->signals_of(ways_.where.place_of(rank))),
+      parts_(*ways_.segment, ways_.where.place_of(rank)),
+      places_(static_cast<std::size_t>(ways_.where.size()), -1) {
+  host_segment& segment = *ways_.segment;
+  int own = ways_.where.place_of(rank);
+  for (int peer = 0; peer < ways_.where.size(); ++peer) {
+    if (!ways_.where.is_on_this_host(peer))
+      continue;
+    int place = places_[peer] = ways_.where.place_of(peer);
+    neighbours_.push_back({peer,
+                           {segment.ring(own, place), segment.piece_bytes()},
+                           {segment.ring(place, own), segment.piece_bytes()},
+                           &segment.signals_of(place)});
+  }
+}
+
+std::size_t routed_transport::eager_limit(int peer) const {
+  return shares_memory(peer) ? threads_.eager_limit(peer) : tuning::eager_bytes;
+}
+
+bool routed_transport::try_send(route to, const envelope& head,
+                                std::span<const std::byte> payload) {
+  if (is_between_threads(to))
+    return threads_.try_send(to, head, payload);
+  envelope marked = head;
+  if (to.lane != route::transfer_lane) {
+    marked.is_collective = true;
+    marked.communicator = to.lane;
+  }
+  std::size_t piece = piece_bytes();
+  if (payload.size() <= piece)
+    return try_send_piece(to, marked, payload);
+
+  if (head.kind == packet_kind::data)
+    marked.bytes = payload.size();
+  for (std::size_t& sent = sent_[to]; sent < payload.size(); sent += piece) {
+    marked.continues = sent + piece < payload.size();
+    if (!try_send_piece(to, marked, payload.subspan(sent, std::min(piece, payload.size() - sent))))
+      return false;
+  }
+  sent_.erase(to);
+  return true;
+}
+
+bool routed_transport::try_send_piece(route to, const envelope& head,
+                                      std::span<const std::byte> payload) {
+  bool is_sent = false;
+  if (neighbour* peer = neighbour_of(to.peer)) {
+    is_sent = peer->out.try_push(head, payload);
+    bool is_pressing = !is_sent && peer->out.complain();
+    if (is_pressing)
+      peer->signals->is_pressed.store(1);
+    if (is_sent || is_pressing)
+      ways_.bells[to.peer].ring();
+  } else {
+    is_sent = ways_.fabric ? ways_.fabric->try_send(rank_, to, head, payload)
+                           : letters_.try_send(to, head, payload);
+  }
+  if (!is_sent)
+    relieve_full_rings();
+  return is_sent;
+}
+
+// A packet is used where it lies in the ring, unless it is for another lane or in several pieces.
+std::optional<packet_view> routed_transport::peek(route from) {
+  if (is_between_threads(from))
+    return threads_.peek(from);
+  neighbour* peer = neighbour_of(from.peer);
+  for (;;) {
+    if (letters_.has_unread())
+      if (std::optional<packet_view> kept = letters_.peek(from))
+        return kept;
+    if (peer == nullptr && collect_from_network())
+      continue;
+    std::optional<packet_view> next = peer != nullptr ? peer->in.peek() : std::nullopt;
+    if (!next)
+      break;
+    if (lane_of(next->head) == from.lane && !next->head.continues && !incomplete_.contains(from))
+      return next;
+    set_aside(*peer, *next);
+  }
+  relieve_full_rings();
+  return std::nullopt;
+}
+
+void routed_transport::pop(route from) {
+  if (is_between_threads(from))
+    threads_.pop(from);
+  else if (letters_.has_unread() && letters_.peek(from))
+    letters_.pop(from);
+  else if (neighbour_of(from.peer)->in.pop())
+    ways_.bells[from.peer].ring();
+}
+
+// The call that it is for may have been polled already, so the rank must not go to sleep on it.
+void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
+  route way{from.rank, lane_of(packet.head)};
+  auto begun = incomplete_.find(way);
+  if (begun != incomplete_.end() && packet.head.continues)
+    begun->second.payload.insert(begun->second.payload.end(), packet.payload.begin(),
+                                 packet.payload.end());
+  else
+    accept({way, packet.head, {packet.payload.begin(), packet.payload.end()}});
+  if (from.in.pop())
+    ways_.bells[from.rank].ring();
+  ways_.bells[rank_].ring();
+}
+
+void routed_transport::accept(letter arrived) {
+  bool continues = arrived.head.continues;
+  auto begun = incomplete_.find(arrived.from);
+  if (begun == incomplete_.end() && !continues) {
+    letters_.accept(std::move(arrived));
+  } else if (begun == incomplete_.end()) {
+    if (arrived.head.kind == packet_kind::data)
+      arrived.payload.reserve(arrived.head.bytes);
+    route from = arrived.from;
+    incomplete_.emplace(from, std::move(arrived));
+  } else {
+    std::vector<std::byte>& whole = begun->second.payload;
+    whole.insert(whole.end(), arrived.payload.begin(), arrived.payload.end());
+    if (!continues)
+      letters_.accept(std::move(incomplete_.extract(begun).mapped()));
+  }
+}
+
+// Schedules count on links that buffer. A ring is short, so a rank that is held up itself empties
+// those that hold up others: no cycle of ranks can then wait for room.
+void routed_transport::relieve_full_rings() {
+  if (signals_.is_pressed.load(std::memory_order_relaxed) == 0)
+    return;
+  signals_.is_pressed.exchange(0);
+  for (neighbour& each : neighbours_) {
+    if (!each.in.take_complaint())
+      continue;
+    if (std::optional<packet_view> oldest = each.in.is_full() ? each.in.peek() : std::nullopt)
+      set_aside(each, *oldest);
+    each.in.give_back();
+    ways_.bells[each.rank].ring();
+  }
+}
+
+bool routed_transport::collect_from_network() {
+  if (!ways_.fabric)
+    return false;
+  ways_.fabric->collect(rank_, collected_);
+  if (collected_.empty())
+    return false;
+  for (letter& each : collected_)
+    accept(std::move(each));
+  collected_.clear();
+  ways_.bells[rank_].ring();
+  return true;
+}
+
+void routed_transport::rest() {
+  if (ways_.fabric)
+    ways_.fabric->rest();
+}
+
+std::unique_ptr<channel> routed_transport::open_channel(const std::shared_ptr<const roster>& group,
+                                                        int rank) {
+  bool is_own = ways_.where.count_own(group->ranks) == group->ranks.size();
+  return is_own ? threads_.open_channel(group, rank) : nullptr;
+}
+
+std::unique_ptr<channel> routed_transport::open_board(const std::shared_ptr<const roster>& group,
+                                                      int rank) {
+  if (std::ssize(group->ranks) > tuning::most_flat_members ||
+      std::ranges::any_of(group->ranks, [&](int peer) { return places_[peer] < 0; }))
+    return nullptr;
+  return std::make_unique<segment_board>(*this, parts_, ways_.where, group, rank, ways_.bells);
+}
+
+} // namespace actors::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "protocol/placement.hpp"
+#include "transport/descriptor.hpp"
+#include "transport/doorbell.hpp"
+#include "transport/shared/board.hpp"
+
+#include <thread>
+
+namespace actors::detail {
+
+/// The memory that the processes of a job on one host share. It has no name and takes no room in
+/// /dev/shm, and a page of it exists only once it is used. All zeroes is its first state, and it
+/// holds no pointer and no lock, so a process may die at any point.
+///
+/// Ranks are known here by their place among the ranks of the host.
+class host_segment {
+public:
+  /// What others signal to one rank.
+  struct alignas(2 * tuning::cache_line) signals {
+    std::atomic<std::uint32_t> bell;
+    /// A ring to this rank is full.
+    std::atomic<std::uint32_t> is_pressed;
+    /// The listeners, as bits, that another process has rung for.
+    std::atomic<std::uint32_t> rung;
+    /// In the first rank of a process: counts those rings for all its ranks.
+    std::atomic<std::uint32_t> porter;
+  };
+
+  /// One rank's part of the board of a communicator.
+  struct board_part {
+    flat_board::row slots;
+    /// The other members that will not read it again.
+    std::atomic<std::uint32_t> leavers{0};
+  };
+
+  static constexpr std::size_t parts_per_rank = 4096;
+
+  /// Makes the memory for this host. Throws `error`, with what is needed.
+  static descriptor create(const placement& where);
+
+  /// Maps what `create` made, and moves the bells of the host's ranks into it. Those of this
+  /// process must be connected. Both arguments must outlive it.
+  host_segment(const descriptor& memory, const placement& where, doorbells& bells);
+  host_segment(const host_segment&) = delete;
+  host_segment& operator=(const host_segment&) = delete;
+  ~host_segment();
+
+  /// Stops passing other processes' rings on to this one's actors.
+  void dismiss_porter();
+
+  std::size_t piece_bytes() const { return layout_.piece; }
+  signals& signals_of(int place) const { return reinterpret_cast<signals*>(base_)[place]; }
+  std::byte* part_of(int place, std::size_t index) const;
+  std::byte* ring(int from, int to) const;
+
+private:
+  struct layout {
+    explicit layout(const placement& where);
+
+    std::size_t places;
+    std::size_t piece;
+    std::size_t parts_at;
+    std::size_t rings_at;
+    std::size_t bytes;
+  };
+
+  void carry_rings();
+
+  const placement& where_;
+  doorbells& bells_;
+  layout layout_;
+  std::byte* base_;
+  std::atomic<bool> is_closing_{false};
+  std::thread porter_;
+};
+
+} // namespace actors::detail

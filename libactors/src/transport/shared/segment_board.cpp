@@ -1,0 +1,78 @@
+#include "transport/shared/segment_board.hpp"
+
+#include "actors/error.hpp"
+#include "reduce/reducer.hpp"
+
+#include <new>
+
+namespace actors::detail {
+
+host_segment::board_part& part_store::at(int place, std::size_t index) const {
+  return *std::launder(reinterpret_cast<host_segment::board_part*>(segment_.part_of(place, index)));
+}
+
+std::size_t part_store::take() {
+  auto free = std::ranges::find_if(retired_, [&](const retiree& each) {
+    return std::cmp_equal(at(place_, each.index).leavers.load(std::memory_order_acquire),
+                          each.readers);
+  });
+  if (free == retired_.end() && never_used_ == host_segment::parts_per_rank)
+    throw error{"it has more than " + std::to_string(host_segment::parts_per_rank) +
+                " communicators in use with other processes"};
+  std::size_t index = free != retired_.end() ? free->index : never_used_++;
+  if (free != retired_.end())
+    retired_.erase(free);
+  new (segment_.part_of(place_, index)) host_segment::board_part;
+  return index;
+}
+
+segment_board::segment_board(links& wires, part_store& parts, const placement& where,
+                             std::shared_ptr<const roster> group, int rank, doorbells& bells)
+    : links_(wires), parts_(parts), where_(where), group_(std::move(group)), rank_(rank),
+      bells_(bells) {}
+
+segment_board::~segment_board() {
+  for (int member = 0; member < heard_; ++member)
+    if (member != rank_)
+      known_[member]->leavers.fetch_add(1, std::memory_order_release);
+  if (own_index_)
+    parts_.retire(*own_index_, static_cast<int>(group_->ranks.size()) - 1);
+}
+
+void segment_board::begin(const call& made) {
+  if (board_) [[likely]]
+    board_->begin(made);
+  else
+    first_call_ = &made;
+}
+
+step_result segment_board::advance(effort allowed) {
+  return board_ ? board_->advance(allowed) : assemble();
+}
+
+step_result segment_board::assemble() {
+  std::size_t own = own_index_ ? *own_index_ : own_index_.emplace(parts_.take());
+  auto size = static_cast<int>(group_->ranks.size());
+  auto route_to = [&](int member) { return route{group_->ranks[member], group_->id}; };
+  for (; told_ < size; ++told_)
+    if (told_ != rank_ && !links_.try_send(route_to(told_), {}, std::as_bytes(std::span{&own, 1})))
+      return step_result::blocked;
+  for (; heard_ < size; ++heard_) {
+    std::size_t index = own;
+    if (heard_ != rank_) {
+      std::optional<packet_view> arrived = links_.peek(route_to(heard_));
+      if (!arrived)
+        return step_result::blocked;
+      index = load_element<std::size_t>(arrived->payload.data());
+      links_.pop(route_to(heard_));
+    }
+    known_[heard_] = &parts_.at(where_.place_of(group_->ranks[heard_]), index);
+  }
+  std::array<flat_board::row*, tuning::most_flat_members> rows{};
+  for (int member = 0; member < size; ++member)
+    rows[member] = &known_[member]->slots;
+  board_.emplace(std::make_shared<flat_board>(rows), group_, rank_, bells_).begin(*first_call_);
+  return step_result::moved;
+}
+
+} // namespace actors::detail

@@ -1,0 +1,333 @@
+// Packets between hosts, as UCX's active messages. A process has one worker, which is driven by
+// whichever rank is polling, and otherwise by a thread that minds it.
+//
+// A packet is copied on both sides. UCX thus never holds a caller's buffer, and a rank can leave a
+// call at once when a peer is lost.
+
+#include "actors/call_info.hpp"
+#include "reduce/reducer.hpp"
+#include "transport/network.hpp"
+#include "transport/ucx/ucx_api.hpp"
+
+#include <fmt/format.h>
+
+#include <condition_variable>
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include <poll.h>
+
+namespace actors::detail {
+
+namespace {
+
+class ucx_network final : public network {
+public:
+  ucx_network() : ucx_(ucx_api::load()), context_(ucx_.start_context(), ucx_.ucp_cleanup) {
+    ucp_worker_params_t wanted{};
+    wanted.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
+    wanted.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+    ucp_worker_h worker = nullptr;
+    ucx_.check(ucx_.ucp_worker_create(context_.get(), &wanted, &worker), "make a worker");
+    worker_ = {worker, ucx_.ucp_worker_destroy};
+    ucx_.check(ucx_.ucp_worker_get_efd(worker, &events_), "wait for events");
+
+    ucp_am_handler_param_t handler{};
+    handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                         UCP_AM_HANDLER_PARAM_FIELD_ARG;
+    handler.cb = on_arrival;
+    handler.arg = this;
+    ucx_.check(ucx_.ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
+  }
+
+  ~ucx_network() override { close(); }
+
+  std::string address() const override {
+    ucp_address_t* own = nullptr;
+    std::size_t length = 0;
+    ucx_.check(ucx_.ucp_worker_get_address(worker_.get(), &own, &length), "give its address");
+    std::string bytes{reinterpret_cast<const char*>(own), length};
+    ucx_.ucp_worker_release_address(worker_.get(), own);
+    return bytes;
+  }
+
+  void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
+            trouble_handler on_trouble, seconds limit) override {
+    where_ = &where;
+    bells_ = &bells;
+    on_trouble_ = std::move(on_trouble);
+    inboxes_.resize(static_cast<std::size_t>(where.own().ranks));
+    peers_.reserve(addresses.size());
+    for (std::string& each : addresses)
+      peers_.push_back({this, static_cast<int>(peers_.size()), std::move(each)});
+    greet_all(limit);
+    minder_ = std::thread{[this] { mind(); }};
+  }
+
+  // A body ends only when all ranks have, so whatever is still under way is for nobody.
+  void close() override {
+    std::unique_lock lock{mutex_};
+    if (std::exchange(is_closed_, true))
+      return;
+    wake_minder_.notify_one();
+    ucx_.ucp_worker_signal(worker_.get());
+    lock.unlock();
+    if (minder_.joinable())
+      minder_.join();
+    ucp_request_param_t abruptly{};
+    abruptly.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
+    abruptly.flags = UCP_EP_CLOSE_FLAG_FORCE;
+    for (const peer& each : peers_)
+      if (each.endpoint != nullptr)
+        if (void* request = ucx_.ucp_ep_close_nbx(each.endpoint, &abruptly);
+            UCS_PTR_IS_PTR(request))
+          ucx_.ucp_request_free(request);
+    progress();
+    worker_.reset();
+  }
+
+  bool try_send(int from, route to, const envelope& head,
+                std::span<const std::byte> payload) override {
+    std::scoped_lock lock{mutex_};
+    peer& target = peers_[where_->process_of(to.peer)];
+    if (target.backlog >= tuning::network_backlog) {
+      progress_for_rank();
+      target.is_full = true;
+      return false;
+    }
+    // Nothing is owed to a peer that is out of reach: the verdict will end the call.
+    if (!target.has_failed)
+      send(target, {target.sent++, from, to.peer, to.lane, head}, payload);
+    return true;
+  }
+
+  void collect(int rank, std::vector<letter>& arrived) override {
+    std::scoped_lock lock{mutex_};
+    std::vector<letter>& inbox = inboxes_[rank - where_->own().first_rank];
+    if (inbox.empty())
+      progress_for_rank();
+    arrived.swap(inbox);
+  }
+
+  void rest() override {
+    std::scoped_lock lock{mutex_};
+    is_wanted_ = true;
+    wake_minder_.notify_one();
+  }
+
+private:
+  struct header {
+    /// Counts the packets between two processes, which UCX may deliver out of order.
+    std::uint64_t number;
+    int from;
+    /// `no_rank` in a greeting.
+    int to;
+    communicator_id lane;
+    envelope head;
+  };
+
+  struct peer {
+    ucx_network* owner;
+    int process;
+    std::string address;
+    ucp_ep_h endpoint = nullptr;
+    bool has_greeted = false;
+    bool has_failed = false;
+    bool is_full = false;
+    std::size_t backlog = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    /// The packets that have overtaken another, each with its recipient.
+    std::map<std::uint64_t, std::pair<int, letter>> ahead = {};
+  };
+
+  struct outgoing {
+    std::size_t weight() const { return sizeof(outgoing) + payload.size(); }
+
+    peer* target = nullptr;
+    header front{};
+    std::vector<std::byte> payload;
+    std::list<outgoing>::iterator place;
+  };
+
+  // UCX 1.13 can abort a process whose peer dies while the two are connecting. So all connect
+  // before any body runs, which also shows at once if they cannot.
+  void greet_all(seconds limit) {
+    std::vector<peer*> silent;
+    for (peer& each : peers_) {
+      if (where_->at(each.process).host == where_->own().host || !connect(each))
+        continue;
+      send(each, {0, where_->own().first_rank, no_rank, 0, {}}, {});
+      silent.push_back(&each);
+    }
+    for (auto began = std::chrono::steady_clock::now(); !silent.empty();) {
+      if (ucx_.ucp_worker_progress(worker_.get()) == 0)
+        std::this_thread::sleep_for(std::chrono::microseconds{100});
+      if (std::chrono::steady_clock::now() - began > limit)
+        fail(*silent.back(), UCS_ERR_TIMED_OUT);
+      std::erase_if(silent, [](const peer* each) {
+        return each->has_failed || (each->has_greeted && each->backlog == 0);
+      });
+    }
+  }
+
+  void send(peer& target, const header& front, std::span<const std::byte> payload) {
+    if (spares_.empty())
+      spares_.emplace_back();
+    outgoing& packet = spares_.front();
+    packet.target = &target;
+    packet.front = front;
+    packet.payload.assign(payload.begin(), payload.end());
+
+    ucp_request_param_t how{};
+    how.op_attr_mask =
+        UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS;
+    how.flags = UCP_AM_SEND_FLAG_EAGER;
+    how.cb.send = on_sent;
+    how.user_data = &packet;
+    void* request = ucx_.ucp_am_send_nbx(target.endpoint, 0, &packet.front, sizeof packet.front,
+                                         packet.payload.data(), packet.payload.size(), &how);
+    if (UCS_PTR_IS_ERR(request)) {
+      fail(target, UCS_PTR_STATUS(request));
+    } else if (request != nullptr) {
+      target.backlog += packet.weight();
+      packet.place = spares_.begin();
+      in_flight_.splice(in_flight_.end(), spares_, packet.place);
+      // The rank may be done with its call, and not poll again.
+      wake_if_asleep();
+    }
+  }
+
+  bool connect(peer& target) {
+    ucp_ep_params_t wanted{};
+    wanted.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
+                        UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    wanted.address = reinterpret_cast<const ucp_address_t*>(target.address.data());
+    wanted.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+    wanted.err_handler = {[](void* whose, ucp_ep_h /*endpoint*/, ucs_status_t status) {
+                            auto& failed = *static_cast<peer*>(whose);
+                            failed.owner->fail(failed, status);
+                          },
+                          &target};
+    if (ucs_status_t status = ucx_.ucp_ep_create(worker_.get(), &wanted, &target.endpoint))
+      fail(target, status);
+    return !target.has_failed;
+  }
+
+  void fail(peer& target, ucs_status_t status) {
+    if (!std::exchange(target.has_failed, true) && !is_closed_)
+      on_trouble_(target.process,
+                  fmt::format("process {} cannot reach it through UCX: {}; choose a device in "
+                              "UCX_NET_DEVICES, or set ACTORS_UCX=0",
+                              where_->self(), ucx_.ucs_status_string(status)));
+  }
+
+  static void on_sent(void* request, ucs_status_t status, void* whose) {
+    auto& packet = *static_cast<outgoing*>(whose);
+    peer& target = *packet.target;
+    ucx_network& self = *target.owner;
+    self.ucx_.ucp_request_free(request);
+    if (status != UCS_OK)
+      self.fail(target, status);
+    target.backlog -= packet.weight();
+    self.spares_.splice(self.spares_.begin(), self.in_flight_, packet.place);
+    if (std::exchange(target.is_full, false) && !self.is_closed_)
+      for (int rank : self.where_->ranks_of(self.where_->self()))
+        (*self.bells_)[rank].ring();
+  }
+
+  static ucs_status_t on_arrival(void* whose, const void* front, std::size_t front_length,
+                                 void* data, std::size_t length,
+                                 const ucp_am_recv_param_t* /*how*/) {
+    auto& self = *static_cast<ucx_network*>(whose);
+    if (front_length == sizeof(header) && !self.is_closed_)
+      self.accept(load_element<header>(static_cast<const std::byte*>(front)),
+                  {static_cast<const std::byte*>(data), length});
+    return UCS_OK;
+  }
+
+  void accept(const header& front, std::span<const std::byte> payload) {
+    if (front.from < 0 || front.from >= where_->size())
+      return;
+    peer& source = peers_[where_->process_of(front.from)];
+    source.has_greeted = true;
+    if (!where_->is_own(front.to))
+      return;
+    source.ahead.try_emplace(
+        front.number, front.to,
+        letter{{front.from, front.lane}, front.head, {payload.begin(), payload.end()}});
+    for (; auto next = source.ahead.extract(source.received); ++source.received) {
+      auto& [rank, packet] = next.mapped();
+      inboxes_[rank - where_->own().first_rank].push_back(std::move(packet));
+      (*bells_)[rank].ring();
+    }
+  }
+
+  void progress() {
+    while (ucx_.ucp_worker_progress(worker_.get()) != 0) {
+    }
+  }
+
+  void progress_for_rank() {
+    was_polled_ = true;
+    is_wanted_ = false;
+    ucx_.ucp_worker_progress(worker_.get());
+  }
+
+  void wake_if_asleep() {
+    if (std::exchange(is_asleep_, false))
+      ucx_.ucp_worker_signal(worker_.get());
+  }
+
+  // While ranks poll, the minder only looks in now and then: waiting on the worker's descriptor
+  // would wake it for every packet.
+  void mind() {
+    constexpr std::chrono::milliseconds nap{2};
+    std::unique_lock lock{mutex_};
+    while (!is_closed_) {
+      if (std::exchange(was_polled_, false) && !is_wanted_) {
+        wake_minder_.wait_for(lock, nap);
+        continue;
+      }
+      bool has_moved = ucx_.ucp_worker_progress(worker_.get()) != 0;
+      is_asleep_ = !has_moved && ucx_.ucp_worker_arm(worker_.get()) != UCS_ERR_BUSY;
+      pollfd watched{events_, POLLIN, 0};
+      int limit = is_asleep_ ? -1 : 0;
+      lock.unlock();
+      poll(&watched, 1, limit);
+      lock.lock();
+      is_asleep_ = false;
+    }
+  }
+
+  const ucx_api& ucx_;
+  std::list<outgoing> spares_;
+  std::list<outgoing> in_flight_;
+  std::vector<peer> peers_;
+  std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
+  std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_{nullptr, nullptr};
+  int events_ = -1;
+
+  const placement* where_ = nullptr;
+  doorbells* bells_ = nullptr;
+  trouble_handler on_trouble_;
+  std::vector<std::vector<letter>> inboxes_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_minder_;
+  bool was_polled_ = false;
+  bool is_wanted_ = false;
+  bool is_asleep_ = false;
+  bool is_closed_ = false;
+  std::thread minder_;
+};
+
+} // namespace
+
+std::unique_ptr<network> start_ucx() {
+  return std::make_unique<ucx_network>();
+}
+
+} // namespace actors::detail

@@ -1,0 +1,38 @@
+get_property(layers GLOBAL PROPERTY actors_layers)
+actors_add_test(wire SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+
+# The suites for one process run again in each other placement. UCX stays on loopback.
+foreach(placement processes mixed hosts)
+  foreach(suite collectives verdicts)
+    add_test(NAME ${suite}-on-${placement} COMMAND test-${suite})
+    set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements ENVIRONMENT
+      "ACTORS_TEST_PLACEMENT=${placement};ACTORS_TEST_PROGRAMS=40;ACTORS_UCX=1;UCX_NET_DEVICES=lo")
+  endforeach()
+endforeach()
+
+if(NOT ACTORS_BUILD_APPS)
+  return()
+endif()
+add_executable(scenario scenario.cpp)
+actors_target_defaults(scenario)
+target_compile_options(scenario PRIVATE -Og)
+target_link_libraries(scenario PRIVATE actors::actors)
+
+actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp
+  LIBRARIES job_support actors::actors)
+add_dependencies(test-cluster scenario actors-command)
+target_compile_definitions(test-cluster PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>")
+set_tests_properties(cluster PROPERTIES ENVIRONMENT UCX_NET_DEVICES=lo)
+
+# An MPI is not instrumented, and leaks at exit.
+foreach(mpi openmpi mpich)
+  string(TOUPPER ACTORS_${mpi}_WRAPPER wrapper)
+  if(${wrapper} AND NOT ACTORS_SANITIZE)
+    add_executable(scenario-${mpi} "${PROJECT_SOURCE_DIR}/examples/from_mpi.cpp")
+    actors_target_defaults(scenario-${mpi})
+    target_compile_options(scenario-${mpi} PRIVATE -O0)
+    target_link_libraries(scenario-${mpi} PRIVATE actors::actors)
+    actors_link_mpi(scenario-${mpi} "${${wrapper}}")
+    add_dependencies(test-cluster scenario-${mpi})
+  endif()
+endforeach()

@@ -1,0 +1,209 @@
+// The program that the tests start as real processes. Its first argument names what it does.
+
+#include <actors/actors.hpp>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include <unistd.h>
+
+namespace {
+
+using actors::communicator;
+using words = std::vector<std::string>;
+using clock = std::chrono::steady_clock;
+
+void say(const std::string& line) {
+  std::puts(line.c_str());
+  std::fflush(stdout);
+}
+
+std::string text_of(const std::vector<int>& numbers) {
+  std::string text;
+  for (int each : numbers)
+    text += " " + std::to_string(each);
+  return text;
+}
+
+void require(bool is_right, int line = __builtin_LINE()) {
+  if (!is_right)
+    throw std::logic_error{"a wrong result at line " + std::to_string(line)};
+}
+
+std::string text_of(const actors::group_error& error) {
+  return std::string{to_string(error.kind())} + text_of(error.suspects());
+}
+
+/// One call of each kind in turn, small and large, with its result checked.
+void take_step(const communicator& group, int step) {
+  int size = group.size();
+  int next = (group.rank() + 1) % size;
+  int before = (group.rank() + size - 1) % size;
+  std::vector<int> data(step % 2 == 0 ? 3 : 50'000, group.rank());
+  std::vector<int> out(data.size());
+  if (step % 7 < 3) {
+    group.all_reduce(data, actors::sum);
+    require(data.back() == size * (size - 1) / 2);
+  } else if (step % 7 == 3) {
+    group.async().broadcast(data, step % size).wait();
+    require(data.back() == step % size);
+  } else if (step % 7 == 4) {
+    group.send_recv(data, next, out, before);
+    require(out.back() == before);
+  } else if (step % 7 == 5) {
+    require(group.exchange(std::vector(size, data))[next].back() == next);
+  } else {
+    require(group.duplicate().all_reduce_value(1, actors::sum) == size);
+  }
+}
+
+void say_members(const communicator& group) {
+  std::vector<int> members = group.all_gather_value(group.world_rank(group.rank()));
+  if (group.rank() == 0)
+    say("members" + text_of(members));
+}
+
+void die_at(clock::time_point when) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGKILL;
+  timer_t timer{};
+  std::int64_t nanoseconds = when.time_since_epoch().count();
+  itimerspec due{{}, {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
+  require(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 &&
+          timer_settime(timer, TIMER_ABSTIME, &due, nullptr) == 0);
+}
+
+// Two processes are killed at seeded times. The second time is spread over the verdict on the
+// first, the shrink, and the calls after it.
+void survive_kills(const communicator& world, unsigned seed, int ranks_each) {
+  std::mt19937 random{seed};
+  std::vector<int> victims(world.size() / ranks_each);
+  std::iota(victims.begin(), victims.end(), 0);
+  std::ranges::shuffle(victims, random);
+  victims.resize(2);
+  std::chrono::microseconds first_delay{random() % 20'000};
+  std::array delays{first_delay, first_delay + std::chrono::microseconds{random() % 80'000}};
+  // Once the barrier is over for one rank, all processes have started.
+  try {
+    world.barrier();
+  } catch (
+      const actors::group_error&) { // NOLINT(bugprone-empty-catch): the next call throws it too
+  }
+  clock::time_point first = clock::now() + first_delay;
+  for (std::size_t turn = 0; turn < 2; ++turn)
+    if (world.rank() == victims[turn] * ranks_each)
+      die_at(clock::now() + delays.at(turn));
+
+  communicator group = world;
+  std::optional<clock::duration> noticed_after;
+  for (;; group = group.shrink()) {
+    try {
+      for (int step = 0; step < 14 || group.size() > world.size() - 2 * ranks_each; ++step)
+        take_step(group, step);
+      break;
+    } catch (const actors::group_error& error) {
+      require(error.kind() == actors::fault::lost);
+      for (int rank : error.suspects())
+        require(std::ranges::count(victims, rank / ranks_each) == 1);
+      noticed_after = noticed_after.value_or(clock::now() - first);
+    }
+  }
+  say_members(group);
+  std::ranges::sort(victims);
+  double slowest = group.all_reduce_value(
+      std::chrono::duration<double>{noticed_after.value()}.count(), actors::max);
+  if (group.rank() == 0)
+    say("killed" + text_of(victims) + "\nnoticed " + std::to_string(slowest));
+}
+
+/// Steps until a verdict, says it, and tries to recover.
+communicator await_verdict(const communicator& world) {
+  std::string who = "rank " + std::to_string(world.rank());
+  try {
+    for (int step = 0;; ++step)
+      take_step(world, step);
+  } catch (const actors::group_error& error) {
+    say(who + " got " + text_of(error));
+  }
+  try {
+    return world.shrink();
+  } catch (const actors::group_error& error) {
+    say(who + " may not shrink");
+    throw;
+  }
+}
+
+std::vector<int> pids;
+
+void play(const words& arguments, int ranks_each, communicator& world) {
+  const std::string& scene = arguments.at(0);
+  bool is_chosen = arguments.size() > 1 && arguments[1] == std::to_string(world.rank());
+  if (scene == "kills") {
+    survive_kills(world, static_cast<unsigned>(std::stoul(arguments.at(1))), ranks_each);
+    return;
+  }
+  if (std::vector<int> all = world.all_gather_value(getpid()); world.rank() == 0)
+    pids = all;
+  if (scene == "calls") {
+    for (int step = 0; step < 14; ++step)
+      take_step(world, step);
+    say_members(world);
+    std::vector<int> places = world.all_gather_value(world.local_rank());
+    std::vector<int> sizes = world.all_gather_value(world.split_by_host().size());
+    if (world.rank() == 0)
+      say("local ranks" + text_of(places) + "\nranks on the host" + text_of(sizes));
+  } else if (scene == "mismatch") {
+    world.barrier(is_chosen ? "odd" : "even");
+  } else if (scene == "idle" || scene == "orphan") {
+    if (is_chosen && scene == "orphan" && fork() == 0)
+      pause();
+    if (is_chosen)
+      say("idle");
+    is_chosen ? void(scene == "idle" ? pause() : raise(SIGKILL)) : world.barrier("awaited");
+  } else if (scene == "suspend") {
+    if (is_chosen)
+      raise(SIGSTOP);
+    say_members(world);
+  } else if (scene == "exclude") {
+    if (is_chosen)
+      raise(SIGSTOP);
+    communicator survivors = await_verdict(world);
+    if (world.rank() == 0)
+      kill(pids.at(std::stoul(arguments[1])), SIGCONT);
+    say_members(survivors);
+  } else {
+    world.barrier();
+    if (is_chosen)
+      require(std::system(arguments.at(2).c_str()) == 0);
+    say_members(await_verdict(world));
+  }
+}
+
+} // namespace
+
+/// SCENE [RANK or SEED] [COMMAND]. SCENARIO_RANKS sets the ranks of a process, and SCENARIO_RUNS
+/// how many times the scene is played. A verdict is left uncaught.
+int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
+  words arguments(argv + 1, argv + argc);
+  auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::stoi(text) : 1;
+  };
+  actors::options options;
+  options.ranks = number("SCENARIO_RANKS");
+  if (arguments.at(0) == "suspend")
+    options.log = [&](actors::log_level /*level*/, std::string_view message) {
+      say(std::string{message});
+      if (message.starts_with("the process of"))
+        kill(pids.at(std::stoul(arguments.at(1))), SIGCONT);
+    };
+  for (int run = 0; run < number("SCENARIO_RUNS"); ++run)
+    actors::run(options,
+                [&](actors::rank_context& self) { play(arguments, *options.ranks, self.world()); });
+}

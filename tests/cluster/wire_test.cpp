@@ -1,0 +1,190 @@
+// The layers under a job of several processes, without sockets or threads.
+
+#include "collectives/link_channel.hpp"
+#include "runtime/control/line.hpp"
+#include "runtime/control/roll_call.hpp"
+#include "transport/mailbox/mailbox_transport.hpp"
+
+#include <doctest/doctest.h>
+
+#include <deque>
+#include <numeric>
+#include <random>
+
+namespace actors::detail {
+namespace {
+
+control_message busy_answer() {
+  auto outcome = std::make_shared<verdict>(
+      verdict{.suspects = {1},
+              .disputes = {{.communicator = "world", .parties = {{{1}, stance::returned}}}}});
+  position where{.state = activity::waiting,
+                 .memberships = {{std::make_shared<roster>(roster{1, "world", {0, 1}}), 3, 2}},
+                 .calls = {{7, 1, 3, {.type = "f64", .label = "loss", .gives = {{1, 5}}}}},
+                 .awaited = {{7}},
+                 .since_phase = seconds{std::numeric_limits<double>::infinity()},
+                 .affected_by = outcome,
+                 .verdicts = {outcome}};
+  return rank_news{2, answer{1, 9, std::move(where)}};
+}
+
+/// Two lines with their ends joined.
+struct joined_lines {
+  joined_lines(std::string_view callers_secret, std::string_view own_secret)
+      : caller(line::role::caller, key_from(callers_secret), theirs),
+        called(line::role::called, key_from(own_secret), ours) {}
+
+  std::vector<control_message> carry() {
+    std::vector<control_message> arrived;
+    for (int turn = 0; turn < 4; ++turn) {
+      std::ranges::move(called.receive(caller.take_output()), std::back_inserter(arrived));
+      caller.receive(called.take_output());
+    }
+    return arrived;
+  }
+
+  verdict_registry theirs{1};
+  verdict_registry ours{0};
+  line caller;
+  line called;
+};
+
+TEST_CASE("a position crosses a line whole, and its verdict stays one object") {
+  joined_lines both{"secret", "secret"};
+  control_message sent = busy_answer();
+  both.caller.send(sent);
+  both.caller.send(status_reply{std::string(3'000'000, 'x')});
+  both.caller.send(sent);
+  std::vector<control_message> arrived = both.carry();
+  REQUIRE(arrived.size() == 3);
+  auto position_in = [&](std::size_t at) {
+    return std::get<answer>(std::get<rank_news>(arrived[at]).item).where;
+  };
+  position where = position_in(0);
+  CHECK(where.calls.at(0).call.label == "loss");
+  CHECK(where.calls.at(0).call.gives.at(1) == 5);
+  CHECK(where.memberships.at(0).group->ranks == std::vector{0, 1});
+  CHECK(std::isinf(where.since_phase.count()));
+  CHECK(where.affected_by->suspects == std::vector{1});
+  CHECK(where.affected_by == position_in(2).verdicts.at(0));
+  CHECK(std::get<status_reply>(arrived[1]).text.size() == 3'000'000);
+}
+
+TEST_CASE("a line refuses another secret, a replayed proof and an oversized frame") {
+  CHECK_THROWS_WITH(joined_lines("secret", "Secret").carry(), "it has another secret");
+
+  joined_lines first{"secret", "secret"};
+  std::string recorded = first.caller.take_output();
+  first.caller.receive(first.called.take_output());
+  recorded += first.caller.take_output();
+  CHECK_THROWS_WITH(joined_lines("secret", "secret").called.receive(recorded),
+                    "it has another secret");
+
+  first.called.receive(recorded);
+  REQUIRE(first.called.is_open());
+  CHECK_THROWS_WITH(first.called.receive("\xff\xff\xff\x7f"), "an oversized control message");
+}
+
+TEST_CASE("a damaged message is refused or read, and never more") {
+  verdict_registry senders{1};
+  std::vector<std::string> samples;
+  for (const control_message& each :
+       {busy_answer(), control_message{directory{"job", {profile{.cores = {0, 1}}}}},
+        control_message{
+            rank_mail{0, letter{.from = {}, .head = {}, .payload = std::vector<std::byte>(9)}}},
+        control_message{rank_mail{0, device_letter{1, device_letter::hello{{0, 1}, "a", "b"}}}}})
+    samples.push_back(codec{senders}.encode(each));
+  std::mt19937 random{1};
+  int refused = 0;
+  constexpr int trials = 20'000;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::string bytes = samples[trial % samples.size()];
+    for (auto changes = 1 + random() % 3; changes > 0; --changes)
+      bytes[random() % bytes.size()] = static_cast<char>(random());
+    bytes.resize(trial % 8 == 0 ? random() % bytes.size() : bytes.size());
+    try {
+      verdict_registry known{0};
+      codec{known}.decode(bytes);
+    } catch (const error&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > trials / 8);
+  CHECK(refused < trials);
+}
+
+TEST_CASE("a process of another protocol version is named, though its profile cannot be read") {
+  std::string facts = codec::encode_profile({.ranks = 2});
+  roll_call roll{{.process = 0, .processes = 3, .profile = facts}};
+  roll.add({.version = protocol_version + 1, .process = 1, .processes = 3, .profile = "?"});
+  roll.add({.process = 2, .processes = 3, .profile = facts});
+  denial refused = roll.trouble().value_or(denial{});
+  CHECK(refused.suspects == std::vector{2, 3});
+  CHECK(refused.report.starts_with("ranks 2-3 started with another protocol version"));
+}
+
+/// The most that any rank sends in one all_reduce.
+struct effort_count {
+  std::size_t packets = 0;
+  std::size_t packets_to_other_hosts = 0;
+  std::size_t bytes_from_first_host = 0;
+};
+
+effort_count count_all_reduce(int hosts, int ranks_each, std::size_t elements) {
+  std::vector<placement::process> processes;
+  processes.reserve(hosts);
+  for (int host = 0; host < hosts; ++host)
+    processes.push_back({.ranks = ranks_each, .host = host});
+  placement where{processes, 0};
+  auto world = std::make_shared<roster>(roster{1, "world", std::vector<int>(where.size())});
+  std::iota(world->ranks.begin(), world->ranks.end(), 0);
+
+  std::vector<effort_count> counts(world->ranks.size());
+  std::deque<mailbox_transport> wires;
+  std::deque<link_channel> channels;
+  std::vector data(counts.size(), std::vector<int>(elements, 1));
+  std::vector<call> calls(counts.size());
+  for (int rank : world->ranks) {
+    wires.emplace_back(rank, [&, rank](int to, letter packet) {
+      bool is_far = where.host_of(to) != where.host_of(rank);
+      ++counts[rank].packets;
+      counts[rank].packets_to_other_hosts += is_far ? 1 : 0;
+      counts[0].bytes_from_first_host += is_far && rank < ranks_each ? packet.payload.size() : 0;
+      wires[to].accept(std::move(packet));
+    });
+    calls[rank].args = reducing_args_for(operation::all_reduce, data[rank], data[rank], sum);
+    calls[rank].count = elements;
+    channels
+        .emplace_back(wires.back(), world, link_layout{world->ranks, rank, where, 4096, false},
+                      nullptr)
+        .begin(calls[rank]);
+  }
+  for (std::vector<int> busy = world->ranks; !busy.empty();)
+    std::erase_if(busy, [&](int rank) {
+      return channels[rank].advance(effort::full) == step_result::complete;
+    });
+  CHECK(data == std::vector(counts.size(), std::vector<int>(elements, where.size())));
+  return {
+      std::ranges::max(counts, {}, &effort_count::packets).packets,
+      std::ranges::max(counts, {}, &effort_count::packets_to_other_hosts).packets_to_other_hosts,
+      counts[0].bytes_from_first_host};
+}
+
+TEST_CASE("a rank's work in a small call grows with the logarithm of the number of hosts") {
+  for (std::size_t doublings : {1, 3, 5, 7}) {
+    effort_count most = count_all_reduce(1 << doublings, 8, 2);
+    CHECK(most.packets_to_other_hosts == doublings);
+    CHECK(most.packets == doublings + 3);
+  }
+  CHECK(count_all_reduce(100, 3, 2).packets_to_other_hosts == 7);
+}
+
+TEST_CASE("a host sends less than twice a large payload, however many ranks it has") {
+  constexpr std::size_t elements = 200'000;
+  for (int ranks_each : {1, 4})
+    CHECK(count_all_reduce(5, ranks_each, elements).bytes_from_first_host ==
+          doctest::Approx(2.0 * 4 / 5 * elements * sizeof(int)).epsilon(0.01));
+}
+
+} // namespace
+} // namespace actors::detail
