@@ -42,6 +42,10 @@ void command_line::add_value(const option_help& help, const value_reader& read) 
       ->type_name(help.placeholder);
 }
 
+void command_line::add_flag(const std::string& name, const std::string& meaning, bool& is_given) {
+  parser_->add_flag_callback(name, [&is_given] { is_given = true; }, meaning);
+}
+
 void command_line::add_text(const option_help& help, std::string& text) {
   add_value(help, [&text](const std::string& given, const std::string&) { text = given; });
 }

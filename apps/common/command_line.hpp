@@ -36,6 +36,7 @@ public:
   ~command_line();
 
   void add_value(const option_help& help, const value_reader& read);
+  void add_flag(const std::string& name, const std::string& meaning, bool& is_given);
   void add_text(const option_help& help, std::string& text);
   void add_texts(const option_help& help, std::vector<std::string>& texts);
 

@@ -48,14 +48,21 @@ int program::main(const std::function<void()>& work) {
 
 void program::run(actors::options options,
                   const std::function<std::string(actors::rank_context&)>& body) {
+  run(std::move(options),
+      [&](actors::rank_context& self, actors::communicator&) { return body(self); });
+}
+
+void program::run(
+    actors::options options,
+    const std::function<std::string(actors::rank_context&, actors::communicator&)>& body) {
   auto run_rank = [&](actors::rank_context& self) -> std::optional<std::string> {
-    bool is_first = self.world().rank() == 0;
+    actors::communicator ranks = self.world();
     try {
-      std::string result = body(self);
-      return is_first ? result : "";
+      std::string result = body(self, ranks);
+      return ranks.rank() == 0 ? result : "";
     } catch (const job_error& error) {
       // Once any process has ended badly, a launcher may kill this one.
-      if (is_first)
+      if (ranks.rank() == 0)
         complain(error.what());
       return std::nullopt;
     }

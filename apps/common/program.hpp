@@ -31,6 +31,12 @@ public:
   /// Runs `body` on this process's ranks, by default on the CPU, and prints what rank 0 returns.
   void run(actors::options options, const std::function<std::string(actors::rank_context&)>& body);
 
+  /// The same for a body that may shrink `ranks`, which starts as the world. It prints what the
+  /// last rank 0 of those returns.
+  void
+  run(actors::options options,
+      const std::function<std::string(actors::rank_context&, actors::communicator& ranks)>& body);
+
 private:
   void complain(const char* message) const;
 

@@ -72,6 +72,8 @@ void add_checkpoint_options(app::command_line& line, settings& chosen) {
                  });
   line.needs("--checkpoint-every", "--checkpoint");
   add_path(line, "--restart", "Go on from a checkpoint", chosen.restart_path);
+  line.add_flag("--recover", "If a process dies, let the others go on from the last checkpoint",
+                chosen.recovers);
 }
 
 void add_rank_options(app::command_line& line, settings& chosen) {

@@ -1,5 +1,6 @@
 #include "job.hpp"
 
+#include "common/text.hpp"
 #include "files.hpp"
 #include "picture.hpp"
 #include "start.hpp"
@@ -16,20 +17,23 @@ namespace {
 /// One rank's run.
 class simulation {
 public:
-  simulation(actors::rank_context& self, settings chosen)
-      : self_(self), ranks_(self.world()), chosen_(std::move(chosen)) {}
+  simulation(actors::rank_context& self, actors::communicator& ranks, settings chosen)
+      : self_(self), ranks_(ranks), chosen_(std::move(chosen)) {}
 
   report run();
 
 private:
+  report attempt();
+  void choose_restart();
   void check_flags() const;
   halo_policy choose_policy(grid_size size) const;
   void step_to_end(solver& field, progress& reached);
   void save(const solver& field, const progress& reached);
 
   actors::rank_context& self_;
-  actors::communicator ranks_;
+  actors::communicator& ranks_;
   settings chosen_;
+  bool has_saved_ = false;
 };
 
 void simulation::check_flags() const {
@@ -60,6 +64,7 @@ void simulation::save(const solver& field, const progress& reached) {
     fmt::print(stderr, "actors-heat: saved step {} in {}\n", reached.step, chosen_.checkpoint_path);
   };
   on_first_rank(ranks_, write, "checkpoint");
+  has_saved_ = true;
 }
 
 void simulation::step_to_end(solver& field, progress& reached) {
@@ -75,9 +80,16 @@ void simulation::step_to_end(solver& field, progress& reached) {
   } while (reached.step < chosen_.steps);
 }
 
-report simulation::run() {
+// A file that this run has not yet written may be another run's, so it is not trusted.
+void simulation::choose_restart() {
+  if (ranks_.all_reduce_value(has_saved_, actors::logical_or, "has saved"))
+    chosen_.restart_path = chosen_.checkpoint_path;
+}
+
+report simulation::attempt() {
   using clock = std::chrono::steady_clock;
   on_first_rank(ranks_, [this] { check_flags(); }, "flags");
+  choose_restart();
   std::optional<starting_point> start = load_start(self_.device(), ranks_, chosen_);
   report done{.reached = start->reached, .summary = {}, .ranks = ranks_.size()};
   solver field{start->cells, done.reached.rate, choose_policy(done.reached.size)};
@@ -104,10 +116,25 @@ report simulation::run() {
   return done;
 }
 
+report simulation::run() {
+  for (;;) {
+    try {
+      return attempt();
+    } catch (const actors::group_error& error) {
+      if (!chosen_.recovers || error.kind() != actors::fault::lost)
+        throw;
+      ranks_ = ranks_.shrink("survivors");
+      if (ranks_.rank() == 0)
+        fmt::print(stderr, "actors-heat: {}\nactors-heat: recovering on {}\n", error.what(),
+                   app::counted(ranks_.size(), "rank"));
+    }
+  }
+}
+
 } // namespace
 
-report run_rank(actors::rank_context& self, const settings& chosen) {
-  return simulation{self, chosen}.run();
+report run_rank(actors::rank_context& self, actors::communicator& ranks, const settings& chosen) {
+  return simulation{self, ranks, chosen}.run();
 }
 
 } // namespace heat

@@ -17,7 +17,7 @@ struct report {
   double seconds = 0;
 };
 
-/// One rank's part in the run.
-report run_rank(actors::rank_context& self, const settings& chosen);
+/// One rank's part in the run. After a recovery, `ranks` are the survivors.
+report run_rank(actors::rank_context& self, actors::communicator& ranks, const settings& chosen);
 
 } // namespace heat

@@ -36,8 +36,8 @@ int main(int argc, char** argv) {
     std::optional<heat::settings> chosen = heat::read_command_line(argc, argv);
     if (!chosen)
       return;
-    program.run(chosen->job.options, [&](actors::rank_context& self) {
-      heat::report done = heat::run_rank(self, *chosen);
+    program.run(chosen->job.options, [&](actors::rank_context& self, actors::communicator& ranks) {
+      heat::report done = heat::run_rank(self, ranks, *chosen);
       return chosen->job.format == app::output_format::json ? as_json(done) : as_text(done);
     });
   });

@@ -24,6 +24,7 @@ struct settings {
   std::string output_path;
   std::string checkpoint_path;
   std::uint64_t checkpoint_every = 1000;
+  bool recovers = false;
 
   app::job_settings job;
   std::optional<halo_timing> timing;
