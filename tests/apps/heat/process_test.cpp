@@ -26,7 +26,7 @@ program_result run_and_kill(int victim, const words& flags) {
   app::open_file held{std::fopen(pipe.c_str(), "r+e")};
   app::open_file progress{std::fopen(pipe.c_str(), "re")};
   REQUIRE(fcntl(fileno(held.get()), F_SETPIPE_SZ, 4096) > 0);
-  std::setbuf(progress.get(), nullptr);
+  REQUIRE(std::setvbuf(progress.get(), nullptr, _IONBF, 0) == 0);
 
   words command = launched(3) +
                   words{"/bin/sh",
