@@ -113,8 +113,8 @@ void children::start(const std::vector<std::string>& words, int out, int err) {
 void children::become(const std::vector<std::string>& words, int process, int failures) const {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launcher_)
     _exit(1);
-  if (process != 0)
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC); nothing >= 0 && process != 0)
+    dup2(nothing, STDIN_FILENO);
   sigprocmask(SIG_SETMASK, &signals_, nullptr);
   setenv("ACTORS_PROCESS", std::to_string(process).c_str(), 1);
   setenv("ACTORS_PROCESSES", std::to_string(count_).c_str(), 1);

@@ -214,9 +214,11 @@ int run(const launch_request& asked) {
   sigset_t taken;
   sigset_t original;
   sigemptyset(&taken);
-  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
-    sigaddset(&taken, signal);
   std::signal(SIGCHLD, SIG_DFL);
+  // A blocked signal is queued even if it is to be ignored, as SIGHUP is under nohup.
+  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
+    if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler != SIG_IGN)
+      sigaddset(&taken, signal);
   sigprocmask(SIG_BLOCK, &taken, &original);
   int signals = checked(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK), "watch signals");
   return local_job{asked, original, signals}.see_through();

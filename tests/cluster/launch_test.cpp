@@ -80,6 +80,10 @@ TEST_CASE("actors status shows where each rank is, and Ctrl-C ends the job") {
   CHECK(text(run_script("$actors status $$").err) == holds("is not running a job"));
 }
 
+TEST_CASE("under nohup a hang-up leaves the job alone") {
+  CHECK(run_script("trap '' HUP; $actors run -n 2 sh -c 'kill -HUP $PPID'").status == 0);
+}
+
 // The pipe ends only when every process that inherited it has.
 TEST_CASE("a launcher that is killed leaves no process behind, not even a grandchild") {
   program_result result = run_script(R"(

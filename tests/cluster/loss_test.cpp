@@ -68,6 +68,21 @@ TEST_CASE("a process that resumes too late finds that it is the one that is lost
   CHECK(result.status == 0);
 }
 
+TEST_CASE("a job that has recovered from a failed rank does not mind losing its process") {
+  program_result result = launch(3, {"discard", "1"});
+  CHECK(result.out == "members 0 2\n");
+  CHECK(result.status == 0);
+}
+
+TEST_CASE("a connection that breaks between living processes lets only one of them carry on") {
+  for (std::string hosts : {"one", "$ACTORS_PROCESS"}) {
+    program_result result = run_script("ACTORS_UCX=0 $actors run -n 2 sh -c 'ACTORS_HOST=" + hosts +
+                                       " exec $0 reset 1' $scenario");
+    CHECK(text(result.out) == holds("members 0\n"));
+    CHECK(text(result.out) == holds("rank 1 may not shrink\n"));
+  }
+}
+
 /// Plays a scene with a process on the host a or b for each letter of `hosts`.
 std::optional<program_result> on_two_hosts(const std::string& hosts, const std::string& scene,
                                            const std::string& variables = "") {

@@ -10,6 +10,9 @@
 #include <numeric>
 #include <random>
 
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace {
@@ -123,9 +126,12 @@ void survive_kills(const communicator& world, unsigned seed, int ranks_each) {
 }
 
 /// Steps until a verdict, says it, and tries to recover.
-communicator await_verdict(const communicator& world) {
+communicator await_verdict(const communicator& world, const std::function<void()>& mischief) {
   std::string who = "rank " + std::to_string(world.rank());
   try {
+    // Past this, no rank is in a call that is outside the try.
+    world.barrier();
+    mischief();
     for (int step = 0;; ++step)
       take_step(world, step);
   } catch (const actors::group_error& error) {
@@ -140,6 +146,36 @@ communicator await_verdict(const communicator& world) {
 }
 
 std::vector<int> pids;
+
+void await_end_of(int pid) {
+  pollfd process{static_cast<int>(syscall(SYS_pidfd_open, pid, 0)), POLLIN, 0};
+  if (process.fd >= 0)
+    poll(&process, 1, -1);
+}
+
+/// Ends this process's TCP connections, as a firewall might.
+void break_connections() {
+  for (int descriptor = 3; descriptor < 256; ++descriptor) {
+    sockaddr_storage peer{};
+    socklen_t length = sizeof peer;
+    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0 &&
+        peer.ss_family == AF_INET)
+      shutdown(descriptor, SHUT_RDWR);
+  }
+}
+
+void discard(const communicator& world, bool is_chosen, int chosen) {
+  if (is_chosen)
+    throw std::runtime_error{"out of memory"};
+  communicator survivors = world.shrink();
+  if (world.rank() == 0) {
+    kill(pids.at(chosen), SIGKILL);
+    await_end_of(pids.at(chosen));
+    while (actors::job_status(getpid()).find("lost: ") == std::string::npos) {
+    }
+  }
+  say_members(survivors);
+}
 
 void play(const words& arguments, int ranks_each, communicator& world) {
   const std::string& scene = arguments.at(0);
@@ -171,17 +207,23 @@ void play(const words& arguments, int ranks_each, communicator& world) {
       raise(SIGSTOP);
     say_members(world);
   } else if (scene == "exclude") {
-    if (is_chosen)
-      raise(SIGSTOP);
-    communicator survivors = await_verdict(world);
+    communicator survivors = await_verdict(world, [&] {
+      if (is_chosen)
+        raise(SIGSTOP);
+    });
     if (world.rank() == 0)
       kill(pids.at(std::stoul(arguments[1])), SIGCONT);
     say_members(survivors);
+  } else if (scene == "discard") {
+    discard(world, is_chosen, std::stoi(arguments.at(1)));
   } else {
-    world.barrier();
-    if (is_chosen)
-      require(std::system(arguments.at(2).c_str()) == 0);
-    say_members(await_verdict(world));
+    say_members(await_verdict(world, [&] {
+      if (is_chosen)
+        scene == "reset" ? break_connections() : require(std::system(arguments.at(2).c_str()) == 0);
+    }));
+    // Its port stays open until the other side has made up its mind, and has ended.
+    if (scene == "reset")
+      await_end_of(pids.at(1));
   }
 }
 

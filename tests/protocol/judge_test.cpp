@@ -1,5 +1,6 @@
 // The judge on positions made by hand: no threads and no clocks.
 
+#include "protocol/docket.hpp"
 #include "protocol/report.hpp"
 #include "protocol/ruling.hpp"
 #include "protocol/text.hpp"
@@ -155,6 +156,29 @@ TEST_CASE("rank lists fold, so that thousands fit a line") {
 
 TEST_CASE("a label cannot break a line or drive a terminal") {
   CHECK(printable("é\n\x1b[0m\xc2\x9b\xff\xe2\x82") == "é\\n\\x1b[0m\\xc2\\x9b\\xff\\xe2\\x82");
+}
+
+TEST_CASE("a successor completes a shrink with the members that its predecessor gave some ranks") {
+  auto world = std::make_shared<roster>(roster{1, "world", {0, 1, 2}});
+  auto meeting = std::make_shared<roster>(roster{2, "world", {0, 1, 2}, 1});
+  auto loss = std::make_shared<verdict>(verdict{.kind = fault::lost, .suspects = {0}});
+  snapshot positions{
+      {.state = activity::lost,
+       .is_proven_dead = true,
+       .failed = failure{"dead"},
+       .affected_by = loss},
+      {.memberships = {{world}, {meeting, 1, 1, true}}, .regroupings = {{2, {0, 1, 2}}}},
+      {.state = activity::waiting,
+       .memberships = {{world}, {meeting, 1, 0}},
+       .calls = {{1, 2, 1, {.what = operation::shrink}}},
+       .awaited = {{1}}}};
+  docket successor;
+  successor.adopt(positions);
+  narrow_meetings(positions);
+  wait_graph graph{positions};
+  CHECK_FALSE(judge(graph, seconds{10}, seconds{600}).outcome);
+  CHECK(successor.settle_meetings(graph).regrouped.value_or(regrouping{}).ranks ==
+        std::vector{0, 1, 2});
 }
 
 } // namespace

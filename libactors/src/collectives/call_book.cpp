@@ -245,8 +245,7 @@ void call_book::regroup(const regrouping& outcome) {
     regroupings_.push_back(outcome);
     affected_by_.reset();
     lane_.end_regrouping(outcome.cured.empty() ? nullptr : outcome.cured.back());
-    each->queue->remove(*each);
-    end(*each, pending_call::stage::complete);
+    each->queue->complete_first(*this);
   }
 }
 
@@ -314,8 +313,7 @@ position call_book::describe(std::size_t history_length) const {
     }
   }
   for (membership& each : where.memberships)
-    if (auto found = broken_.find(each.group->id); found != broken_.end())
-      each.broken_by = found->second;
+    each.is_broken = broken_.contains(each.group->id);
   for (const auto& [peer, matcher] : matchers_)
     where.links.push_back(matcher.counters());
   for (const pending_call* each : posted_calls())

@@ -39,16 +39,20 @@ pace collective_queue::advance(effort allowed, call_listener& listener) {
     is_stranded_ = true;
     listener.on_stranded();
   } else if (result == step_result::complete) {
-    pending_call& done = *std::exchange(first_, first_->next);
-    ++completed_;
-    listener.on_complete(done);
-    if (!empty())
-      begin_first();
+    complete_first(listener);
     return pace::moved;
   }
   return result == step_result::moved      ? pace::moved
          : result == step_result::deferred ? pace::deferred
                                            : pace::idle;
+}
+
+void collective_queue::complete_first(call_listener& listener) {
+  pending_call& done = *std::exchange(first_, first_->next);
+  ++completed_;
+  listener.on_complete(done);
+  if (!empty())
+    begin_first();
 }
 
 void collective_queue::remove(pending_call& doomed) {

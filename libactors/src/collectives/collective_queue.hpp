@@ -32,6 +32,9 @@ public:
 
   pace advance(effort allowed, call_listener& listener);
 
+  /// Ends the oldest call, which is complete.
+  void complete_first(call_listener& listener);
+
   /// Takes out a call that will never be agreed. No later one may be left in.
   void remove(pending_call& doomed);
 

@@ -96,6 +96,13 @@ private:
   std::vector<split_choice> choices_;
 };
 
+/// A shrink under way. A member that dropped the broken communicator would not be waited for.
+struct attendance {
+  std::shared_ptr<member> broken;
+  std::shared_ptr<member> meeting;
+  std::string name;
+};
+
 communicator survivors_at(const member& meeting, const std::string& name) {
   std::vector<int> ranks;
   std::vector<std::unique_ptr<detail::device_queue>> retired;
@@ -141,8 +148,9 @@ struct deriver : detail::caller<Style> {
         parent->owner(), detail::mix(detail::mix(broken.id, 0), number), broken.ranks,
         [&] { return broken.name; }, broken.id);
     return this->launch_holding(
-        std::pair{parent, this->member_}, [&](auto& /*held*/) { return args; }, info,
-        [name](const auto& held) { return survivors_at(*held.second, name); });
+        attendance{parent, this->member_, std::move(name)},
+        [&](attendance& /*held*/) { return args; }, info,
+        [](const attendance& held) { return survivors_at(*held.meeting, held.name); });
   }
 };
 

@@ -14,6 +14,7 @@ link_channel::link_channel(links& wires, std::shared_ptr<const roster> group, li
 
 void link_channel::begin(const call& made) {
   call_ = &made;
+  is_planned_ = false;
   stage_ = board_ && rides_on_board(made, layout_.size) ? stage::riding : stage::agreeing;
   if (stage_ == stage::riding) {
     board_->begin(made);
@@ -30,27 +31,48 @@ step_result link_channel::advance(effort allowed) {
   if (stage_ == stage::riding)
     return board_->advance(allowed);
   if (stage_ == stage::agreeing) {
+    if (is_board_ready_ && !is_planned_ && is_within(allowed))
+      send_ahead();
     step_result result = board_ ? board_->advance(allowed) : election_.advance();
     if (result != step_result::complete)
       return result;
     stage_ = stage::agreed;
+    is_board_ready_ = board_ != nullptr;
   }
   return carry_out(allowed);
 }
 
-step_result link_channel::carry_out(effort allowed) {
+bool link_channel::is_within(effort allowed) const {
   const call_args& args = call_->args;
-  if (allowed == effort::brief && (args.op.user != nullptr || args.shape == extent::any ||
-                                   args.in.size() + args.out.size() > tuning::brief_bytes))
+  return allowed == effort::full || (args.op.user == nullptr && args.shape != extent::any &&
+                                     args.in.size() + args.out.size() <= tuning::brief_bytes);
+}
+
+void link_channel::plan() {
+  if (std::exchange(is_planned_, true))
+    return;
+  plan_collective(*call_, layout_, plan_);
+  steps_done_ = 0;
+}
+
+// The first pieces travel while the members agree. They only lie in the links until then, and if
+// the members disagree nobody reads that lane again.
+void link_channel::send_ahead() {
+  plan();
+  std::size_t end = std::min(plan_.steps.size(), tuning::window_on_a_host * (layout_.size - 1));
+  while (steps_done_ < end && plan_.steps[steps_done_].what == schedule_step::send &&
+         try_step(plan_.steps[steps_done_]))
+    ++steps_done_;
+}
+
+step_result link_channel::carry_out(effort allowed) {
+  if (!is_within(allowed))
     return step_result::deferred;
   if (election_.has_carried()) {
     election_.deliver();
     return step_result::complete;
   }
-  if (std::exchange(stage_, stage::planned) != stage::planned) {
-    plan_collective(*call_, layout_, plan_);
-    steps_done_ = 0;
-  }
+  plan();
   std::size_t before = steps_done_;
   for (std::size_t bytes = 0; steps_done_ < plan_.steps.size(); ++steps_done_) {
     const schedule_step& next = plan_.steps[steps_done_];

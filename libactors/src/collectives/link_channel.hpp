@@ -19,10 +19,13 @@ public:
   step_result advance(effort allowed) override;
 
 private:
-  enum class stage : std::uint8_t { riding, agreeing, agreed, planned };
+  enum class stage : std::uint8_t { riding, agreeing, agreed };
 
   route route_to(int member) const { return {group_->ranks[member], group_->id}; }
   step_result carry_out(effort allowed);
+  bool is_within(effort allowed) const;
+  void plan();
+  void send_ahead();
   bool try_step(const schedule_step& next);
   void apply(const schedule_step& next, const packet_view& input) const;
 
@@ -36,6 +39,9 @@ private:
   stage stage_ = stage::agreeing;
   /// What the board is given of a call that does not ride on it.
   call heading_;
+  /// The board has been set up, which takes the first packets on the lane.
+  bool is_board_ready_ = false;
+  bool is_planned_ = false;
   schedule plan_;
   std::size_t steps_done_ = 0;
 };

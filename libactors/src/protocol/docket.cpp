@@ -50,7 +50,17 @@ std::shared_ptr<const verdict> docket::loss_of(int rank) const {
   auto found = std::ranges::find_if(verdicts_, [&](const auto& each) {
     return each->kind == fault::lost && std::ranges::binary_search(each->suspects, rank);
   });
-  return found != verdicts_.end() ? *found : nullptr;
+  if (found != verdicts_.end())
+    return *found;
+  const regrouping* recovery = recovery_without(rank);
+  return recovery != nullptr ? recovery->cured.back() : nullptr;
+}
+
+const regrouping* docket::recovery_without(int rank) const {
+  auto found = std::ranges::find_if(regroupings_, [&](const regrouping& each) {
+    return !each.cured.empty() && std::ranges::binary_search(each.left_behind, rank);
+  });
+  return found != regroupings_.end() ? &*found : nullptr;
 }
 
 judgement docket::settle_meetings(const wait_graph& graph) const {
@@ -103,6 +113,8 @@ regrouping docket::regroup(const wait_graph& graph, const frontier& meeting) con
 
   std::vector<int> before = graph.frontiers().at(meeting.group->shrinks).group->ranks;
   std::ranges::sort(before);
+  std::ranges::copy_if(before, std::back_inserter(outcome.left_behind),
+                       [&](int rank) { return graph.at(rank).has_ended; });
   for (const std::shared_ptr<const verdict>& each : verdicts_) {
     auto was_member = [&](int rank) { return std::ranges::binary_search(before, rank); };
     auto was_hit = [&](int rank) { return graph.at(rank).affected_by == each; };

@@ -17,8 +17,12 @@ public:
   /// The first verdict that the job has not recovered from, or null.
   std::shared_ptr<const verdict> first_open() const;
 
-  /// The verdict `lost` that names `rank`, or null.
+  /// The verdict that accounts for the loss of `rank`, or null: one that names it as lost, or one
+  /// that the job has recovered from without it.
   std::shared_ptr<const verdict> loss_of(int rank) const;
+
+  /// The recovery that has left `rank` behind, or null.
+  const regrouping* recovery_without(int rank) const;
 
   /// Completes or refuses a `shrink` that all its members have come to, if there is one.
   judgement settle_meetings(const wait_graph& graph) const;

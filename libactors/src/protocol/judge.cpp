@@ -22,10 +22,6 @@ bool has_left(const wait_graph& graph, int rank, communicator_id communicator) {
 
 /// An earlier verdict that explains why `each` stays open.
 std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const gap& each) {
-  // Only a supervisor that was lost in the middle of a ruling leaves it broken for just some.
-  for (const membership* part : graph.frontiers().at(each.communicator).memberships)
-    if (part != nullptr && part->broken_by)
-      return part->broken_by;
   if (graph.is_meeting(each.communicator))
     return nullptr;
 
@@ -135,6 +131,14 @@ judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
     for (int rank : edge.group->ranks)
       if (!graph.is_meeting(id) && std::ranges::binary_search(outcome.suspects, rank))
         broken.insert(id);
+  // A supervisor that was lost in the middle of a ruling has broken communicators for only some
+  // members. The others are still frozen, and must not be let go on them.
+  for (const auto& [id, edge] : graph.frontiers())
+    if (outcome.kind == fault::lost &&
+        std::ranges::any_of(edge.memberships, [](const membership* part) {
+          return part != nullptr && part->is_broken;
+        }))
+      broken.insert(id);
   return deliver(graph, std::move(outcome), std::move(broken));
 }
 

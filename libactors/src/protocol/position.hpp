@@ -43,8 +43,8 @@ struct membership {
   bool dropped = false;
   /// The steps that its declared protocol still needs one of; empty if it may stop here.
   std::string owed = {};
-  /// The verdict that has broken the communicator for this rank.
-  std::shared_ptr<const verdict> broken_by = {};
+  /// A verdict has broken the communicator for this rank.
+  bool is_broken = false;
 };
 
 enum class call_standing : std::uint8_t {
@@ -115,6 +115,8 @@ struct regrouping {
   std::vector<int> ranks = {};
   /// The job's ranks that were lost by then. They have no say in a later one.
   std::vector<int> written_off = {};
+  /// The members that were left out because their bodies had ended. The job no longer needs them.
+  std::vector<int> left_behind = {};
   /// The verdicts that the job has recovered from with it.
   std::vector<std::shared_ptr<const verdict>> cured = {};
 };

@@ -18,6 +18,19 @@ std::optional<std::string> await_fate(const run_board& board, int process) {
   return fate_of(board, process);
 }
 
+/// Whether its own host says that nothing listens at `place`. A reset connection alone would not
+/// prove a death: both ends may be alive, and would both carry on.
+bool is_vacant(const endpoint& place) {
+  constexpr int most_tries = 8;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    dialled call = dial(place, seconds{0.3});
+    if (call.is_refused || call.is_out_of_reach)
+      return call.is_refused;
+    std::this_thread::sleep_for(std::chrono::milliseconds{1 << tries});
+  }
+  return false;
+}
+
 } // namespace
 
 liaison::liaison(const settings& job, cluster& peers, std::function<void(int, mail)> post,
@@ -99,11 +112,20 @@ void liaison::send_order(int rank, order next) {
 
 void liaison::hear_order(rank_mail item) {
   const auto* next = std::get_if<order>(&item.item);
-  if (next != nullptr && next->decision.regrouped && settings_.enlisted &&
-      settings_.enlisted->board)
-    for (int rank : next->decision.regrouped->written_off)
-      settings_.enlisted->board->seats.at(where_.process_of(rank)).is_written_off = true;
+  if (next != nullptr && next->decision.regrouped)
+    write_off(*next->decision.regrouped);
   post_(item.rank, std::move(item.item));
+}
+
+// `actors run` is not to hold it against the job how the processes end that it no longer needs.
+void liaison::write_off(const regrouping& outcome) {
+  if (!settings_.enlisted || !settings_.enlisted->board || outcome.cured.empty())
+    return;
+  unneeded_.insert(outcome.written_off.begin(), outcome.written_off.end());
+  unneeded_.insert(outcome.left_behind.begin(), outcome.left_behind.end());
+  for (int process = 0; process < where_.process_count(); ++process)
+    if (std::ranges::includes(unneeded_, where_.ranks_of(process)))
+      settings_.enlisted->board->seats.at(process).is_written_off = true;
 }
 
 void liaison::send_to_all(const control_message& message) {
@@ -164,11 +186,13 @@ void liaison::on_hangup(int process, hangup::cause why) {
   auto trouble = network_troubles_.find(process);
   if (why == hangup::left)
     lose({process, "its process has left the job", true});
-  else if (why == hangup::died)
+  else if (why == hangup::died || (why == hangup::closed && is_vacant(peers_.endpoints[process])))
     lose({process,
           (board != nullptr ? await_fate(*board, process) : std::nullopt)
               .value_or("its process has died"),
           true});
+  else if (why != hangup::silent)
+    lose({process, fmt::format("its connection to process {} has broken", where_.self())});
   else if (trouble != network_troubles_.end())
     lose({process, trouble->second});
   else

@@ -70,6 +70,7 @@ private:
   void lose(const loss& notice);
   void be_excluded(const std::string& reason);
   void follow_new_leader();
+  void write_off(const regrouping& outcome);
   void conclude(const conclusion& reached);
   void end_if_done();
 
@@ -86,6 +87,8 @@ private:
   std::map<int, std::string> network_troubles_;
   int leader_ = 0;
   bool is_excluded_ = false;
+  /// The ranks that the job has recovered without.
+  std::set<int> unneeded_;
 
   /// The number of this process's latest body, and of the latest that its supervisor has had.
   std::uint64_t body_ = 0;

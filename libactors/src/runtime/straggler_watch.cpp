@@ -20,7 +20,7 @@ void straggler_watch::begin_body() {
   has_ended_.assign(has_ended_.size(), false);
   ended_ = 0;
   has_any_returned_ = has_dismissed_ = false;
-  given_up_at_.reset();
+  given_up_at_.clear();
 }
 
 void straggler_watch::on_lost(int rank) {
@@ -31,27 +31,30 @@ void straggler_watch::on_lost(int rank) {
 void straggler_watch::on_farewell(const farewell& last, seconds now) {
   on_lost(last.rank);
   has_any_returned_ = true;
-  bool is_the_failure = open_ && open_->kind == fault::failed &&
-                        std::ranges::binary_search(open_->suspects, last.rank);
-  if (last.has_given_up && !is_the_failure && !given_up_at_)
-    given_up_at_ = now;
+  if (last.has_given_up)
+    given_up_at_.emplace(last.rank, now);
 }
 
 void straggler_watch::on_verdict(const std::shared_ptr<const verdict>& open, seconds now) {
   if (open == open_ || (open && open->is_cancellation()))
     return;
-  if (open_)
-    given_up_at_.reset();
+
   open_ = open;
   opened_at_ = now;
   has_warned_ = false;
 }
 
 // Until some rank gives up, those that run on may be on their way to a shrink.
-bool straggler_watch::review(seconds now, bool is_any_shrinking) {
+bool straggler_watch::review(seconds now, bool is_any_shrinking, const docket& verdicts) {
   if (!open_ || have_all_ended())
     return false;
-  bool is_hopeless = !is_any_shrinking && (now - given_up_at_.value_or(now) >= dismissal_time ||
+  auto has_doomed_it = [&](const std::pair<const int, seconds>& ended) {
+    bool is_the_failure =
+        open_->kind == fault::failed && std::ranges::binary_search(open_->suspects, ended.first);
+    return now - ended.second >= dismissal_time && !is_the_failure &&
+           verdicts.recovery_without(ended.first) == nullptr;
+  };
+  bool is_hopeless = !is_any_shrinking && (std::ranges::any_of(given_up_at_, has_doomed_it) ||
                                            now - opened_at_ >= settings_.timeout + dismissal_time);
   bool dismisses = is_hopeless && !std::exchange(has_dismissed_, true) && settings_.enlisted;
   if (has_any_returned_ && (dismisses || now - opened_at_ >= straggler_time) &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectives/messages.hpp"
+#include "protocol/docket.hpp"
 #include "runtime/settings.hpp"
 
 namespace actors::detail {
@@ -22,7 +23,7 @@ public:
   bool is_waiting() const { return open_ && !(has_warned_ && has_dismissed_); }
 
   /// Warns if it is time to. Returns true once, when it is time to leave the stragglers behind.
-  bool review(seconds now, bool is_any_shrinking);
+  bool review(seconds now, bool is_any_shrinking, const docket& verdicts);
 
 private:
   const settings& settings_;
@@ -31,8 +32,8 @@ private:
   bool has_any_returned_ = false;
   std::shared_ptr<const verdict> open_;
   seconds opened_at_{0};
-  /// When a rank first ended without trying to recover.
-  std::optional<seconds> given_up_at_;
+  /// The ranks that have ended without trying to recover, and when.
+  std::map<int, seconds> given_up_at_;
   bool has_warned_ = false;
   bool has_dismissed_ = false;
 };

@@ -126,7 +126,7 @@ void supervisor::take(tick /*item*/) {
     partial.resize(size_);
     answer_inquiries(wait_graph{partial});
   }
-  if (is_in_charge_ && stragglers_.review(now, is_any_shrinking_))
+  if (is_in_charge_ && stragglers_.review(now, is_any_shrinking_, docket_))
     out_.dismiss(docket_.first_open());
   warn_of_delay();
 }

@@ -3,6 +3,7 @@
 #include "device/text.hpp"
 #include "runtime/settings.hpp"
 #include "transport/nccl/device_queue.hpp"
+#include "transport/network.hpp"
 
 #include <fmt/format.h>
 
@@ -48,10 +49,12 @@ std::string system_report(const options& given) {
   for (const detail::gpu_info& gpu : survey.gpus)
     text += fmt::format("GPU {}: {}, {}, {}, compute capability {}\n", gpu.index, gpu.name,
                         gpu.pci_bus_id, detail::size_text(gpu.total_bytes), gpu.capability);
-  text += fmt::format("transports: {} for host memory; {} for device memory\n",
+  text += fmt::format("transports: {} for host memory; {} for device memory\nbetween hosts: {}\n",
                       chosen.transport == transport_kind::shared ? "shared (or mailbox)"
                                                                  : "mailbox (or shared)",
-                      can_use_nccl ? "nccl" : "none");
+                      can_use_nccl ? "nccl" : "none",
+                      detail::has_ucx_support() ? "ucx if it loads, else mailbox"
+                                                : "mailbox, as UCX is not in this build");
   return text + fmt::format("\nrank 0 of {}\n{}", chosen.ranks, first_rank_text(chosen));
 }
 

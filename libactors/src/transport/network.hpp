@@ -39,6 +39,9 @@ public:
   virtual void rest() = 0;
 };
 
+/// Whether the library was built with UCX.
+bool has_ucx_support();
+
 /// Loads UCX and starts it. Throws `error`, with the reason, if that cannot be done.
 std::unique_ptr<network> start_ucx();
 

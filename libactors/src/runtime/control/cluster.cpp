@@ -44,6 +44,9 @@ public:
         contact_(job, start_broker, peers), profiles_(contact_.make()),
         readiness_(profiles_.size()) {
     peers_.where = placement_of(profiles_, self_);
+    for (const profile& each : profiles_)
+      peers_.endpoints.push_back(
+          {each.address.empty() ? contact_.first().host : each.address, each.port});
   }
 
   void complete() {
@@ -52,14 +55,15 @@ public:
     for (line_event& each : std::exchange(peers_.early_events, {}))
       take(std::move(each));
     readiness own = trouble ? readiness{trouble} : prepare();
-    auto is_connected = [&] { return std::ranges::count(peers_.lines, 0) == 1; };
+    if (!own.trouble)
+      await([&] { return std::ranges::count(peers_.lines, 0) == 1; });
     if (self_ == 0) {
       take_readiness(0, std::move(own));
       await([&] { return std::ranges::all_of(readiness_, &std::optional<readiness>::has_value); });
       start_all();
     } else {
       peers_.control->send(peers_.lines[0], std::move(own));
-      await([&] { return has_started_ && is_connected(); });
+      await([&] { return has_started_; });
     }
     if (peers_.network_addresses.empty())
       peers_.fabric.reset();
@@ -91,8 +95,7 @@ private:
 
   std::optional<denial> call_lower_processes() {
     for (int process = 1; process < self_; ++process) {
-      const profile& theirs = profiles_[process];
-      endpoint at{theirs.address.empty() ? contact_.first().host : theirs.address, theirs.port};
+      const endpoint& at = peers_.endpoints[process];
       dialled call = dial(at, connect_time);
       if (!call.socket)
         return blame(fault::lost, process,

@@ -21,6 +21,7 @@ struct cluster {
   std::unique_ptr<control_plane> control = {};
   /// By process; 0 for this one.
   std::vector<line_id> lines = {};
+  std::vector<endpoint> endpoints = {};
   /// What peers that started sooner have already sent.
   std::vector<line_event> early_events = {};
   /// Lets processes that come late find process 0, and be told so.

@@ -37,9 +37,9 @@ ACTORS_FIELDS(answer, it.rank, it.round, it.where)
 ACTORS_FIELDS(farewell, it.rank, it.thrown, it.has_given_up, it.needs_judgement)
 ACTORS_FIELDS(inquiry, it.process)
 ACTORS_FIELDS(ruling, it.outcome, it.broken, it.doomed, it.is_affected, it.regrouped)
-ACTORS_FIELDS(regrouping, it.meeting, it.ranks, it.written_off, it.cured)
+ACTORS_FIELDS(regrouping, it.meeting, it.ranks, it.written_off, it.left_behind, it.cured)
 ACTORS_FIELDS(roster, it.id, it.name, it.ranks, it.shrinks)
-ACTORS_FIELDS(membership, it.group, it.posted, it.completed, it.dropped, it.owed, it.broken_by)
+ACTORS_FIELDS(membership, it.group, it.posted, it.completed, it.dropped, it.owed, it.is_broken)
 ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
               it.on_device)

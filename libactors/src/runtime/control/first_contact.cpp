@@ -185,7 +185,7 @@ std::optional<directory> first_contact::await_directory() {
         refuse(*refused);
       return std::nullopt;
     } else if (const auto* ended = std::get_if<hangup>(&event->what)) {
-      if (ended->why == hangup::died && peers_.run == 1)
+      if (ended->why == hangup::closed && peers_.run == 1)
         refuse(blame_first(fault::lost, loss_text(0)));
       // The job before this one may have closed in the middle of the handshake, but only once.
       if (ended->why == hangup::rejected && ++rejections_ > 2)

@@ -157,7 +157,9 @@ dialled dial(const endpoint& to, seconds limit) {
     else if (failure == EINPROGRESS)
       getsockopt(made.get(), SOL_SOCKET, SO_ERROR, &failure, &length);
     if (failure == 0)
-      return {.socket = std::move(made)};
+      return {.socket = std::move(made), .is_out_of_reach = false};
+    outcome.is_out_of_reach =
+        outcome.is_out_of_reach && failure != ECONNREFUSED && failure != ECONNRESET;
     outcome.is_refused = outcome.is_refused || failure == ECONNREFUSED;
     outcome.problem = std::generic_category().message(outcome.is_refused ? ECONNREFUSED : failure);
   }

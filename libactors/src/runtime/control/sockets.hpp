@@ -36,6 +36,8 @@ struct dialled {
   descriptor socket = {};
   /// The host is there, and nothing listens on the port.
   bool is_refused = false;
+  /// No answer of any kind has come from the host.
+  bool is_out_of_reach = true;
   std::string problem = {};
 };
 

@@ -17,9 +17,12 @@ constexpr seconds distrust_time{2};
 constexpr int heartbeats_per_limit = 6;
 constexpr std::size_t spare_strangers = 64;
 
-bool has_exited(const descriptor& process) {
+/// A process's connections close a moment before it is gone.
+constexpr int exit_milliseconds = 300;
+
+bool has_exited(const descriptor& process, int milliseconds = 0) {
   pollfd watched{process.get(), POLLIN, 0};
-  return process && poll(&watched, 1, 0) > 0;
+  return process && poll(&watched, 1, milliseconds) > 0;
 }
 
 } // namespace
@@ -60,7 +63,7 @@ void switchboard::on_data(int connection, std::string_view bytes) {
   try {
     messages = one.wire.receive(bytes);
   } catch (const std::exception&) {
-    drop(connection, one, one.wire.is_open() ? hangup::silent : hangup::rejected);
+    drop(connection, one, one.wire.is_open() ? hangup::broken : hangup::rejected);
     return;
   }
   flush(connection, one);
@@ -83,17 +86,20 @@ void switchboard::on_closed(int connection) {
   entry& one = closed.mapped();
   connections_.erase(one.id);
   bool may_be_excluded =
-      was_away_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
+      now_ < unsure_until_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
   if (!one.wire.is_open())
     end(one, one.wire.awaits_proof() ? hangup::rejected : hangup::unanswered);
+  else if (one.process && !one.has_ended)
+    end(one, has_exited(one.process, exit_milliseconds) ? hangup::died : hangup::broken);
   else
-    end(one, may_be_excluded && !has_exited(one.process) ? hangup::silent : hangup::died);
+    end(one, may_be_excluded || one.is_in_lull ? hangup::broken : hangup::closed);
 }
 
 void switchboard::on_tick() {
   auto reading = std::chrono::steady_clock::now();
   seconds passed = reading - std::exchange(last_tick_, reading);
-  was_away_ = was_away_ || passed > lost_after_ * (1 - 2.0 / heartbeats_per_limit);
+  if (passed > lost_after_ / 2)
+    unsure_until_ = now_ + lost_after_;
   now_ += std::min<seconds>(passed, 2 * tick_length);
   for (auto& [connection, one] : entries_)
     if (!one.has_ended)

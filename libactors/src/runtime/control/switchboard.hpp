@@ -14,10 +14,14 @@ struct hangup {
     /// Before the other end had answered, or after it had but before it proved itself.
     unanswered,
     rejected,
-    /// The other end has said goodbye, has died, or has been silent for too long.
+    /// The other end has said goodbye, is known to have died, or has been silent for too long.
     left,
     died,
     silent,
+    /// The connection was closed, by the other end's death or by the network.
+    closed,
+    /// The connection has failed, and the other end may well be alive.
+    broken,
   };
 
   cause why = died;
@@ -119,8 +123,8 @@ private:
   /// This clock stands nearly still while the process is suspended, so it blames nobody for that.
   seconds now_{0};
   std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
-  /// It was suspended for long enough to be excluded, so a closed connection proves nothing.
-  bool was_away_ = false;
+  /// After a long suspension it may have been excluded, and the job may have ended without it.
+  seconds unsure_until_{0};
 };
 
 } // namespace actors::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transport/tuning.hpp"
+#include "transport/shared/prefetch.hpp"
 
 #include <array>
 #include <atomic>
@@ -51,23 +51,11 @@ public:
   /// For a member that has just published `round` with `payload_bytes`, and may well do so again.
   void reclaim_ahead(int member, std::uint64_t round, std::size_t payload_bytes) {
     const slot& ahead = at(member, round + 2);
-    const std::byte* end = ahead.payload.data() + payload_bytes;
-    for (const auto* line = reinterpret_cast<const std::byte*>(&ahead); line < end;
-         line += tuning::cache_line)
-      prefetch_for_write(line);
+    prefetch_for_write(reinterpret_cast<const std::byte*>(&ahead),
+                       ahead.payload.data() + payload_bytes);
   }
 
 private:
-  // Without a flag for newer processors the compiler would prefetch for reading. Older ones take
-  // this instruction for a no-op.
-  static void prefetch_for_write(const std::byte* line) {
-#if defined(__x86_64__)
-    asm volatile("prefetchw %0" : : "m"(*line));
-#else
-    __builtin_prefetch(line, 1);
-#endif
-  }
-
   std::vector<row> owned_;
   std::array<row*, tuning::most_flat_members> rows_{};
 };

@@ -3,6 +3,10 @@
 
 namespace actors::detail {
 
+bool has_ucx_support() {
+  return false;
+}
+
 std::unique_ptr<network> start_ucx() {
   throw error{"libactors was built without UCX"};
 }

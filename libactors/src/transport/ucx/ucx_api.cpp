@@ -25,6 +25,9 @@ void set_ucx_defaults() {
       // Network namespaces would pass for one host, and GPUs would be touched.
       {"UCX_TLS", "^sm,cuda,rocm"},
       {"UCX_TCP_CONN_NB", "y"},
+      // How long a peer may be silent is for `lost_after` to say.
+      {"UCX_TCP_KEEPIDLE", "inf"},
+      {"UCX_KEEPALIVE_INTERVAL", "inf"},
       // A piece and its headers then take one system call.
       {"UCX_TCP_TX_SEG_SIZE", "66k"},
       {"UCX_TCP_RX_SEG_SIZE", "66k"},

@@ -93,8 +93,8 @@ public:
     std::scoped_lock lock{mutex_};
     peer& target = peers_[where_->process_of(to.peer)];
     if (target.backlog >= tuning::network_backlog) {
-      progress_for_rank();
       target.is_full = true;
+      progress_for_rank();
       return false;
     }
     // Nothing is owed to a peer that is out of reach: the verdict will end the call.
@@ -325,6 +325,10 @@ private:
 };
 
 } // namespace
+
+bool has_ucx_support() {
+  return true;
+}
 
 std::unique_ptr<network> start_ucx() {
   return std::make_unique<ucx_network>();
