@@ -117,13 +117,13 @@ TEST_CASE("variables that make no sense, or leave out what several hosts need, a
 }
 
 TEST_CASE("both mpiruns start a job, and an MPI program starts one from its communicator") {
-  for (auto [mpi, flags] : {std::pair<std::string, std::string>{"mpich", ""},
-                            {"openmpi", "--allow-run-as-root --oversubscribe"}}) {
+  for (const auto& [mpi, flags] : {std::pair<std::string, std::string>{"mpich", ""},
+                                   {"openmpi", "--allow-run-as-root --oversubscribe "}}) {
     if (run_script("command -v mpirun." + mpi).status != 0) {
       MESSAGE("skipped: there is no mpirun.", text(mpi));
       continue;
     }
-    std::string mpirun = "mpirun." + mpi + " " + flags + " -n 3 ";
+    std::string mpirun = std::string{"mpirun."}.append(mpi).append(" -n 3 ").append(flags);
     CHECK(run_script("SCENARIO_RUNS=2 " + mpirun + "$scenario calls").out ==
           three_on_a_host + three_on_a_host);
     CHECK(text(run_script(mpirun + "$scenario mismatch 1").err) == holds("rank 1 is out of step"));

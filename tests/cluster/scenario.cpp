@@ -92,11 +92,12 @@ void survive_kills(const communicator& world, unsigned seed, int ranks_each) {
   victims.resize(2);
   std::chrono::microseconds first_delay{random() % 20'000};
   std::array delays{first_delay, first_delay + std::chrono::microseconds{random() % 80'000}};
-  // Once the barrier is over for one rank, all processes have started.
+  // Once the barrier is over for one rank, all processes have started. If it throws, so will the
+  // next call.
   try {
     world.barrier();
-  } catch (
-      const actors::group_error&) { // NOLINT(bugprone-empty-catch): the next call throws it too
+  } catch (const actors::group_error& error) {
+    require(error.kind() == actors::fault::lost);
   }
   clock::time_point first = clock::now() + first_delay;
   for (std::size_t turn = 0; turn < 2; ++turn)

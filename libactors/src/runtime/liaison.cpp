@@ -241,8 +241,7 @@ void liaison::be_excluded(const std::string& reason) {
 }
 
 void liaison::follow_new_leader() {
-  auto lowest =
-      static_cast<int>(std::find(is_lost_.begin(), is_lost_.end(), false) - is_lost_.begin());
+  int lowest = ranks_where(is_lost_, false).front();
   if (std::exchange(leader_, lowest) == lowest || !on_end_)
     return;
   report(is_cancelled_ ? news{cancellation{}} : news{alarm{}});

@@ -21,6 +21,7 @@ constexpr seconds connect_time{3};
 placement placement_of(const std::vector<profile>& all, int self) {
   std::map<std::string, int> hosts;
   std::vector<placement::process> processes;
+  processes.reserve(all.size());
   for (const profile& each : all)
     processes.push_back({.ranks = each.ranks,
                          .host = hosts.try_emplace(each.host, processes.size()).first->second});
@@ -39,10 +40,10 @@ void allow_descriptors_for(int processes) {
 
 class assembly {
 public:
-  assembly(const settings& job, broker_factory start_broker, cluster& peers)
-      : job_(job), peers_(peers), where_(peers.where), self_(job.enlisted.value().process),
-        contact_(job, start_broker, peers), profiles_(contact_.make()),
-        readiness_(profiles_.size()) {
+  assembly(const settings& job, const enlistment& ticket, broker_factory start_broker,
+           cluster& peers)
+      : job_(job), peers_(peers), where_(peers.where), self_(ticket.process),
+        contact_(job, ticket, start_broker, peers), profiles_(contact_.make()) {
     peers_.where = placement_of(profiles_, self_);
     for (const profile& each : profiles_)
       peers_.endpoints.push_back(
@@ -59,7 +60,7 @@ public:
       await([&] { return std::ranges::count(peers_.lines, 0) == 1; });
     if (self_ == 0) {
       take_readiness(0, std::move(own));
-      await([&] { return std::ranges::all_of(readiness_, &std::optional<readiness>::has_value); });
+      await([&] { return readiness_.size() == profiles_.size(); });
       start_all();
     } else {
       peers_.control->send(peers_.lines[0], std::move(own));
@@ -138,10 +139,9 @@ private:
   template <class Condition>
   void await(Condition is_met) {
     auto late = [&] {
-      auto slow = self_ == 0
-                      ? std::ranges::find_if_not(readiness_, &std::optional<readiness>::has_value) -
-                            readiness_.begin()
-                      : 0;
+      std::size_t slow = self_ == 0 ? 1 : 0;
+      while (readiness_.contains(slow))
+        ++slow;
       return blame(fault::timeout, static_cast<int>(slow),
                    "did not finish joining the job in time");
     };
@@ -182,9 +182,9 @@ private:
   void start_all() {
     std::vector<std::string>& addresses = peers_.network_addresses;
     std::string problem;
-    for (const std::optional<readiness>& each : readiness_) {
-      addresses.push_back(each.value().network_address);
-      problem = problem.empty() ? each.value().network_problem : problem;
+    for (const auto& [process, each] : readiness_) {
+      addresses.push_back(each.network_address);
+      problem = problem.empty() ? each.network_problem : problem;
     }
     if (std::ranges::count(addresses, "") != 0)
       addresses.clear();
@@ -220,7 +220,8 @@ private:
   int self_;
   first_contact contact_;
   std::vector<profile> profiles_;
-  std::vector<std::optional<readiness>> readiness_;
+  /// By process.
+  std::map<std::size_t, readiness> readiness_;
   bool has_started_ = false;
   std::string memory_problem_;
   std::unique_ptr<local_service> memory_service_;
@@ -234,7 +235,7 @@ cluster assemble(const settings& job, broker_factory start_broker) try {
       .where = placement{job.ranks}, .host_cores = job.cores, .name = std::to_string(getpid())};
   if (job.enlisted && job.enlisted->processes > 1) {
     allow_descriptors_for(job.enlisted->processes);
-    assembly{job, start_broker, peers}.complete();
+    assembly{job, *job.enlisted, start_broker, peers}.complete();
   }
   return peers;
 } catch (...) {

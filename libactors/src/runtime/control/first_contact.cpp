@@ -42,9 +42,10 @@ std::vector<int> allowed_cores() {
 
 } // namespace
 
-first_contact::first_contact(const settings& job, broker_factory start_broker, cluster& peers)
-    : job_(job), ticket_(job.enlisted.value()), start_broker_(start_broker), peers_(peers),
-      first_{"127.0.0.1"}, secret_(ticket_.secret) {
+first_contact::first_contact(const settings& job, const enlistment& ticket,
+                             broker_factory start_broker, cluster& peers)
+    : job_(job), ticket_(ticket), start_broker_(start_broker), peers_(peers), first_{"127.0.0.1"},
+      secret_(ticket_.secret) {
   peers_.run = next_run(ticket_);
   peers_.lines.resize(static_cast<std::size_t>(ticket_.processes));
   if (ticket_.broadcast && !ticket_.address.empty())
@@ -85,8 +86,10 @@ void first_contact::listen_as_first() {
     std::string directions = endpoint{first_.host, own_port_}.text() + " " + secret;
     if (ticket_.broadcast)
       ticket_.broadcast(directions);
-    else if (!(peers_.signpost = local_service::start(
-                   signpost_name(), [directions] { return handout{directions}; })))
+    else
+      peers_.signpost =
+          local_service::start(signpost_name(), [directions] { return handout{directions}; });
+    if (!ticket_.broadcast && !peers_.signpost)
       return;
     first_.port = own_port_;
     secret_ = secret;
@@ -213,18 +216,19 @@ std::vector<profile> first_contact::call_the_roll() {
   while (!roll.is_full() && waited() < give_up_at.value_or(seconds::max())) {
     std::optional<line_event> event = await(late);
     auto* message = event ? std::get_if<control_message>(&event->what) : nullptr;
+    line_id caller = event ? event->line : 0;
     if (const auto* said = message != nullptr ? std::get_if<introduction>(message) : nullptr) {
       if (said->run != peers_.run || said->process < 0) {
-        peers_.control->send(event->line, turn_away(*said, peers_.run, placement{job_.ranks}));
+        peers_.control->send(caller, turn_away(*said, peers_.run, placement{job_.ranks}));
         continue;
       }
       roll.add(*said);
-      callers_.push_back(event->line);
+      callers_.push_back(caller);
       if (said->process < ticket_.processes)
-        peers_.lines[said->process] = event->line;
+        peers_.lines[said->process] = caller;
     } else if (event && std::holds_alternative<hangup>(event->what)) {
       auto process =
-          static_cast<int>(std::ranges::find(peers_.lines, event->line) - peers_.lines.begin());
+          static_cast<int>(std::ranges::find(peers_.lines, caller) - peers_.lines.begin());
       if (process < ticket_.processes && !lost)
         lost = roll.blame(fault::lost, {process}, loss_text(process));
     } else if (std::vector<int> missing = roll.missing(); !missing.empty()) {

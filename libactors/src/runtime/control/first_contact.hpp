@@ -10,7 +10,8 @@ namespace actors::detail {
 class first_contact {
 public:
   /// It fills in the control plane, the lines, the signpost, the run and the name of `peers`.
-  first_contact(const settings& job, broker_factory start_broker, cluster& peers);
+  first_contact(const settings& job, const enlistment& ticket, broker_factory start_broker,
+                cluster& peers);
 
   /// Returns all processes' profiles. Throws as `assemble` does.
   std::vector<profile> make();
