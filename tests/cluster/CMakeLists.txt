@@ -2,7 +2,12 @@ get_property(layers GLOBAL PROPERTY actors_layers)
 actors_add_test(wire SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 
 # The suites for one process run again in each other placement. UCX stays on loopback.
-foreach(placement processes mixed hosts)
+# Under a sanitizer a job takes long to start, so there only the one that uses every transport runs.
+set(placements hosts)
+if(NOT ACTORS_SANITIZE)
+  list(APPEND placements processes mixed)
+endif()
+foreach(placement IN LISTS placements)
   foreach(suite collectives verdicts)
     add_test(NAME ${suite}-on-${placement} COMMAND test-${suite})
     set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements ENVIRONMENT

@@ -1,7 +1,7 @@
 #include "collectives/link_channel.hpp"
 
 #include "reduce/reducer.hpp"
-#include "transport/shared/flat_channel.hpp"
+#include "transport/shared/board.hpp"
 #include "transport/slices.hpp"
 #include "transport/tuning.hpp"
 
@@ -15,7 +15,9 @@ link_channel::link_channel(links& wires, std::shared_ptr<const roster> group, li
 void link_channel::begin(const call& made) {
   call_ = &made;
   is_planned_ = false;
-  stage_ = board_ && rides_on_board(made, layout_.size) ? stage::riding : stage::agreeing;
+  stage_ = board_ && flat_board::rides(made, layout_.size, tuning::segment_payload(layout_.size))
+               ? stage::riding
+               : stage::agreeing;
   if (stage_ == stage::riding) {
     board_->begin(made);
   } else if (board_) {

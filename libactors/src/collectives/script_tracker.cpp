@@ -1,5 +1,7 @@
 #include "collectives/script_tracker.hpp"
 
+#include "protocol/call_fields.hpp"
+
 #include "protocol/call_record.hpp"
 #include "protocol/text.hpp"
 
@@ -17,7 +19,7 @@ script_tracker::script_tracker(script lines)
 bool script_tracker::accept(const call& made) {
   for (std::size_t at : current_) {
     const script_line& line = lines_[at];
-    if (line.call == made.args.what && line.label == made.label &&
+    if (line.call == made.args.what && line.label == without_fields(made.label) &&
         (line.type == nullptr || line.type->id == made.args.type->id))
       pending_.push_back(at + 1);
   }

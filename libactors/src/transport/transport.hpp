@@ -25,8 +25,8 @@ public:
   virtual std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
                                                 int rank) = 0;
 
-  /// For a communicator that has no channel: one that carries out just the calls that
-  /// `rides_on_board`, or null.
+  /// For a communicator that has no channel: one that carries out just the calls whose inputs
+  /// fit in `tuning::segment_payload`, or null.
   virtual std::unique_ptr<channel> open_board(const std::shared_ptr<const roster>& /*group*/,
                                               int /*rank*/) {
     return nullptr;

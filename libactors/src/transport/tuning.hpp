@@ -15,6 +15,11 @@ inline constexpr int most_flat_members = 8;
 /// On such a board, an input of up to this many bytes rides on the announcement.
 inline constexpr std::size_t board_payload = 1024;
 
+/// The same between processes, where a larger one has to be copied anyway.
+constexpr std::size_t segment_payload(int members) {
+  return (std::size_t{16} << 10U) / (members <= 2 ? 1 : members <= 4 ? 4 : 8);
+}
+
 /// The bytes that one step of a collective or a transfer works through, about. It bounds how long
 /// an engine stays locked.
 inline constexpr std::size_t step_bytes = std::size_t{256} << 10U;
@@ -39,9 +44,9 @@ inline constexpr std::size_t ballot_bytes = std::size_t{8} << 10U;
 /// Between processes, payloads go in pieces of this size. Two ranks of a host have a ring of pieces
 /// each way, so the pieces are smaller on a crowded host.
 constexpr std::size_t piece_bytes(int ranks_on_a_host, bool spans_hosts) {
-  return ranks_on_a_host > 16 ? std::size_t{8} << 10U
-         : spans_hosts        ? std::size_t{64} << 10U
-                              : std::size_t{32} << 10U;
+  return ranks_on_a_host > 16                  ? std::size_t{8} << 10U
+         : ranks_on_a_host > 4 && !spans_hosts ? std::size_t{32} << 10U
+                                               : std::size_t{64} << 10U;
 }
 inline constexpr std::size_t ring_pieces = 8;
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "protocol/call.hpp"
 #include "transport/shared/prefetch.hpp"
 
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <new>
 #include <vector>
 
 namespace actors::detail {
@@ -30,34 +32,60 @@ struct alignas(tuning::cache_line) announcement {
 /// two rounds ahead is free, and the member can take its cache lines back while it waits.
 class flat_board {
 public:
-  using slot = announcement<tuning::board_payload>;
+  /// Its payload goes on past its end, for as many bytes as the board has room for.
+  using slot = announcement<tuning::cache_line - 3 * sizeof(std::uint64_t)>;
 
-  static constexpr std::size_t depth = 4;
+  using rows = std::array<std::byte*, tuning::most_flat_members>;
 
-  /// One member's announcements.
-  using row = std::array<slot, depth>;
+  /// The memory for one member's announcements, with `room` for each payload.
+  static constexpr std::size_t row_bytes(std::size_t room) { return depth * (sizeof(slot) + room); }
+
+  /// Makes the announcements of a row.
+  static void clear_row(std::byte* memory, std::size_t room) {
+    for (std::size_t at = 0; at < row_bytes(room); at += sizeof(slot) + room)
+      new (memory + at) slot;
+  }
 
   /// A board in this process's own memory.
-  explicit flat_board(int members) : owned_(static_cast<std::size_t>(members)) {
-    for (std::size_t member = 0; member < owned_.size(); ++member)
-      rows_.at(member) = &owned_[member];
+  explicit flat_board(int members)
+      : room_(tuning::board_payload), owned_(members * row_bytes(room_) / sizeof(slot)) {
+    for (int member = 0; member < members; ++member)
+      rows_.at(member) = reinterpret_cast<std::byte*>(owned_.data()) + member * row_bytes(room_);
   }
 
   /// A board of rows that lie elsewhere.
-  explicit flat_board(const std::array<row*, tuning::most_flat_members>& rows) : rows_(rows) {}
+  flat_board(const rows& cleared, std::size_t room) : room_(room), rows_(cleared) {}
 
-  slot& at(int member, std::uint64_t round) { return (*rows_[member])[round % depth]; }
+  /// Whether every member's input fits in `room`. It depends only on what is agreed.
+  static bool rides(const call& made, int members, std::size_t room) {
+    return made.args.shape == extent::fixed && made.input_bytes(members) <= room;
+  }
+
+  std::size_t room() const { return room_; }
+
+  slot& at(int member, std::uint64_t round) {
+    return *reinterpret_cast<slot*>(start_of(member, round));
+  }
+
+  std::byte* payload(int member, std::uint64_t round) {
+    return start_of(member, round) + offsetof(slot, payload);
+  }
 
   /// For a member that has just published `round` with `payload_bytes`, and may well do so again.
   void reclaim_ahead(int member, std::uint64_t round, std::size_t payload_bytes) {
-    const slot& ahead = at(member, round + 2);
-    prefetch_for_write(reinterpret_cast<const std::byte*>(&ahead),
-                       ahead.payload.data() + payload_bytes);
+    prefetch_for_write(start_of(member, round + 2), payload(member, round + 2) + payload_bytes);
   }
 
 private:
-  std::vector<row> owned_;
-  std::array<row*, tuning::most_flat_members> rows_{};
+  static constexpr std::size_t depth = 4;
+
+  std::byte* start_of(int member, std::uint64_t round) {
+    return rows_[member] + round % depth * (sizeof(slot) + room_);
+  }
+
+  std::size_t room_;
+  std::vector<slot> owned_;
+  rows rows_{};
 };
 
 /// The board of many members, or of members that share cores. Arrivals are counted, and the last

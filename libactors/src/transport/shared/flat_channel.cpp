@@ -15,8 +15,8 @@ void flat_channel::begin(const call& made) {
   call_ = &made;
   stage_ = stage::agreeing;
   steps_done_ = 0;
-  rides_ = rides_on_board(made, size_);
-  std::byte* payload = board_->at(rank_, round_ + 1).payload.data();
+  rides_ = flat_board::rides(made, size_, board_->room());
+  std::byte* payload = board_->payload(rank_, round_ + 1);
   if (rides_) {
     copy_bytes(payload, made.args.in.data(), made.args.in.size());
   } else {
@@ -78,9 +78,8 @@ step_result flat_channel::work(effort allowed) {
 
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
-    shown[member] = member == rank_
-                        ? shown_
-                        : load_element<exposure>(board_->at(member, round_).payload.data());
+    shown[member] =
+        member == rank_ ? shown_ : load_element<exposure>(board_->payload(member, round_));
   exposures all{shown.data(), sizeof(exposure), size_};
   if (allowed == effort::brief && work_bytes(*call_, all) > tuning::brief_bytes)
     return step_result::deferred;
@@ -102,7 +101,7 @@ step_result flat_channel::work(effort allowed) {
 void flat_channel::work_from_payloads() {
   const call_args& args = call_->args;
   if (size_ == 2 && args.what == operation::all_reduce) {
-    const std::byte* theirs = board_->at(1 - rank_, round_).payload.data();
+    const std::byte* theirs = board_->payload(1 - rank_, round_);
     reducer op{args.op, *args.type, size_};
     op.pair(args.out.data(), rank_ == 0 ? args.in.data() : theirs,
             rank_ == 0 ? theirs : args.in.data(), call_->count);
@@ -111,7 +110,7 @@ void flat_channel::work_from_payloads() {
   }
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
-    shown[member] = {board_->at(member, round_).payload.data(), nullptr, nullptr, nullptr};
+    shown[member] = {board_->payload(member, round_), nullptr, nullptr, nullptr};
   shown[rank_].in = args.in.data();
   shown[rank_].out = args.out.data();
   perform_own(*call_, rank_, {shown.data(), sizeof(exposure), size_});

@@ -11,11 +11,6 @@
 
 namespace actors::detail {
 
-/// Whether every member's input fits on a flat board. It depends only on what is agreed.
-inline bool rides_on_board(const call& made, int members) {
-  return made.args.shape == extent::fixed && made.input_bytes(members) <= tuning::board_payload;
-}
-
 /// A member's channel on a `flat_board`.
 ///
 /// A small input rides on the announcement, and each member computes its own output: one round. For

@@ -29,12 +29,13 @@ public:
 
   /// One rank's part of the board of a communicator.
   struct board_part {
-    flat_board::row slots;
+    alignas(tuning::cache_line)
+        std::array<std::byte, flat_board::row_bytes(tuning::segment_payload(2))> slots;
     /// The other members that will not read it again.
     std::atomic<std::uint32_t> leavers{0};
   };
 
-  static constexpr std::size_t parts_per_rank = 4096;
+  static constexpr std::size_t parts_per_rank = 1024;
 
   /// Makes the memory for this host. Throws `error`, with what is needed.
   static descriptor create(const placement& where);

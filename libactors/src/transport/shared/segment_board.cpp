@@ -11,7 +11,7 @@ host_segment::board_part& part_store::at(int place, std::size_t index) const {
   return *std::launder(reinterpret_cast<host_segment::board_part*>(segment_.part_of(place, index)));
 }
 
-std::size_t part_store::take() {
+std::size_t part_store::take(std::size_t room) {
   auto free = std::ranges::find_if(retired_, [&](const retiree& each) {
     return std::cmp_equal(at(place_, each.index).leavers.load(std::memory_order_acquire),
                           each.readers);
@@ -22,7 +22,8 @@ std::size_t part_store::take() {
   std::size_t index = free != retired_.end() ? free->index : never_used_++;
   if (free != retired_.end())
     retired_.erase(free);
-  new (segment_.part_of(place_, index)) host_segment::board_part;
+  flat_board::clear_row(
+      (new (segment_.part_of(place_, index)) host_segment::board_part)->slots.data(), room);
   return index;
 }
 
@@ -51,8 +52,9 @@ step_result segment_board::advance(effort allowed) {
 }
 
 step_result segment_board::assemble() {
-  std::size_t own = own_index_ ? *own_index_ : own_index_.emplace(parts_.take());
   auto size = static_cast<int>(group_->ranks.size());
+  std::size_t room = tuning::segment_payload(size);
+  std::size_t own = own_index_ ? *own_index_ : own_index_.emplace(parts_.take(room));
   auto route_to = [&](int member) { return route{group_->ranks[member], group_->id}; };
   for (; told_ < size; ++told_)
     if (told_ != rank_ && !links_.try_send(route_to(told_), {}, std::as_bytes(std::span{&own, 1})))
@@ -68,10 +70,11 @@ step_result segment_board::assemble() {
     }
     known_[heard_] = &parts_.at(where_.place_of(group_->ranks[heard_]), index);
   }
-  std::array<flat_board::row*, tuning::most_flat_members> rows{};
+  flat_board::rows rows{};
   for (int member = 0; member < size; ++member)
-    rows[member] = &known_[member]->slots;
-  board_.emplace(std::make_shared<flat_board>(rows), group_, rank_, bells_).begin(*first_call_);
+    rows[member] = known_[member]->slots.data();
+  board_.emplace(std::make_shared<flat_board>(rows, room), group_, rank_, bells_)
+      .begin(*first_call_);
   return step_result::moved;
 }
 

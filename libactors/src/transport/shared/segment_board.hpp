@@ -14,8 +14,8 @@ public:
   host_segment& segment() const { return segment_; }
   host_segment::board_part& at(int place, std::size_t index) const;
 
-  /// The index of a fresh part. Throws `error` if all are in use.
-  std::size_t take();
+  /// The index of a fresh part with `room` for each payload. Throws `error` if all are in use.
+  std::size_t take(std::size_t room);
 
   /// The part is free once `readers` have left it.
   void retire(std::size_t index, int readers) { retired_.push_back({index, readers}); }
