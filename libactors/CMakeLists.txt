@@ -23,7 +23,8 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
 
 actors_add_layer(reduce ON protocol SOURCES
   finite.cpp
-  kernels.cpp)
+  kernels.cpp
+  reducer.cpp)
 # Debian builds packages with -O2, at which g++ 12 does not vectorise these loops.
 target_compile_options(actors_reduce PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 

@@ -1,4 +1,4 @@
-#include "reduce/kernels.hpp"
+#include "reduce/reducer.hpp"
 
 #include <doctest/doctest.h>
 
@@ -96,6 +96,18 @@ TEST_CASE_TEMPLATE("complex loops match plain arithmetic", T, std::complex<float
   check_loop<T>(reduce_op::sum, draw, std::plus<T>{});
   check_loop<T>(reduce_op::prod, draw, std::multiplies<T>{});
   check_loop<T>(reduce_op::avg, draw, [](T a, T b) { return (a + b) / real{2}; });
+}
+
+TEST_CASE("a copy is exact wherever in their pages its two ends lie") {
+  for (std::size_t lead : {0, 1, 16, 31, 32}) {
+    std::vector<std::byte> memory(4 * std::size_t{4096});
+    for (std::size_t at = 0; at < 5001; ++at)
+      memory[at] = static_cast<std::byte>(at % 251 + 1);
+    std::byte* to = &memory[8192 + lead];
+    actors::detail::copy_bytes(to, memory.data(), 5000);
+    CHECK(std::equal(to, to + 5000, memory.data()));
+    CHECK(to[5000] == std::byte{0});
+  }
 }
 
 TEST_CASE("a NaN wins a minimum or a maximum from either side") {

@@ -8,9 +8,20 @@
 
 namespace actors::detail {
 
+/// Copies in runs that are too short for the C library to use `rep movsb`.
+void copy_in_short_runs(std::byte* to, const std::byte* from, std::size_t bytes);
+
+inline constexpr std::size_t short_run_bytes = 2048;
+
 /// Copies between buffers that are apart, the same or empty.
+///
+/// On AMD's Zen, `rep movsb` is 20 times slower if the target lies up to 31 bytes further into its
+/// page than the source, as the second of two equal vectors from malloc does.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
-  if (bytes != 0 && to != from)
+  auto lead = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+  if (bytes > short_run_bytes && (lead - 1) % 4096 < 31)
+    copy_in_short_runs(to, from, bytes);
+  else if (bytes != 0 && to != from)
     std::memcpy(to, from, bytes);
 }
 

@@ -1,0 +1,14 @@
+#include "reduce/reducer.hpp"
+
+#include <algorithm>
+
+namespace actors::detail {
+
+// A compiler that saw the limit on the length would put in a `rep` of its own.
+void copy_in_short_runs(std::byte* to, const std::byte* from, std::size_t bytes) {
+  void* (*volatile copy)(void*, const void*, std::size_t) = std::memcpy;
+  for (std::size_t at = 0; at < bytes; at += short_run_bytes)
+    copy(to + at, from + at, std::min(short_run_bytes, bytes - at));
+}
+
+} // namespace actors::detail
