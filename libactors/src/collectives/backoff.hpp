@@ -41,27 +41,35 @@ public:
     else if (yields > 1 && clock::now() > deadline_)
       return false;
     if (yields == 0 && most_spins_ > 0)
-      yield_and_learn();
-    else
-      std::this_thread::yield();
+      return yield_and_learn();
+    std::this_thread::yield();
     return true;
   }
 
 private:
   using clock = std::chrono::steady_clock;
 
-  // Other programs can push two ranks onto one core, and then a spin only delays the peer. A yield
-  // that takes long has let another thread run.
-  void yield_and_learn() {
+  // Two ranks can end up on one core, and then a spin only delays the peer. A yield that takes long
+  // has let another thread run. The kernel is slow to part threads that only yield, but looks for
+  // an idle core when one wakes, so now and then this says to sleep.
+  bool yield_and_learn() {
+    if (shared_yields_ == tuning::yields_on_a_shared_core) {
+      shared_yields_ = 0;
+      return false;
+    }
     clock::time_point before = clock::now();
     std::this_thread::yield();
-    spins_ = clock::now() - before > tuning::lone_yield_time ? 0 : most_spins_;
+    bool is_shared = clock::now() - before > tuning::lone_yield_time;
+    shared_yields_ = is_shared ? shared_yields_ + 1 : 0;
+    spins_ = is_shared ? 0 : most_spins_;
     polls_ = spins_ + 1;
+    return true;
   }
 
   int most_spins_;
   int spins_;
   int polls_ = 0;
+  int shared_yields_ = 0;
   clock::time_point deadline_;
 };
 

@@ -67,4 +67,7 @@ inline constexpr std::chrono::microseconds yield_time{1000};
 /// A yield that finds no other thread to run is over within this time.
 inline constexpr std::chrono::nanoseconds lone_yield_time{1500};
 
+/// After this many longer ones in a row, a waiter that should have a core of its own sleeps once.
+inline constexpr int yields_on_a_shared_core = 32;
+
 } // namespace actors::detail::tuning
