@@ -2,7 +2,11 @@
 
 #include "actors/detail/service_front.hpp"
 
+#include <caf/message.hpp>
+
+#if !ACTORS_CAF_1
 #include <caf/make_message.hpp>
+#endif
 
 namespace actors::detail {
 
