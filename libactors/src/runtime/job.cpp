@@ -18,6 +18,7 @@ job::job(settings chosen, courier& post_office, broker_factory start_broker)
 }
 
 void job::open() {
+  watchdog_.start();
   count_as_running(1);
   if (settings_.shows_status)
     status_ =

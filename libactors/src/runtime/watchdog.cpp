@@ -16,7 +16,11 @@ constexpr std::chrono::nanoseconds notable_stall = 80ms;
 
 watchdog::watchdog(const std::vector<std::shared_ptr<engine>>& engines, std::function<void()> tick)
     : engines_(engines), tick_(std::move(tick)), readings_(engines.size()), pause_(shortest_pause),
-      next_look_(clock::now() + pause_), thread_([this] { watch(); }) {}
+      next_look_(clock::now() + pause_) {}
+
+void watchdog::start() {
+  thread_ = std::thread{[this] { watch(); }};
+}
 
 watchdog::~watchdog() {
   {
@@ -24,7 +28,8 @@ watchdog::~watchdog() {
     is_stopping_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  if (thread_.joinable())
+    thread_.join();
 }
 
 void watchdog::hurry() {

@@ -20,6 +20,9 @@ public:
   watchdog& operator=(const watchdog&) = delete;
   ~watchdog();
 
+  /// From now on `tick` may be called.
+  void start();
+
   /// Something has changed that may soon stall a rank.
   void hurry();
 
