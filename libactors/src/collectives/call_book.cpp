@@ -174,7 +174,7 @@ pace call_book::advance_lane(pace result) {
 void call_book::accept(device_news arrived) {
   if (auto* from_peer = std::get_if<device_letter>(&arrived)) {
     const auto* aborting = std::get_if<device_letter::aborting>(&from_peer->content);
-    if (aborting != nullptr && is_cured(verdict::in(aborting->verdict)))
+    if (aborting != nullptr && is_cured(regroupings_, verdict::in(aborting->verdict)))
       return;
     bool was_stopped = lane_.stopped_by() != nullptr;
     lane_.deliver(std::move(*from_peer));
@@ -194,7 +194,8 @@ void call_book::apply(const ruling& decision) {
     broken_.try_emplace(id, decision.outcome);
   if (decision.is_affected)
     suffer(decision.outcome);
-  if ((decision.is_affected || !decision.broken.empty()) && !is_cured(decision.outcome))
+  if ((decision.is_affected || !decision.broken.empty()) &&
+      !is_cured(regroupings_, decision.outcome))
     lane_.abort(decision.outcome);
 
   std::unordered_set<call_serial> doomed(decision.doomed.begin(), decision.doomed.end());
@@ -228,14 +229,8 @@ void call_book::doom(pending_call& made, const std::shared_ptr<const verdict>& c
 
 // A rank that has recovered is to blame again for what it does, also with a broken communicator.
 void call_book::suffer(const std::shared_ptr<const verdict>& cause) {
-  if (!affected_by_ && !is_cured(cause))
+  if (!affected_by_ && !is_cured(regroupings_, cause))
     affected_by_ = cause;
-}
-
-bool call_book::is_cured(const std::shared_ptr<const verdict>& cause) const {
-  return std::ranges::any_of(regroupings_, [&](const regrouping& each) {
-    return std::ranges::count(each.cured, cause) != 0;
-  });
 }
 
 void call_book::regroup(const regrouping& outcome) {

@@ -93,7 +93,6 @@ private:
   void check_finite(pending_call& made);
   void regroup(const regrouping& outcome);
   void suffer(const std::shared_ptr<const verdict>& cause);
-  bool is_cured(const std::shared_ptr<const verdict>& cause) const;
   void doom(pending_call& made, const std::shared_ptr<const verdict>& cause);
   void end(pending_call& made, pending_call::stage how);
   transfer_matcher& matcher_for(int peer);

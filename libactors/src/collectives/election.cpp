@@ -78,7 +78,7 @@ void election::begin(const call& made) {
     cargo_.assign(in.begin(), in.end());
   } else if (load_ == load::inputs && !in.empty()) {
     tag head{static_cast<std::uint64_t>(layout_.rank), in.size()};
-    cargo_.resize((in.size() + 2 * sizeof head - 1) / sizeof head * sizeof head);
+    cargo_.resize(head.entry_bytes());
     std::memcpy(cargo_.data(), &head, sizeof head);
     std::memcpy(cargo_.data() + sizeof head, in.data(), in.size());
   }
@@ -148,7 +148,7 @@ void election::deliver() {
   for (std::size_t at = 0; at < cargo_.size();) {
     auto head = load_element<tag>(&cargo_[at]);
     inputs_[head.member].in = &cargo_[at + sizeof head];
-    at += (head.bytes + 2 * sizeof head - 1) / sizeof head * sizeof head;
+    at += head.entry_bytes();
   }
   inputs_[layout_.rank].out = args.out.data();
   perform_own(*call_, layout_.rank, {inputs_.data(), sizeof(exposure), layout_.size});

@@ -37,6 +37,11 @@ private:
   struct alignas(16) tag {
     std::uint64_t member;
     std::uint64_t bytes;
+
+    /// The tag and its input, padded so that the next tag is aligned.
+    std::size_t entry_bytes() const {
+      return (bytes + 2 * sizeof(tag) - 1) / sizeof(tag) * sizeof(tag);
+    }
   };
 
   /// What some members' calls have in common.

@@ -184,4 +184,12 @@ std::vector<int> ascending(std::vector<int> ranks) {
   return ranks;
 }
 
+std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted) {
+  std::vector<int> ranks;
+  for (std::size_t rank = 0; rank < flags.size(); ++rank)
+    if (flags[rank] == wanted)
+      ranks.push_back(static_cast<int>(rank));
+  return ranks;
+}
+
 } // namespace actors::detail

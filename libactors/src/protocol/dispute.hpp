@@ -29,4 +29,7 @@ std::vector<party> merged(std::vector<party> parties);
 /// Sorts `ranks` and leaves each once.
 std::vector<int> ascending(std::vector<int> ranks);
 
+/// An ascending list of the indexes at which `flags` is `wanted`.
+std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted);
+
 } // namespace actors::detail

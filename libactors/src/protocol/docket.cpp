@@ -8,17 +8,8 @@
 
 namespace actors::detail {
 
-namespace {
-
-template <class T>
-bool contains(const std::vector<T>& all, const T& wanted) {
-  return std::ranges::find(all, wanted) != all.end();
-}
-
-} // namespace
-
 void docket::record(const std::shared_ptr<const verdict>& outcome) {
-  if (!contains(verdicts_, outcome))
+  if (std::ranges::count(verdicts_, outcome) == 0)
     verdicts_.push_back(outcome);
 }
 
@@ -36,13 +27,9 @@ void docket::adopt(const snapshot& positions) {
   }
 }
 
-bool docket::is_cured(const std::shared_ptr<const verdict>& outcome) const {
-  return std::ranges::any_of(regroupings_,
-                             [&](const regrouping& each) { return contains(each.cured, outcome); });
-}
-
 std::shared_ptr<const verdict> docket::first_open() const {
-  auto found = std::ranges::find_if(verdicts_, [&](const auto& each) { return !is_cured(each); });
+  auto found = std::ranges::find_if(
+      verdicts_, [&](const auto& each) { return !is_cured(regroupings_, each); });
   return found != verdicts_.end() ? *found : nullptr;
 }
 

@@ -28,7 +28,6 @@ public:
   judgement settle_meetings(const wait_graph& graph) const;
 
 private:
-  bool is_cured(const std::shared_ptr<const verdict>& outcome) const;
   std::shared_ptr<const verdict> refusal(const wait_graph& graph) const;
   regrouping regroup(const wait_graph& graph, const frontier& meeting) const;
 

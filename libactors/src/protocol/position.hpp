@@ -2,6 +2,7 @@
 
 #include "protocol/call_record.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <memory>
@@ -120,6 +121,14 @@ struct regrouping {
   /// The verdicts that the job has recovered from with it.
   std::vector<std::shared_ptr<const verdict>> cured = {};
 };
+
+/// Whether the job has recovered from `outcome` with one of `regroupings`.
+inline bool is_cured(const std::vector<regrouping>& regroupings,
+                     const std::shared_ptr<const verdict>& outcome) {
+  return std::ranges::any_of(regroupings, [&](const regrouping& each) {
+    return std::ranges::count(each.cured, outcome) != 0;
+  });
+}
 
 /// Where one rank stands.
 struct position {

@@ -1,5 +1,6 @@
 #include "runtime/liaison.hpp"
 
+#include "protocol/dispute.hpp"
 #include "protocol/report.hpp"
 #include "protocol/text.hpp"
 #include "runtime/control/first_contact.hpp"
@@ -119,13 +120,14 @@ void liaison::hear_order(rank_mail item) {
 
 // `actors run` is not to hold it against the job how the processes end that it no longer needs.
 void liaison::write_off(const regrouping& outcome) {
-  if (!settings_.enlisted || !settings_.enlisted->board || outcome.cured.empty())
+  run_board* board = settings_.board();
+  if (board == nullptr || outcome.cured.empty())
     return;
   unneeded_.insert(outcome.written_off.begin(), outcome.written_off.end());
   unneeded_.insert(outcome.left_behind.begin(), outcome.left_behind.end());
   for (int process = 0; process < where_.process_count(); ++process)
     if (std::ranges::includes(unneeded_, where_.ranks_of(process)))
-      settings_.enlisted->board->seats.at(process).is_written_off = true;
+      board->seats.at(process).is_written_off = true;
 }
 
 void liaison::send_to_all(const control_message& message) {
@@ -182,7 +184,7 @@ void liaison::hear(int from, control_message message) {
 }
 
 void liaison::on_hangup(int process, hangup::cause why) {
-  const run_board* board = settings_.enlisted ? settings_.enlisted->board.get() : nullptr;
+  const run_board* board = settings_.board();
   auto trouble = network_troubles_.find(process);
   if (why == hangup::left)
     lose({process, "its process has left the job", true});
@@ -265,7 +267,7 @@ void liaison::conclude(const conclusion& reached) {
   }
   send_to_all(reached);
   // What an excluded process concludes is not the job's outcome.
-  run_board* board = settings_.enlisted ? settings_.enlisted->board.get() : nullptr;
+  run_board* board = settings_.board();
   if (board != nullptr && !is_excluded_) {
     post_outcome(*board, conclusion_.outcome ? std::optional{report_text(*conclusion_.outcome)}
                                              : std::nullopt);

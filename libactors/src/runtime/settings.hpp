@@ -33,6 +33,9 @@ struct settings {
   bool has_chosen_threads = false;
   /// It never throws, and takes one message at a time.
   log_sink log;
+
+  /// What `actors run` shares with its processes; null if it did not start this one.
+  run_board* board() const { return enlisted ? enlisted->board.get() : nullptr; }
 };
 
 /// Checks `given`, and fills in from the `ACTORS_*` variables what it leaves unset. Throws

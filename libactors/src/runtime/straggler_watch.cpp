@@ -1,5 +1,6 @@
 #include "runtime/straggler_watch.hpp"
 
+#include "protocol/dispute.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -66,14 +67,6 @@ bool straggler_watch::review(seconds now, bool is_any_shrinking, const docket& v
                               late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
   }
   return dismisses;
-}
-
-std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted) {
-  std::vector<int> ranks;
-  for (std::size_t rank = 0; rank < flags.size(); ++rank)
-    if (flags[rank] == wanted)
-      ranks.push_back(static_cast<int>(rank));
-  return ranks;
 }
 
 } // namespace actors::detail

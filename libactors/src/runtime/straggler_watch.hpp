@@ -38,7 +38,4 @@ private:
   bool has_dismissed_ = false;
 };
 
-/// An ascending list of the indexes at which `flags` is `wanted`.
-std::vector<int> ranks_where(const std::vector<bool>& flags, bool wanted);
-
 } // namespace actors::detail

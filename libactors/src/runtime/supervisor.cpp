@@ -1,5 +1,6 @@
 #include "runtime/supervisor.hpp"
 
+#include "protocol/dispute.hpp"
 #include "protocol/report.hpp"
 #include "protocol/text.hpp"
 #include "runtime/output_file.hpp"

@@ -30,11 +30,7 @@ std::vector<int> roll_call::missing() const {
   for (const entrant& each : entrants_)
     if (each.said.process < std::ssize(has_come))
       has_come[each.said.process] = true;
-  std::vector<int> processes;
-  for (int process = 0; process < std::ssize(has_come); ++process)
-    if (!has_come[process])
-      processes.push_back(process);
-  return processes;
+  return ranks_where(has_come, false);
 }
 
 /// One that has not come is taken to have as many ranks as process 0.

@@ -75,7 +75,6 @@ step_result flat_channel::advance(effort allowed) {
 }
 
 step_result flat_channel::work(effort allowed) {
-
   std::array<exposure, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
     shown[member] =

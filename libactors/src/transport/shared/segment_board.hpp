@@ -11,7 +11,6 @@ class part_store {
 public:
   part_store(host_segment& segment, int place) : segment_(segment), place_(place) {}
 
-  host_segment& segment() const { return segment_; }
   host_segment::board_part& at(int place, std::size_t index) const;
 
   /// The index of a fresh part with `room` for each payload. Throws `error` if all are in use.

@@ -20,7 +20,7 @@ struct ucx_api {
   /// Throws `error` if UCX is missing or too old.
   static const ucx_api& load();
 
-  /// Starts a context with the library's defaults for what the user's `UCX_*` variables leave open.
+  /// Starts a context from the `UCX_*` variables. `load` has set those that the user left open.
   ucp_context_h start_context() const;
 
   /// Throws `error` unless `status` is good.
