@@ -34,13 +34,17 @@ struct power_sums {
 
 using power_service = actors::service<power_sums, actors::reduced<std::int32_t, actors::sum>>;
 
-static void ask(const power_service::group_actor& group, std::int32_t power) {
+namespace {
+
+void ask(const power_service::group_actor& group, std::int32_t power) {
   caf::expected<double> sum = caf::make_function_view(group)(power);
   if (sum)
     std::printf("power %d: %g\n", power, *sum);
   else if (std::optional<actors::service_failure> failure = actors::failure_in(sum.error()))
     std::printf("power %d: %s\n", power, failure->message.c_str());
 }
+
+} // namespace
 
 int main() {
   caf::actor_system_config config;

@@ -116,7 +116,7 @@ struct application {
 
 /// Sends a request now, and returns a function that waits for its reply.
 template <class Reply, class Handle, class... Arguments>
-auto send(caf::actor_system& system, const Handle& to, Arguments... arguments) {
+auto send(caf::actor_system& system, const Handle& to, const Arguments&... arguments) {
   auto self = std::make_shared<caf::scoped_actor>(system);
   return [self, pending = (*self)->request(to, caf::infinite, arguments...)]() mutable {
     caf::expected<Reply> reply = caf::sec::runtime_error;
@@ -127,7 +127,8 @@ auto send(caf::actor_system& system, const Handle& to, Arguments... arguments) {
 }
 
 template <class Reply = int, class Handle, class... Arguments>
-caf::expected<Reply> ask(caf::actor_system& system, const Handle& to, Arguments... arguments) {
+caf::expected<Reply> ask(caf::actor_system& system, const Handle& to,
+                         const Arguments&... arguments) {
   return send<Reply>(system, to, arguments...)();
 }
 
