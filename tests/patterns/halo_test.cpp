@@ -70,10 +70,9 @@ TEST_CASE("a halo holds the cells around its block, at any width and in 1 to 3 d
       {{{"y"}, {"x"}}, {3, 4, 2}, {"y", "x", replicated}, {1, 1, 0}},
   };
   run_on_each_side({1, 2, 6}, [&](communicator& world, device_context& device) {
-    for (const halo_case& tried : cases) {
-      INFO("case ", &tried - cases.data());
-      check_halo(world, device, tried);
-    }
+    for (const halo_case& tried : cases)
+      with_note("case " + std::to_string(&tried - cases.data()),
+                [&] { check_halo(world, device, tried); });
   });
 }
 

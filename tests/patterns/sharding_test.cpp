@@ -60,9 +60,11 @@ void check_reshards(device_context& device, const mesh& grid, const buffer_shape
                     std::size_t stride) {
   std::vector<array_layout> layouts = all_layouts(grid, shape.size());
   for (std::size_t pair = 0; pair < layouts.size() * layouts.size(); pair += stride) {
-    INFO("from layout ", pair / layouts.size(), " to ", pair % layouts.size());
-    check_counts(counting_array(device, grid, shape, layouts[pair / layouts.size()])
-                     .reshard(layouts[pair % layouts.size()]));
+    std::size_t from = pair / layouts.size();
+    std::size_t to = pair % layouts.size();
+    with_note("from layout " + std::to_string(from) + " to " + std::to_string(to), [&] {
+      check_counts(counting_array(device, grid, shape, layouts[from]).reshard(layouts[to]));
+    });
   }
 }
 

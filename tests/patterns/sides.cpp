@@ -13,9 +13,8 @@ namespace {
 void run_with(actors::options options, actors::device_choice device, const device_body& body) {
   options.device = std::move(device);
   actors::run(options, [&](actors::rank_context& self) {
-    INFO("rank ", self.world().rank(), " of ", self.world().size(), " on ",
-         text(self.device().name()));
-    body(self.world(), self.device());
+    with_note(rank_in(self.world()) + " on " + self.device().name(),
+              [&] { body(self.world(), self.device()); });
   });
 }
 

@@ -27,11 +27,29 @@ void run_everywhere(std::initializer_list<int> sizes, const world_body& body, fo
   each_job(sizes, [&](actors::options options) {
     options.rank_order = order == fold_order::by_rank;
     run_apart(options, [&](actors::rank_context& self) {
-      INFO("rank ", self.world().rank(), " of ", self.world().size(), " on ",
-           text(options.transport == actors::transport_kind::shared ? "shared" : "mailbox"));
-      body(self.world());
+      bool is_shared = options.transport == actors::transport_kind::shared;
+      with_note(rank_in(self.world()) + (is_shared ? " on shared" : " on mailbox"),
+                [&] { body(self.world()); });
     });
   });
+}
+
+void with_note(const std::string& note, const std::function<void()>& work) {
+  std::exception_ptr thrown;
+  {
+    INFO(note);
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  }
+  if (thrown)
+    std::rethrow_exception(thrown);
+}
+
+std::string rank_in(const actors::communicator& group) {
+  return "rank " + std::to_string(group.rank()) + " of " + std::to_string(group.size());
 }
 
 actors::group_error verdict_in(const std::function<void()>& work) {

@@ -37,6 +37,13 @@ enum class fold_order : std::uint8_t { any, by_rank };
 void run_everywhere(std::initializer_list<int> sizes, const world_body& body,
                     fold_order order = fold_order::any);
 
+/// Runs `work` as under `INFO(note)`. A rank must use this instead: when an exception leaves an
+/// `INFO`, doctest writes to a list that all threads share, without a lock.
+void with_note(const std::string& note, const std::function<void()>& work);
+
+/// Such as "rank 2 of 5".
+std::string rank_in(const actors::communicator& group);
+
 /// The verdict that `work` throws. The test fails if there is none.
 actors::group_error verdict_in(const std::function<void()>& work);
 
