@@ -62,6 +62,8 @@ TEST_CASE("JSON that a person wrote is read") {
   CHECK(read.summary == true);
   CHECK(read.host_memory == budget::bytes(4096));
   CHECK(!read.trace);
+  CHECK(options_from_json(R"({"version": "1", "ranks": 4.0})").ranks == 4);
+  CHECK(options_from_json(R"({"version": 1.0, "threads": "2.0"})").threads == 2);
 }
 
 TEST_CASE("a bad value or an unknown key is named") {

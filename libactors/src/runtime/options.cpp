@@ -46,7 +46,11 @@ std::optional<int> parse_count(std::string_view text) {
   std::string digits = folded(text);
   int count = 0;
   auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
-  return failure == std::errc{} && *end == '\0' ? std::optional{count} : std::nullopt;
+  // A program that keeps all its numbers as reals writes 4 as 4.0.
+  std::string_view rest = digits;
+  rest.remove_prefix(static_cast<std::size_t>(end - digits.data()));
+  bool is_whole = rest.empty() || rest == ".0";
+  return failure == std::errc{} && is_whole ? std::optional{count} : std::nullopt;
 }
 
 std::optional<std::chrono::duration<double>> parse_time(std::string_view text) {
@@ -240,9 +244,11 @@ std::string actors::options_to_json(const options& given) {
 actors::options actors::options_from_json(std::string_view json) {
   using namespace detail;
   option_json object = flat_object(json);
-  if (object.contains("version") && object["version"] != options_version)
+  if (option_json version = object.value("version", option_json(options_version));
+      parse_count(version.is_string() ? version.get<std::string>() : version.dump()) !=
+      options_version)
     throw usage_error{fmt::format("the options have version {}, and this library reads version {}",
-                                  printable(object["version"].dump()), options_version)};
+                                  printable(version.dump()), options_version)};
   object.erase("version");
 
   options read;
