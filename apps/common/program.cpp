@@ -69,7 +69,9 @@ void program::run(
   };
   options.device = options.device.value_or(actors::device_choice::cpu());
   try {
-    std::optional<std::string> result = actors::run(options, run_rank).front();
+    // There are none if all ranks here have thrown, and the other processes went on without them.
+    std::vector<std::optional<std::string>> results = actors::run(options, run_rank);
+    std::optional<std::string> result = results.empty() ? std::nullopt : results.front();
     if (!result)
       status_ = failure;
     else if (std::fputs(result->c_str(), stdout) < 0 || std::fflush(stdout) != 0)

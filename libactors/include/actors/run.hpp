@@ -15,6 +15,7 @@ ACTORS_EXPORT void run_job(const options& settings, body& work);
 /// in rank order, if they return anything. Throws the job's first verdict as a `group_error`.
 ///
 /// Under a launcher, the ranks of all processes are one job, and the vector has this process's.
+/// A rank that threw has no entry if the job recovered without it, so the vector may be empty.
 ///
 /// A blocking body gets a thread for each rank. One that returns a `task` runs on CAF's workers.
 template <class Body>
