@@ -56,7 +56,8 @@ actors_add_objects(verdict_tests
   runtime/opt_in_test.cpp
   runtime/program_model.cpp
   runtime/property_test.cpp
-  runtime/shrink_test.cpp)
+  runtime/shrink_test.cpp
+  runtime/summary_test.cpp)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 
@@ -93,8 +94,8 @@ if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/fit)
   add_subdirectory(apps/heat)
   add_subdirectory(apps/pauli)
-  actors_add_test(commands SOURCES apps/commands_test.cpp
-    LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
+  actors_add_test(commands UNITY SOURCES apps/commands_test.cpp apps/common/program_test.cpp
+    LIBRARIES job_support actors_app nlohmann_json::nlohmann_json)
   add_dependencies(test-commands actors-command actors-bench)
 endif()
 

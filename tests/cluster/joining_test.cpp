@@ -137,6 +137,23 @@ TEST_CASE("groups that join run their tasks together, however late one is given 
   CHECK(std::ranges::count(thrown, std::exception_ptr{}) == 2);
 }
 
+TEST_CASE("a summary that any process asks for is logged once, by the first") {
+  std::vector<actors::options> processes = tickets_for({}, {1, 2, 1});
+  processes[2].summary = true;
+  std::vector<int> logged(3);
+  for (int process = 0; process < 3; ++process)
+    processes[process].log = [&, process](actors::log_level, std::string_view) {
+      ++logged[process];
+    };
+  auto add_up = [](actors::rank_context& self) {
+    CHECK(self.world().all_reduce_value(1, actors::sum) == 4);
+  };
+  for (const std::exception_ptr& thrown :
+       in_each_process(processes, [&](const actors::options& own) { actors::run(own, add_up); }))
+    CHECK(!thrown);
+  CHECK(logged == std::vector{1, 0, 0});
+}
+
 TEST_CASE("only the process of a failed rank has its exception as the cause") {
   auto thrown = in_each_process(tickets_for({}, {1, 2}), [](const actors::options& options) {
     actors::group_error error = verdict_in([&] {

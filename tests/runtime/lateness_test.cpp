@@ -141,22 +141,5 @@ TEST_CASE("a long phase that overruns its allowance times out") {
   CHECK(error.suspects() == ranks{1});
 }
 
-TEST_CASE("the closing summary puts first the rank that kept the others waiting longest" *
-          doctest::skip(!is_one_process())) {
-  actors::options options = job_of(3);
-  options.summary = true;
-  std::string summary;
-  options.log = [&](actors::log_level /*level*/, std::string_view message) { summary = message; };
-  run_world(options, [&](communicator& world) {
-    world.barrier();
-    if (world.rank() == 1)
-      outlast(500ms);
-    world.barrier("slow");
-  });
-  std::string first_row = summary.substr(summary.find("\n  rank ", summary.find("longest")));
-  CHECK(first_row.starts_with("\n  rank 1 "));
-  CHECK(text(first_row) == holds("in barrier \"slow\" at lateness_test.cpp"));
-}
-
 } // namespace
 } // namespace lateness

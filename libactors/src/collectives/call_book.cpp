@@ -114,6 +114,8 @@ void call_book::post(pending_call& made) {
       return;
     }
   }
+  if (!job_.observers.empty())
+    made.posted_at = clock::now();
   const call_args& args = made.made.args;
   if (!is_transfer(args.what)) {
     if (job_.checks_finite && is_reduction(args.what) && made.device == nullptr)
@@ -132,10 +134,6 @@ void call_book::post(pending_call& made) {
   }
   made.reached = pending_call::stage::posted;
   history_.record(made);
-  for (const auto& watcher : job_.observers) {
-    made.posted_at = clock::now();
-    watcher->on_post(rank_, made);
-  }
 }
 
 void call_book::check_finite(pending_call& made) {

@@ -22,6 +22,21 @@ void collective_queue::begin_first() {
   is_stranded_ = first_->standing != call_standing::open;
   if (!is_stranded_)
     channel_->begin(first_->announced());
+  if (first_->is_observed()) [[unlikely]]
+    announced_at_ = clock::now();
+}
+
+// A call that has queued behind another keeps that one's holdup if it was the longer.
+step_result collective_queue::advance_timed(effort allowed) {
+  clock::time_point now = clock::now();
+  step_result result = channel_->advance(allowed);
+  if (std::optional<int> last = channel_->last_arrival()) {
+    holdup& longest = first_->held_up;
+    if (*last != rank_ && now - *announced_at_ > longest.until - longest.from)
+      longest = {group_->ranks.at(*last), *announced_at_, now};
+    announced_at_.reset();
+  }
+  return result;
 }
 
 pace collective_queue::advance(effort allowed, call_listener& listener) {
@@ -29,7 +44,7 @@ pace collective_queue::advance(effort allowed, call_listener& listener) {
     return pace::idle;
   step_result result = step_result::blocked;
   try {
-    result = channel_->advance(allowed);
+    result = announced_at_ ? advance_timed(allowed) : channel_->advance(allowed);
   } catch (...) {
     is_stranded_ = true;
     listener.on_fault(*first_, std::current_exception());
@@ -50,6 +65,8 @@ pace collective_queue::advance(effort allowed, call_listener& listener) {
 void collective_queue::complete_first(call_listener& listener) {
   pending_call& done = *std::exchange(first_, first_->next);
   ++completed_;
+  if (!empty())
+    first_->held_up = done.held_up;
   listener.on_complete(done);
   if (!empty())
     begin_first();

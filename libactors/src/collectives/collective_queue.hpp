@@ -51,6 +51,7 @@ public:
 
 private:
   void begin_first();
+  step_result advance_timed(effort allowed);
 
   std::shared_ptr<const roster> group_;
   int rank_;
@@ -62,6 +63,8 @@ private:
   /// The oldest call will not complete, and the channel must be left alone.
   bool is_stranded_ = false;
   bool has_left_script_ = false;
+  /// While the job is observed: when the oldest call was announced, until it is agreed.
+  std::optional<clock::time_point> announced_at_;
   std::optional<script_tracker> script_;
 };
 

@@ -4,6 +4,7 @@
 #include "transport/tuning.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace actors::detail {
 
@@ -71,6 +72,7 @@ void election::begin(const call& made) {
   call_ = &made;
   tally_ = {made.fingerprint, made.fingerprint, made.balance};
   votes_done_ = 0;
+  last_arrival_ = layout_.rank;
   load_ = load_for(made);
   cargo_.clear();
   std::span<const std::byte> in = made.args.in;
@@ -99,14 +101,18 @@ bool election::try_vote(const vote& next) {
   if (next.what == vote::send)
     return links_.try_send(peer,
                            {.kind = packet_kind::ballot,
+                            .tag = last_arrival_,
                             .serial = tally_.lowest_fingerprint,
                             .fingerprint = tally_.highest_fingerprint,
                             .bytes = tally_.balance},
                            cargo_);
 
   std::optional<packet_view> arrived = links_.peek(peer);
+  bool was_awaited = std::exchange(is_awaiting_ballot_, !arrived);
   if (!arrived)
     return false;
+  if (was_awaited)
+    last_arrival_ = arrived->head.tag;
   ballot theirs{arrived->head.serial, arrived->head.fingerprint, arrived->head.bytes};
   if (next.what == vote::adopt) {
     tally_ = theirs;

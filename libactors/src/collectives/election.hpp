@@ -19,6 +19,10 @@ public:
   /// `complete` means agreed.
   step_result advance();
 
+  /// Of an agreed call: the member that the latest awaited ballot names, or else this one. A ballot
+  /// names whom its sender would, so no clocks are compared.
+  int last_arrival() const { return last_arrival_; }
+
   /// Whether the ballots carry all that the call needs.
   bool has_carried() const { return load_ != load::nothing; }
 
@@ -72,6 +76,8 @@ private:
   const call* call_ = nullptr;
   ballot tally_{};
   std::size_t votes_done_ = 0;
+  bool is_awaiting_ballot_ = false;
+  int last_arrival_ = 0;
   load load_ = load::nothing;
   std::vector<std::byte> cargo_;
   std::vector<exposure> inputs_;

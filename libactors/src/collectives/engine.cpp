@@ -177,9 +177,28 @@ void engine::begin_wait(waiter wanted) {
   waiter_ = wanted;
   ++wait_id_;
   if (!job_->observers.empty())
-    for (call_group calls : wanted.requests)
-      for (pending_call& each : calls)
-        each.awaited_at = clock::now();
+    waiting_since_ = clock::now();
+}
+
+// A wait is put down to the one call that was held up for the greatest part of it.
+void engine::end_wait(std::span<const call_group> requests) {
+  waiter_.reset();
+  if (job_->observers.empty())
+    return;
+  const pending_call* slowest = nullptr;
+  clock::duration longest{0};
+  for (call_group calls : requests) {
+    for (const pending_call& each : calls) {
+      clock::duration length = each.held_up.until - std::max(each.held_up.from, waiting_since_);
+      if (length > longest) {
+        longest = length;
+        slowest = &each;
+      }
+    }
+  }
+  if (slowest != nullptr)
+    for (const auto& watcher : job_->observers)
+      watcher->on_wait(*slowest, longest);
 }
 
 bool engine::is_wait_over() {
@@ -216,7 +235,7 @@ void engine::block(waiter wanted) {
     }
     is_over_now = is_wait_over();
   }
-  waiter_.reset();
+  end_wait(wanted.requests);
   patience_.reset();
 }
 

@@ -123,6 +123,7 @@ private:
   void require_no_wait() const;
   void require_thread(const pending_call& made) const;
   void begin_wait(waiter wanted);
+  void end_wait(std::span<const call_group> requests);
   bool is_wait_over();
   bool spin_for(const pending_call& made);
   void block(waiter wanted);
@@ -154,6 +155,8 @@ private:
   /// The one request of a suspended coroutine.
   call_group suspended_on_;
   std::uint64_t wait_id_ = 0;
+  /// Set only while the job is observed.
+  clock::time_point waiting_since_;
 
   /// A body that keeps testing requests, and makes no other call, is waiting for them.
   clock::time_point last_poll_;

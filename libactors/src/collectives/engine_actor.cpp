@@ -26,7 +26,7 @@ std::coroutine_handle<> engine::attend() {
   run_while_moving();
   std::coroutine_handle<> ready = waiter_ ? waiter_->coroutine : nullptr;
   if (ready && is_wait_over())
-    waiter_.reset();
+    end_wait({&suspended_on_, 1});
   else
     ready = nullptr;
   unlock();

@@ -44,6 +44,11 @@ step_result link_channel::advance(effort allowed) {
   return carry_out(allowed);
 }
 
+std::optional<int> link_channel::last_arrival() const {
+  return stage_ == stage::agreed && !board_ ? std::optional{election_.last_arrival()}
+                                            : std::nullopt;
+}
+
 bool link_channel::is_within(effort allowed) const {
   const call_args& args = call_->args;
   return allowed == effort::full || (args.op.user == nullptr && args.shape != extent::any &&

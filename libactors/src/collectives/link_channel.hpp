@@ -17,6 +17,7 @@ public:
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
+  std::optional<int> last_arrival() const override;
 
 private:
   enum class stage : std::uint8_t { riding, agreeing, agreed };

@@ -9,13 +9,14 @@ class observer {
 public:
   virtual ~observer() = default;
 
-  virtual void on_post(int rank, const pending_call& made) = 0;
-
   /// The call is complete or doomed.
-  virtual void on_end(int rank, const pending_call& made, clock::time_point now) = 0;
+  virtual void on_end(int /*rank*/, const pending_call& /*made*/, clock::time_point /*now*/) {}
+
+  /// A body has waited, for `length` of it because of the call's `held_up`.
+  virtual void on_wait(const pending_call& /*made*/, seconds /*length*/) {}
 
   /// The job has made its last call.
-  virtual void close() = 0;
+  virtual void close() {}
 };
 
 } // namespace actors::detail

@@ -37,6 +37,14 @@ struct transfer_progress {
   std::exception_ptr thrown = nullptr;
 };
 
+/// A time in which a call lacked the announcement of another rank.
+struct holdup {
+  /// A world rank.
+  int rank = 0;
+  clock::time_point from;
+  clock::time_point until;
+};
+
 /// A call from the time that it is made until it is over. A blocking call keeps it on its stack.
 struct pending_call {
   enum class stage : std::uint8_t { unposted, posted, complete, doomed };
@@ -46,6 +54,7 @@ struct pending_call {
       : made{args, label, site}, queue(&on) {}
 
   bool is_over() const { return reached >= stage::complete; }
+  bool is_observed() const { return posted_at != clock::time_point{}; }
 
   /// What the ranks agree on.
   const call& announced() const { return stand_in != nullptr ? *stand_in : made; }
@@ -71,7 +80,7 @@ struct pending_call {
   clock::time_point tested_at;
   /// Set only while the job is observed.
   clock::time_point posted_at;
-  clock::time_point awaited_at;
+  holdup held_up;
 };
 
 /// The calls of one request.

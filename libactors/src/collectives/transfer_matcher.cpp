@@ -167,6 +167,8 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   }
 
   mine.standing = call_standing::matched;
+  if (mine.is_observed()) [[unlikely]]
+    mine.held_up = {route_.peer, mine.posted_at, clock::now()};
   transfer_progress& progress = mine.transfer;
   progress.bytes = is_send(mine) ? mine.announced().part_bytes() : theirs.bytes;
   if (mine.device != nullptr) [[unlikely]] {

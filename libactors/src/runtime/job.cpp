@@ -1,18 +1,20 @@
 #include "runtime/job.hpp"
 
-#include "runtime/observers.hpp"
 #include "runtime/status.hpp"
+#include "runtime/tracer.hpp"
 #include "transport/routed_transport.hpp"
 
 namespace actors::detail {
 
 job::job(settings chosen, courier& post_office, broker_factory start_broker)
     : settings_(std::move(chosen)), post_office_(post_office),
-      peers_(assemble(settings_, start_broker)), context_(make_context()), engines_(make_engines()),
+      peers_(assemble(settings_, start_broker)),
+      summary_(peers_.has_summary ? std::make_shared<wait_summary>() : nullptr),
+      context_(make_context()), engines_(make_engines()),
       watchdog_(engines_, [&post_office] { post_office.tell(tick{}); }),
       liaison_(
           settings_, peers_, [this](int rank, mail item) { send(rank, std::move(item)); },
-          watchdog_) {
+          watchdog_, summary_.get()) {
   for (const std::shared_ptr<engine>& each : engines_)
     runners_.push_back(std::make_unique<rank_runner>(each));
 }
@@ -84,6 +86,8 @@ job::~job() {
   close_device_queues();
   for (const std::shared_ptr<observer>& each : context_->observers)
     each->close();
+  if (summary_ && liaison_.is_leader())
+    settings_.log(log_level::info, summary_->text());
 }
 
 // NCCL ends cleanly only if all ranks take part, and the courier no longer carries word of an
@@ -141,10 +145,8 @@ std::shared_ptr<job_context> job::make_context() {
     });
   if (!settings_.trace.empty())
     context->observers.push_back(make_tracer(settings_, peers_.where));
-  if (settings_.summary && !peers_.where.spans_processes())
-    context->observers.push_back(make_wait_summary(settings_));
-  else if (settings_.summary && peers_.where.self() == 0)
-    settings_.log(log_level::warning, "a job of several processes has no summary; use the trace");
+  if (summary_)
+    context->observers.push_back(summary_);
   return context;
 }
 
@@ -157,6 +159,7 @@ std::vector<std::shared_ptr<engine>> job::make_engines() {
   auto memory = std::make_shared<shared_memory>();
   memory->cores = settings_.cores;
   memory->has_own_cores = has_own_cores();
+  memory->needs_last_arrivals = peers_.has_summary;
   if (peers_.memory)
     segment_ =
         std::make_shared<host_segment>(std::exchange(peers_.memory, {}), where, context_->bells);

@@ -67,6 +67,7 @@ private:
   courier& post_office_;
   cluster peers_;
   std::atomic<bool> is_ending_{false};
+  std::shared_ptr<wait_summary> summary_;
   std::shared_ptr<job_context> context_;
   std::shared_ptr<host_segment> segment_;
   std::vector<std::shared_ptr<engine>> engines_;

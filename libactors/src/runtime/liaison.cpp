@@ -35,8 +35,8 @@ bool is_vacant(const endpoint& place) {
 } // namespace
 
 liaison::liaison(const settings& job, cluster& peers, std::function<void(int, mail)> post,
-                 watchdog& ticker)
-    : settings_(job), peers_(peers), where_(peers.where), post_(std::move(post)),
+                 watchdog& ticker, wait_summary* summary)
+    : settings_(job), peers_(peers), where_(peers.where), post_(std::move(post)), summary_(summary),
       supervisor_(
           job, where_,
           {.send = [this](int rank, order next) { send_order(rank, std::move(next)); },
@@ -51,7 +51,7 @@ liaison::liaison(const settings& job, cluster& peers, std::function<void(int, ma
 void liaison::expect(end_handler on_end) {
   on_end_ = std::move(on_end);
   farewells_.clear();
-  if (++body_ > supervised_ && leader_ == where_.self())
+  if (++body_ > supervised_ && is_leader())
     supervisor_.expect(supervised_ = body_);
 }
 
@@ -90,7 +90,7 @@ void liaison::add_cause(verdict& arrived) {
 }
 
 void liaison::report(news item) {
-  if (leader_ == where_.self())
+  if (is_leader())
     supervise(body_, std::move(item));
   else
     peers_.control->send(peers_.lines[leader_], rank_news{body_, std::move(item)});
@@ -178,6 +178,8 @@ void liaison::hear(int from, control_message message) {
   } else if (const auto* reached = std::get_if<conclusion>(&message)) {
     concluded_by_[from] = reached->leaves_stragglers ? concluded_by_[from] : reached->body;
     conclude(*reached);
+  } else if (const auto* waits = std::get_if<wait_report>(&message); waits && summary_) {
+    summary_->add(waits->accounts);
   } else if (auto* reply = std::get_if<status_reply>(&message)) {
     send_status(where_.self(), std::move(reply->text));
   }
@@ -265,6 +267,8 @@ void liaison::conclude(const conclusion& reached) {
     if (supervised_ == own)
       supervisor_.stand_down();
   }
+  if (summary_ != nullptr && !is_leader())
+    peers_.control->send(peers_.lines[leader_], wait_report{summary_->take()});
   send_to_all(reached);
   // What an excluded process concludes is not the job's outcome.
   run_board* board = settings_.board();

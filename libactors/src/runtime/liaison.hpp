@@ -38,14 +38,18 @@ using end_handler = std::function<void(std::shared_ptr<const verdict>)>;
 /// survivors that can reach each other come to agree on who is lost, and on who judges.
 class liaison {
 public:
-  /// `post` takes a world rank of this process. The references must outlive it.
+  /// `post` takes a world rank of this process. The references must outlive it, as must `summary`,
+  /// which may be null.
   liaison(const settings& job, cluster& peers, std::function<void(int rank, mail)> post,
-          watchdog& ticker);
+          watchdog& ticker, wait_summary* summary);
 
   /// This process's ranks are about to run a body. `on_end` is called once the job has ended it.
   void expect(end_handler on_end);
 
   void handle(tidings item);
+
+  /// Whether this process judges for all, and so has been sent the others' summaries.
+  bool is_leader() const { return leader_ == where_.self(); }
 
   /// Gives a verdict from another process what a rank of this one threw. Any thread may call it.
   void add_cause(verdict& arrived);
@@ -78,6 +82,7 @@ private:
   cluster& peers_;
   const placement& where_;
   std::function<void(int rank, mail)> post_;
+  wait_summary* summary_;
   supervisor supervisor_;
 
   /// By process.

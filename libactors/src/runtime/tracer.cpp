@@ -1,4 +1,4 @@
-#include "runtime/observers.hpp"
+#include "runtime/tracer.hpp"
 
 #include "collectives/collective_queue.hpp"
 #include "protocol/text.hpp"
@@ -45,8 +45,6 @@ public:
           R"({{"ph":"M","pid":0,"tid":{0},"name":"thread_name","args":{{"name":"rank {0}"}}}})",
           first_rank_ + rank);
   }
-
-  void on_post(int /*rank*/, const pending_call& /*made*/) override {}
 
   void on_end(int rank, const pending_call& made, clock::time_point now) override {
     call_record record = record_of(made.made);

@@ -2,6 +2,8 @@
 
 #include "protocol/call.hpp"
 
+#include <optional>
+
 namespace actors::detail {
 
 /// How much work a step may take on.
@@ -38,6 +40,9 @@ public:
 
   /// Throws what a user's operator or a container threw, once no peer can touch the buffers.
   virtual step_result advance(effort allowed) = 0;
+
+  /// Once the call is agreed, the member that came last. A flat board cannot tell.
+  virtual std::optional<int> last_arrival() const { return std::nullopt; }
 };
 
 } // namespace actors::detail

@@ -181,7 +181,7 @@ std::unique_ptr<channel> routed_transport::open_channel(const std::shared_ptr<co
 
 std::unique_ptr<channel> routed_transport::open_board(const std::shared_ptr<const roster>& group,
                                                       int rank) {
-  if (std::ssize(group->ranks) > tuning::most_flat_members ||
+  if (ways_.memory->needs_last_arrivals || std::ssize(group->ranks) > tuning::most_flat_members ||
       std::ranges::any_of(group->ranks, [&](int peer) { return places_[peer] < 0; }))
     return nullptr;
   return std::make_unique<segment_board>(*this, parts_, ways_.where, group, rank, ways_.bells);

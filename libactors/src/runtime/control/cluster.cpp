@@ -212,6 +212,7 @@ private:
             job_.warn_after, job_.lost_after);
     }
     peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
+    peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);
   }
 
   const settings& job_;
@@ -231,8 +232,10 @@ private:
 
 // An exception that nobody catches does not unwind, and the peers would never be sent their denial.
 cluster assemble(const settings& job, broker_factory start_broker) try {
-  cluster peers{
-      .where = placement{job.ranks}, .host_cores = job.cores, .name = std::to_string(getpid())};
+  cluster peers{.where = placement{job.ranks},
+                .host_cores = job.cores,
+                .has_summary = job.summary,
+                .name = std::to_string(getpid())};
   if (job.enlisted && job.enlisted->processes > 1) {
     allow_descriptors_for(job.enlisted->processes);
     assembly{job, *job.enlisted, start_broker, peers}.complete();

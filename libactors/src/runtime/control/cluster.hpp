@@ -12,6 +12,8 @@ struct cluster {
   placement where;
   /// The cores that the job's processes on this host may run on, together.
   int host_cores = 1;
+  /// Whether any process has asked for the summary, which all must then keep.
+  bool has_summary = false;
   /// Tells this job from others on the host.
   std::string name = {};
   /// As in `introduction`.

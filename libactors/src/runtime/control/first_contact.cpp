@@ -165,7 +165,8 @@ introduction first_contact::introduce(const std::string& address, std::uint16_t 
               .cores = allowed_cores(),
               .terms = fmt::format("transport {}, compare_sites {:d}, rank_order {:d}",
                                    job_.transport == transport_kind::shared ? "shared" : "mailbox",
-                                   job_.compare_sites, job_.rank_order)};
+                                   job_.compare_sites, job_.rank_order),
+              .wants_summary = job_.summary};
   return {.run = peers_.run,
           .process = ticket_.process,
           .processes = ticket_.processes,

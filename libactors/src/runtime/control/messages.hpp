@@ -3,6 +3,7 @@
 // What the processes of a job say to each other.
 
 #include "collectives/engine.hpp"
+#include "runtime/wait_summary.hpp"
 
 namespace actors::detail {
 
@@ -40,6 +41,7 @@ struct profile {
   std::vector<int> cores = {};
   /// The options that all processes must share, in words.
   std::string terms = {};
+  bool wants_summary = false;
 };
 
 /// From process 0, once all have come.
@@ -95,6 +97,11 @@ struct conclusion {
   bool leaves_stragglers = false;
 };
 
+/// For the supervisor that judges, just before the sender's conclusion.
+struct wait_report {
+  wait_accounts accounts;
+};
+
 struct status_reply {
   std::string text;
 };
@@ -106,6 +113,6 @@ struct goodbye {};
 
 using control_message =
     std::variant<introduction, denial, directory, greeting, readiness, go_ahead, rank_mail,
-                 rank_news, loss, conclusion, status_reply, heartbeat, goodbye>;
+                 rank_news, loss, conclusion, wait_report, status_reply, heartbeat, goodbye>;
 
 } // namespace actors::detail

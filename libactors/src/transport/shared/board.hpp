@@ -101,6 +101,8 @@ struct counted_board {
   std::vector<slot> slots;
   alignas(tuning::cache_line) std::atomic<std::uint64_t> arrivals{0};
   alignas(tuning::cache_line) std::atomic<std::uint64_t> stage{0};
+  /// The member that opened the latest round.
+  int opener = 0;
 
   /// The work of an open round, in shares that any member may take.
   alignas(tuning::cache_line) std::size_t shares = 0;

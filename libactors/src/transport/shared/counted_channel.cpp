@@ -44,6 +44,12 @@ step_result counted_channel::advance(effort allowed) {
   return stage == stage_of(counted_board::finished) ? step_result::complete : step_result::stranded;
 }
 
+std::optional<int> counted_channel::last_arrival() const {
+  if (board_->stage.load(std::memory_order_acquire) < stage_of(counted_board::open))
+    return std::nullopt;
+  return board_->opener;
+}
+
 step_result counted_channel::open_round() {
   std::uint64_t balance = 0;
   for (const counted_board::slot& each : board_->slots) {
@@ -54,6 +60,7 @@ step_result counted_channel::open_round() {
   if (balance != 0)
     return step_result::stranded;
 
+  board_->opener = rank_;
   if (is_bare(call_->args.what)) {
     end_round(counted_board::finished);
     return step_result::moved;

@@ -23,6 +23,7 @@ public:
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
+  std::optional<int> last_arrival() const override;
 
 private:
   exposures all() const;

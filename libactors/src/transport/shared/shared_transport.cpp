@@ -26,7 +26,9 @@ void shared_transport::pop(route from) {
 std::unique_ptr<channel> shared_transport::open_channel(const std::shared_ptr<const roster>& group,
                                                         int rank) {
   auto members = static_cast<int>(group->ranks.size());
-  if (members <= 2 || (members <= tuning::most_flat_members && memory_->has_own_cores)) {
+  bool suits_flat =
+      members <= 2 || (members <= tuning::most_flat_members && memory_->has_own_cores);
+  if (suits_flat && !memory_->needs_last_arrivals) {
     auto board = memory_->flat_boards.join(group->id, members,
                                            [&] { return std::make_shared<flat_board>(members); });
     return std::make_unique<flat_channel>(std::move(board), group, rank, bells_);

@@ -15,6 +15,8 @@ struct shared_memory {
   /// The cores of this process, and whether every rank on the host has one.
   int cores = 1;
   bool has_own_cores = false;
+  /// Whether channels must tell who came last to a call, which rules out flat boards.
+  bool needs_last_arrivals = false;
 
   rendezvous<flat_board> flat_boards;
   rendezvous<counted_board> counted_boards;

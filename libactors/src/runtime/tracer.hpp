@@ -11,7 +11,4 @@ namespace actors::detail {
 /// Writes every call to `job.trace` in the Chrome trace format. Throws if it cannot open that.
 std::shared_ptr<observer> make_tracer(const settings& job, const placement& where);
 
-/// Adds up who kept the others waiting, and logs it when the job closes.
-std::shared_ptr<observer> make_wait_summary(const settings& job);
-
 } // namespace actors::detail
