@@ -3,6 +3,7 @@
 #include "collectives/link_channel.hpp"
 #include "runtime/control/line.hpp"
 #include "runtime/control/roll_call.hpp"
+#include "runtime/control/switchboard.hpp"
 #include "transport/mailbox/mailbox_transport.hpp"
 
 #include <doctest/doctest.h>
@@ -10,6 +11,8 @@
 #include <deque>
 #include <numeric>
 #include <random>
+
+#include <sys/syscall.h>
 
 namespace actors::detail {
 namespace {
@@ -83,6 +86,40 @@ TEST_CASE("a line refuses another secret, a replayed proof and an oversized fram
   first.called.receive(recorded);
   REQUIRE(first.called.is_open());
   CHECK_THROWS_WITH(first.called.receive("\xff\xff\xff\x7f"), "an oversized control message");
+}
+
+/// Keeps what a switchboard writes on its one connection.
+struct recording_broker final : broker {
+  void post(std::function<void()> work) override { work(); }
+  void listen(descriptor /*listener*/) override {}
+  int adopt(descriptor /*connection*/) override { return -1; }
+  void write(int /*connection*/, std::string_view bytes) override { written += bytes; }
+
+  std::string written;
+};
+
+TEST_CASE("a process that leaves does not wait to see whether those that hang up have died") {
+  std::vector<line_event> events;
+  recording_broker sockets;
+  switchboard leaver{key_from("secret"), 0, 2,
+                     [&](line_event event) { events.push_back(std::move(event)); }};
+  leaver.attach(sockets);
+  leaver.call(1, {});
+  verdict_registry verdicts{1};
+  line peer{line::role::called, key_from("secret"), verdicts};
+  for (int turn = 0; turn < 4; ++turn) {
+    peer.receive(std::exchange(sockets.written, {}));
+    leaver.on_data(-1, peer.take_output());
+  }
+  leaver.watch(1, descriptor{static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0))}, seconds{30},
+               seconds{60});
+  bool has_left = false;
+  leaver.leave([&] { has_left = true; });
+  CHECK(!has_left);
+  leaver.on_closed(-1);
+  CHECK(has_left);
+  REQUIRE(events.size() == 1);
+  CHECK(std::get<hangup>(events.front().what).why == hangup::left);
 }
 
 TEST_CASE("a damaged message is refused or read, and never more") {

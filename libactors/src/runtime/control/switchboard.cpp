@@ -89,6 +89,8 @@ void switchboard::on_closed(int connection) {
       now_ < unsure_until_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
   if (!one.wire.is_open())
     end(one, one.wire.awaits_proof() ? hangup::rejected : hangup::unanswered);
+  else if (on_left_)
+    end(one, hangup::left);
   else if (one.process && !one.has_ended)
     end(one, has_exited(one.process, exit_milliseconds) ? hangup::died : hangup::broken);
   else

@@ -14,7 +14,8 @@ struct hangup {
     /// Before the other end had answered, or after it had but before it proved itself.
     unanswered,
     rejected,
-    /// The other end has said goodbye, is known to have died, or has been silent for too long.
+    /// Either end has said goodbye; or the other is known to have died, or has been silent for too
+    /// long.
     left,
     died,
     silent,
