@@ -77,12 +77,12 @@ void election::begin(const call& made) {
   cargo_.clear();
   std::span<const std::byte> in = made.args.in;
   if (load_ == load::total) {
-    cargo_.assign(in.begin(), in.end());
+    append_bytes(cargo_, in);
   } else if (load_ == load::inputs && !in.empty()) {
     tag head{static_cast<std::uint64_t>(layout_.rank), in.size()};
     cargo_.resize(head.entry_bytes());
     std::memcpy(cargo_.data(), &head, sizeof head);
-    std::memcpy(cargo_.data() + sizeof head, in.data(), in.size());
+    copy_bytes(cargo_.data() + sizeof head, in.data(), in.size());
   }
 }
 
@@ -116,7 +116,7 @@ bool election::try_vote(const vote& next) {
   ballot theirs{arrived->head.serial, arrived->head.fingerprint, arrived->head.bytes};
   if (next.what == vote::adopt) {
     tally_ = theirs;
-    cargo_.assign(arrived->payload.begin(), arrived->payload.end());
+    assign_bytes(cargo_, arrived->payload);
   } else {
     tally_ = {std::min(tally_.lowest_fingerprint, theirs.lowest_fingerprint),
               std::max(tally_.highest_fingerprint, theirs.highest_fingerprint),
@@ -132,7 +132,7 @@ void election::merge_cargo(std::span<const std::byte> theirs, int from) {
   if (tally_.lowest_fingerprint != tally_.highest_fingerprint) {
     cargo_.clear();
   } else if (load_ == load::inputs) {
-    cargo_.insert(cargo_.end(), theirs.begin(), theirs.end());
+    append_bytes(cargo_, theirs);
   } else if (load_ == load::total) {
     bool is_first = layout_.rank < from;
     reducer{call_->args.op, *call_->args.type, layout_.size}.pair(

@@ -149,7 +149,7 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
     unmatched_.erase(mine);
   } else {
     early_.push_back({head, early_payloads_.size(), packet.payload.size()});
-    early_payloads_.insert(early_payloads_.end(), packet.payload.begin(), packet.payload.end());
+    append_bytes(early_payloads_, packet.payload);
   }
   return true;
 }

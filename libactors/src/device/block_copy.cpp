@@ -1,11 +1,12 @@
 #include "device/block_copy.hpp"
 
 #include "device/buffer_access.hpp"
+#include "reduce/reducer.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+
 #include <functional>
 #include <limits>
 
@@ -107,7 +108,7 @@ void block_copy::run_on_host() const {
   for_each_plane([](const plane& each) {
     auto copy_rows = [each](auto bytes) {
       for (std::size_t row = 0; row < each.rows; ++row)
-        std::memcpy(each.to + row * each.to_pitch, each.from + row * each.from_pitch, bytes);
+        copy_bytes(each.to + row * each.to_pitch, each.from + row * each.from_pitch, bytes);
     };
     // A column of floats or doubles would otherwise cost a call for each element.
     if (each.bytes == 4)

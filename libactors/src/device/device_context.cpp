@@ -3,6 +3,7 @@
 #include "device/block_copy.hpp"
 #include "device/buffer_access.hpp"
 #include "device/device_state.hpp"
+#include "reduce/reducer.hpp"
 
 #include <fmt/core.h>
 
@@ -119,7 +120,10 @@ void device_context::copy(const buffer& from, const buffer& to) {
     state_->take_gpu()->copy(target, source, bytes, to.stream());
     order(from.stream(), to.stream());
   } else if (!from_device && !to_device) {
-    std::memmove(target, source, bytes);
+    if (overlap(source, target, bytes))
+      std::memmove(target, source, bytes);
+    else
+      detail::copy_bytes(target, source, bytes);
   } else if (from.memory() == memory_kind::host) {
     state_->upload(target, source, bytes, to.stream());
   } else if (to.memory() == memory_kind::host) {

@@ -3,6 +3,7 @@
 #include "actors/device.hpp"
 #include "device/buffer_access.hpp"
 #include "device/poll_pace.hpp"
+#include "reduce/reducer.hpp"
 
 #include <fmt/core.h>
 
@@ -155,7 +156,7 @@ void device_state::upload(std::byte* to, const std::byte* from, std::size_t byte
     if (earlier)
       wait_for(*earlier);
     std::size_t piece = std::min(staging_half, bytes - at);
-    std::memcpy(half_of(staging_, at), from + at, piece);
+    copy_bytes(half_of(staging_, at), from + at, piece);
     gpu_->copy(to + at, half_of(staging_, at), piece, stream);
     earlier.emplace(gpu_, stream);
   }
@@ -174,7 +175,7 @@ void device_state::download(std::byte* to, const std::byte* from, std::size_t by
     if (at + staging_half < bytes)
       fetch(at + staging_half);
     wait_for(arrived);
-    std::memcpy(to + at, half_of(staging_, at), std::min(staging_half, bytes - at));
+    copy_bytes(to + at, half_of(staging_, at), std::min(staging_half, bytes - at));
   }
 }
 

@@ -25,6 +25,20 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) 
     std::memcpy(to, from, bytes);
 }
 
+/// Adds `bytes` to the end of `whole`, in such short runs.
+void append_bytes(std::vector<std::byte>& whole, std::span<const std::byte> bytes);
+
+inline void assign_bytes(std::vector<std::byte>& whole, std::span<const std::byte> bytes) {
+  whole.clear();
+  append_bytes(whole, bytes);
+}
+
+inline std::vector<std::byte> copy_of(std::span<const std::byte> bytes) {
+  std::vector<std::byte> whole;
+  append_bytes(whole, bytes);
+  return whole;
+}
+
 /// One call's operator, applied to runs of bytes. An output may be the same as an input.
 ///
 /// A fold is `start` or `pair`, then `add` for each further input in rank order, then `finish`.

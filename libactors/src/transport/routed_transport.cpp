@@ -112,10 +112,9 @@ void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   route way{from.rank, lane_of(packet.head)};
   auto begun = incomplete_.find(way);
   if (begun != incomplete_.end() && packet.head.continues)
-    begun->second.payload.insert(begun->second.payload.end(), packet.payload.begin(),
-                                 packet.payload.end());
+    append_bytes(begun->second.payload, packet.payload);
   else
-    accept({way, packet.head, {packet.payload.begin(), packet.payload.end()}});
+    accept({way, packet.head, copy_of(packet.payload)});
   if (from.in.pop())
     ways_.bells[from.rank].ring();
   ways_.bells[rank_].ring();
@@ -132,8 +131,7 @@ void routed_transport::accept(letter arrived) {
     route from = arrived.from;
     incomplete_.emplace(from, std::move(arrived));
   } else {
-    std::vector<std::byte>& whole = begun->second.payload;
-    whole.insert(whole.end(), arrived.payload.begin(), arrived.payload.end());
+    append_bytes(begun->second.payload, arrived.payload);
     if (!continues)
       letters_.accept(std::move(incomplete_.extract(begun).mapped()));
   }

@@ -14,7 +14,7 @@ void swap_parcels(const parcel_array& to, std::size_t to_index, const parcel_arr
     return;
   }
   std::span<const std::byte> held = to.bytes(to_index);
-  std::vector<std::byte> kept(held.begin(), held.end());
+  std::vector<std::byte> kept = copy_of(held);
   fill_parcel(to, to_index, from.bytes(from_index));
   fill_parcel(from, from_index, kept);
 }

@@ -1,10 +1,12 @@
 #include "transport/mailbox/mailbox_transport.hpp"
 
+#include "reduce/reducer.hpp"
+
 namespace actors::detail {
 
 bool mailbox_transport::try_send(route to, const envelope& head,
                                  std::span<const std::byte> payload) {
-  post_(to.peer, {{rank_, to.lane}, head, {payload.begin(), payload.end()}});
+  post_(to.peer, {{rank_, to.lane}, head, copy_of(payload)});
   return true;
 }
 

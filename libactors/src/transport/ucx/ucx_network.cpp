@@ -179,7 +179,7 @@ private:
     outgoing& packet = spares_.front();
     packet.target = &target;
     packet.front = front;
-    packet.payload.assign(payload.begin(), payload.end());
+    assign_bytes(packet.payload, payload);
 
     ucp_request_param_t how{};
     how.op_attr_mask =
@@ -255,9 +255,8 @@ private:
     source.has_greeted = true;
     if (!where_->is_own(front.to))
       return;
-    source.ahead.try_emplace(
-        front.number, front.to,
-        letter{{front.from, front.lane}, front.head, {payload.begin(), payload.end()}});
+    source.ahead.try_emplace(front.number, front.to,
+                             letter{{front.from, front.lane}, front.head, copy_of(payload)});
     for (; auto next = source.ahead.extract(source.received); ++source.received) {
       auto& [rank, packet] = next.mapped();
       inboxes_[rank - where_->own().first_rank].push_back(std::move(packet));
