@@ -22,9 +22,9 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   wait_graph.cpp)
 
 actors_add_layer(reduce ON protocol SOURCES
+  copy.cpp
   finite.cpp
-  kernels.cpp
-  reducer.cpp)
+  kernels.cpp)
 # Debian builds packages with -O2, at which g++ 12 does not vectorise these loops.
 target_compile_options(actors_reduce PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 

@@ -102,12 +102,34 @@ bool link_channel::try_step(const schedule_step& next) {
     apply(next, {{}, {next.from, next.from != nullptr ? next.bytes : 0}});
     return true;
   }
+  if (call_->args.op.user == nullptr && next.what != schedule_step::fill_parcel)
+    return links_.try_read(route_to(next.source), *this);
   std::optional<packet_view> arrived = links_.peek(route_to(next.source));
   if (!arrived)
     return false;
   apply(next, *arrived);
   links_.pop(route_to(next.source));
   return true;
+}
+
+// A network may leave a payload at any address, and a fold needs its elements aligned. They then go
+// through a block that stays in the first cache.
+void link_channel::read(const packet_view& packet) noexcept {
+  const schedule_step& whole = plan_.steps[steps_done_];
+  if (whole.what == schedule_step::copy ||
+      reinterpret_cast<std::uintptr_t>(packet.payload.data()) % call_->args.type->size == 0) {
+    apply(whole, packet);
+    return;
+  }
+  alignas(tuning::cache_line) std::array<std::byte, short_run_bytes> block;
+  schedule_step part = whole;
+  for (std::size_t at = 0; at < whole.bytes; at += block.size()) {
+    part.to = whole.to + at;
+    part.so_far = whole.so_far + at;
+    part.bytes = std::min(block.size(), whole.bytes - at);
+    copy_in_short_runs(block.data(), packet.payload.data() + at, part.bytes);
+    apply(part, {{}, block});
+  }
 }
 
 void link_channel::apply(const schedule_step& next, const packet_view& input) const {

@@ -9,7 +9,7 @@ namespace actors::detail {
 
 /// A member's channel over any point-to-point links. It agrees on a board if it has one, or else by
 /// ballots, and then follows the call's schedule. It never touches a peer's buffers.
-class link_channel final : public channel {
+class link_channel final : public channel, private packet_reader {
 public:
   /// `board` may be null.
   link_channel(links& wires, std::shared_ptr<const roster> group, link_layout layout,
@@ -29,6 +29,7 @@ private:
   void send_ahead();
   bool try_step(const schedule_step& next);
   void apply(const schedule_step& next, const packet_view& input) const;
+  void read(const packet_view& packet) noexcept override;
 
   links& links_;
   std::shared_ptr<const roster> group_;

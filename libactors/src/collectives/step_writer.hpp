@@ -20,7 +20,9 @@ public:
         piece_(std::max<std::size_t>(1, member.piece_bytes / made.args.type->size) *
                made.args.type->size),
         window_(piece_ *
-                (member.hosts.empty() ? tuning::window_on_a_host : tuning::window_across_hosts)),
+                (member.hosts.empty()
+                     ? tuning::window_on_a_host
+                     : std::max<std::size_t>(1, tuning::window_bytes_across_hosts / piece_))),
         plan_(plan) {}
 
 protected:

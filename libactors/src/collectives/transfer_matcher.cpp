@@ -1,7 +1,8 @@
 #include "collectives/transfer_matcher.hpp"
 
+#include "actors/operators.hpp"
 #include "collectives/collective_queue.hpp"
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 #include "transport/tuning.hpp"
 
 #include <algorithm>

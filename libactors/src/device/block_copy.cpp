@@ -1,7 +1,7 @@
 #include "device/block_copy.hpp"
 
 #include "device/buffer_access.hpp"
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 #include <fmt/format.h>
 

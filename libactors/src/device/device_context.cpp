@@ -3,7 +3,7 @@
 #include "device/block_copy.hpp"
 #include "device/buffer_access.hpp"
 #include "device/device_state.hpp"
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include "actors/device.hpp"
 #include "device/buffer_access.hpp"
 #include "device/poll_pace.hpp"
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reduce/copy.hpp"
 #include "reduce/kernels.hpp"
 
 #include <array>
@@ -7,37 +8,6 @@
 #include <vector>
 
 namespace actors::detail {
-
-/// Copies in runs that are too short for the C library to use `rep movsb`.
-void copy_in_short_runs(std::byte* to, const std::byte* from, std::size_t bytes);
-
-inline constexpr std::size_t short_run_bytes = 2048;
-
-/// Copies between buffers that are apart, the same or empty.
-///
-/// On AMD's Zen, `rep movsb` is 20 times slower if the target lies up to 31 bytes further into its
-/// page than the source, as the second of two equal vectors from malloc does.
-inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
-  auto lead = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
-  if (bytes > short_run_bytes && (lead - 1) % 4096 < 31)
-    copy_in_short_runs(to, from, bytes);
-  else if (bytes != 0 && to != from)
-    std::memcpy(to, from, bytes);
-}
-
-/// Adds `bytes` to the end of `whole`, in such short runs.
-void append_bytes(std::vector<std::byte>& whole, std::span<const std::byte> bytes);
-
-inline void assign_bytes(std::vector<std::byte>& whole, std::span<const std::byte> bytes) {
-  whole.clear();
-  append_bytes(whole, bytes);
-}
-
-inline std::vector<std::byte> copy_of(std::span<const std::byte> bytes) {
-  std::vector<std::byte> whole;
-  append_bytes(whole, bytes);
-  return whole;
-}
 
 /// One call's operator, applied to runs of bytes. An output may be the same as an input.
 ///

@@ -56,6 +56,15 @@ struct packet_view {
   parcel_array moved = {};
 };
 
+/// Uses a packet at once. It may be called inside the network, and so runs no user's code.
+class packet_reader {
+public:
+  virtual void read(const packet_view& packet) noexcept = 0;
+
+protected:
+  ~packet_reader() = default;
+};
+
 /// One rank's reliable, ordered packet streams to all others. A packet's arrival rings the
 /// recipient's doorbell, and so does new room in a stream that was full.
 class links {
@@ -83,6 +92,16 @@ public:
 
   virtual std::optional<packet_view> peek(route from) = 0;
   virtual void pop(route from) = 0;
+
+  /// `peek`, `read` and `pop` in one, which can save a copy. Returns false if there is no packet.
+  virtual bool try_read(route from, packet_reader& reader) {
+    std::optional<packet_view> arrived = peek(from);
+    if (arrived) {
+      reader.read(*arrived);
+      pop(from);
+    }
+    return arrived.has_value();
+  }
 };
 
 } // namespace actors::detail

@@ -9,6 +9,25 @@
 
 namespace actors::detail {
 
+/// Has the next packet on a route read where the network has put it.
+class awaited_packet {
+public:
+  awaited_packet(route from, packet_reader& reader) : from_(from), reader_(reader) {}
+
+  bool wants(route from) const { return !is_read_ && from == from_; }
+  bool is_read() const { return is_read_; }
+
+  void read(const packet_view& packet) {
+    is_read_ = true;
+    reader_.read(packet);
+  }
+
+private:
+  route from_;
+  packet_reader& reader_;
+  bool is_read_ = false;
+};
+
 /// One process's packet streams to the ranks on other hosts. Any thread may use it.
 class network {
 public:
@@ -32,8 +51,9 @@ public:
   virtual bool try_send(int from, route to, const envelope& head,
                         std::span<const std::byte> payload) = 0;
 
-  /// Polls, and moves what has arrived for `rank` into `arrived`, which must be empty.
-  virtual void collect(int rank, std::vector<letter>& arrived) = 0;
+  /// Polls, and moves what has arrived for `rank` into `arrived`, which must be empty. A whole
+  /// packet that comes before all those may go to `awaited` instead, unless that is null.
+  virtual void collect(int rank, std::vector<letter>& arrived, awaited_packet* awaited) = 0;
 
   /// A rank is about to stop polling, and needs its bell rung at the next arrival.
   virtual void rest() = 0;

@@ -107,6 +107,20 @@ void routed_transport::pop(route from) {
     ways_.bells[from.peer].ring();
 }
 
+bool routed_transport::try_read(route from, packet_reader& reader) {
+  if (!ways_.fabric || neighbour_of(from.peer) != nullptr || incomplete_.contains(from) ||
+      letters_.peek(from))
+    return links::try_read(from, reader);
+  awaited_packet awaited{from, reader};
+  bool has_others = collect_from_network(&awaited);
+  if (awaited.is_read())
+    return true;
+  if (has_others && letters_.peek(from))
+    return links::try_read(from, reader);
+  relieve_full_rings();
+  return false;
+}
+
 // The call that it is for may have been polled already, so the rank must not go to sleep on it.
 void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   route way{from.rank, lane_of(packet.head)};
@@ -153,10 +167,10 @@ void routed_transport::relieve_full_rings() {
   }
 }
 
-bool routed_transport::collect_from_network() {
+bool routed_transport::collect_from_network(awaited_packet* awaited) {
   if (!ways_.fabric)
     return false;
-  ways_.fabric->collect(rank_, collected_);
+  ways_.fabric->collect(rank_, collected_, awaited);
   if (collected_.empty())
     return false;
   for (letter& each : collected_)

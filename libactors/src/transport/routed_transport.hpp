@@ -34,6 +34,7 @@ public:
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
+  bool try_read(route from, packet_reader& reader) override;
 
   std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
                                         int rank) override;
@@ -63,7 +64,7 @@ private:
   bool try_send_piece(route to, const envelope& head, std::span<const std::byte> payload);
   void set_aside(neighbour& from, const packet_view& packet);
   void relieve_full_rings();
-  bool collect_from_network();
+  bool collect_from_network(awaited_packet* awaited = nullptr);
 
   int rank_;
   routes ways_;

@@ -1,6 +1,6 @@
 #include "transport/slices.hpp"
 
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 #include <vector>
 

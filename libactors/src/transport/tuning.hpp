@@ -41,18 +41,21 @@ inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
 inline constexpr std::size_t ballots_bytes = std::size_t{64} << 10U;
 inline constexpr std::size_t ballot_bytes = std::size_t{8} << 10U;
 
-/// Between processes, payloads go in pieces of this size. Two ranks of a host have a ring of pieces
-/// each way, so the pieces are smaller on a crowded host.
+/// Between processes, payloads go in pieces of this size. A network likes large ones. But two ranks
+/// of a host have a ring of pieces each way, so the pieces are smaller on a crowded host.
 constexpr std::size_t piece_bytes(int ranks_on_a_host, bool spans_hosts) {
-  return ranks_on_a_host > 16                  ? std::size_t{8} << 10U
-         : ranks_on_a_host > 4 && !spans_hosts ? std::size_t{32} << 10U
-                                               : std::size_t{64} << 10U;
+  if (ranks_on_a_host > 16)
+    return std::size_t{8} << 10U;
+  if (ranks_on_a_host > 4)
+    return std::size_t{spans_hosts ? 64U : 32U} << 10U;
+  return std::size_t{spans_hosts ? 256U : 64U} << 10U;
 }
 inline constexpr std::size_t ring_pieces = 8;
 
-/// How many pieces a rank sends to a peer before it turns to what it is to receive.
+/// How much a rank sends to a peer before it turns to what it is to receive: pieces on a host, and
+/// bytes across hosts.
 inline constexpr std::size_t window_on_a_host = 2;
-inline constexpr std::size_t window_across_hosts = 8;
+inline constexpr std::size_t window_bytes_across_hosts = std::size_t{512} << 10U;
 
 /// The most bytes on their way to one process on another host.
 inline constexpr std::size_t network_backlog = std::size_t{4} << 20U;

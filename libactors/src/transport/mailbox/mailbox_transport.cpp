@@ -1,6 +1,6 @@
 #include "transport/mailbox/mailbox_transport.hpp"
 
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 namespace actors::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 #include "transport/links.hpp"
 #include "transport/tuning.hpp"
 

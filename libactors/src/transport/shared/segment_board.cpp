@@ -1,7 +1,8 @@
 #include "transport/shared/segment_board.hpp"
 
 #include "actors/error.hpp"
-#include "reduce/reducer.hpp"
+#include "actors/operators.hpp"
+#include "reduce/copy.hpp"
 
 #include <new>
 

@@ -29,8 +29,8 @@ void set_ucx_defaults() {
       {"UCX_TCP_KEEPIDLE", "inf"},
       {"UCX_KEEPALIVE_INTERVAL", "inf"},
       // A piece and its headers then take one system call.
-      {"UCX_TCP_TX_SEG_SIZE", "66k"},
-      {"UCX_TCP_RX_SEG_SIZE", "66k"},
+      {"UCX_TCP_TX_SEG_SIZE", "258k"},
+      {"UCX_TCP_RX_SEG_SIZE", "258k"},
   });
   for (auto [name, value] : defaults)
     setenv(name, value, 0);

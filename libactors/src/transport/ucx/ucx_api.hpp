@@ -12,7 +12,8 @@ namespace actors::detail {
   X(ucp_worker_create) X(ucp_worker_destroy) X(ucp_worker_get_address) \
   X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
   X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) X(ucp_ep_create) \
-  X(ucp_ep_close_nbx) X(ucp_am_send_nbx) X(ucp_request_free) X(ucs_status_string)
+  X(ucp_ep_close_nbx) X(ucp_am_send_nbx) X(ucp_request_free) X(ucs_status_string) \
+  X(ucp_dt_create_generic) X(ucp_dt_destroy)
 // clang-format on
 
 /// The part of UCX that the library uses. Only a job that spans hosts loads it.

@@ -1,12 +1,14 @@
 // Packets between hosts, as UCX's active messages. A process has one worker, which is driven by
 // whichever rank is polling, and otherwise by a thread that minds it.
 //
-// A packet is copied on both sides. UCX thus never holds a caller's buffer, and a rank can leave a
-// call at once when a peer is lost.
+// UCX never holds on to a caller's buffer, so a rank can leave a call at once when a peer is lost.
+// A packet is copied only if UCX cannot take it at once, or if no rank is waiting for it.
 
 #include "actors/call_info.hpp"
-#include "reduce/reducer.hpp"
+#include "actors/operators.hpp"
+#include "reduce/copy.hpp"
 #include "transport/network.hpp"
+#include "transport/ucx/outgoing_payload.hpp"
 #include "transport/ucx/ucx_api.hpp"
 
 #include <fmt/format.h>
@@ -40,9 +42,14 @@ public:
     handler.cb = on_arrival;
     handler.arg = this;
     ucx_.check(ucx_.ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
+    ucx_.check(ucx_.ucp_dt_create_generic(&outgoing_payload::operations, nullptr, &payload_type_),
+               "make a datatype");
   }
 
-  ~ucx_network() override { close(); }
+  ~ucx_network() override {
+    close();
+    ucx_.ucp_dt_destroy(payload_type_);
+  }
 
   std::string address() const override {
     ucp_address_t* own = nullptr;
@@ -103,11 +110,14 @@ public:
     return true;
   }
 
-  void collect(int rank, std::vector<letter>& arrived) override {
+  void collect(int rank, std::vector<letter>& arrived, awaited_packet* awaited) override {
     std::scoped_lock lock{mutex_};
-    std::vector<letter>& inbox = inboxes_[rank - where_->own().first_rank];
-    if (inbox.empty())
+    std::vector<letter>& inbox = inbox_of(rank);
+    if (inbox.empty()) {
+      waiter_ = {rank, awaited};
       progress_for_rank();
+      waiter_ = {};
+    }
     arrived.swap(inbox);
   }
 
@@ -143,12 +153,18 @@ private:
     std::map<std::uint64_t, std::pair<int, letter>> ahead = {};
   };
 
+  /// The rank that is driving the worker.
+  struct waiter {
+    int rank = no_rank;
+    awaited_packet* awaited = nullptr;
+  };
+
   struct outgoing {
-    std::size_t weight() const { return sizeof(outgoing) + payload.size(); }
+    std::size_t weight() const { return sizeof(outgoing) + payload.bytes().size(); }
 
     peer* target = nullptr;
     header front{};
-    std::vector<std::byte> payload;
+    outgoing_payload payload;
     std::list<outgoing>::iterator place;
   };
 
@@ -179,19 +195,21 @@ private:
     outgoing& packet = spares_.front();
     packet.target = &target;
     packet.front = front;
-    assign_bytes(packet.payload, payload);
+    packet.payload.borrow(payload);
 
     ucp_request_param_t how{};
-    how.op_attr_mask =
-        UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS;
+    how.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                       UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_DATATYPE;
+    how.datatype = payload_type_;
     how.flags = UCP_AM_SEND_FLAG_EAGER;
     how.cb.send = on_sent;
     how.user_data = &packet;
     void* request = ucx_.ucp_am_send_nbx(target.endpoint, 0, &packet.front, sizeof packet.front,
-                                         packet.payload.data(), packet.payload.size(), &how);
+                                         &packet.payload, 1, &how);
     if (UCS_PTR_IS_ERR(request)) {
       fail(target, UCS_PTR_STATUS(request));
     } else if (request != nullptr) {
+      packet.payload.detach();
       target.backlog += packet.weight();
       packet.place = spares_.begin();
       in_flight_.splice(in_flight_.end(), spares_, packet.place);
@@ -255,13 +273,26 @@ private:
     source.has_greeted = true;
     if (!where_->is_own(front.to))
       return;
-    source.ahead.try_emplace(front.number, front.to,
-                             letter{{front.from, front.lane}, front.head, copy_of(payload)});
+    route from{front.from, front.lane};
+    if (front.number == source.received && is_awaited(front.to, from) && !front.head.continues) {
+      waiter_.awaited->read({front.head, payload});
+      ++source.received;
+    } else {
+      source.ahead.try_emplace(front.number, front.to, letter{from, front.head, copy_of(payload)});
+    }
     for (; auto next = source.ahead.extract(source.received); ++source.received) {
       auto& [rank, packet] = next.mapped();
-      inboxes_[rank - where_->own().first_rank].push_back(std::move(packet));
+      inbox_of(rank).push_back(std::move(packet));
       (*bells_)[rank].ring();
     }
+  }
+
+  std::vector<letter>& inbox_of(int rank) { return inboxes_[rank - where_->own().first_rank]; }
+
+  /// Whether `rank` is polling for the next packet on that route, and has none before it.
+  bool is_awaited(int rank, route from) {
+    return waiter_.rank == rank && waiter_.awaited != nullptr && waiter_.awaited->wants(from) &&
+           inbox_of(rank).empty();
   }
 
   void progress() {
@@ -308,11 +339,13 @@ private:
   std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_{nullptr, nullptr};
   int events_ = -1;
+  ucp_datatype_t payload_type_ = 0;
 
   const placement* where_ = nullptr;
   doorbells* bells_ = nullptr;
   trouble_handler on_trouble_;
   std::vector<std::vector<letter>> inboxes_;
+  waiter waiter_;
 
   std::mutex mutex_;
   std::condition_variable wake_minder_;

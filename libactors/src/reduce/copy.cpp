@@ -1,4 +1,4 @@
-#include "reduce/reducer.hpp"
+#include "reduce/copy.hpp"
 
 #include <algorithm>
 
