@@ -172,6 +172,16 @@ TEST_CASE("a declaration outvotes a majority, and binds calls that are not made 
   CHECK(error.suspects() == ranks{0, 1});
 }
 
+TEST_CASE("a declared step allows any checked fields, which the ranks must still agree on") {
+  actors::group_error error = verdict_of(job_of(3), [](communicator& world) {
+    following<protocol<times<2, step<"done", collective::barrier>>>> steps{world};
+    CHECK_NOTHROW(world.barrier(actors::checked_fields{"done"}.add("epoch", 1)));
+    world.barrier(actors::checked_fields{"done"}.add("epoch", world.rank() == 1 ? 3 : 2));
+  });
+  CHECK(error.suspects() == ranks{1});
+  CHECK(text(error.what()) == holds("they differ in: epoch"));
+}
+
 TEST_CASE("a rank that returns in the middle of a declared protocol is the one that departed") {
   for (int leavers : {1, 2}) {
     actors::group_error error = verdict_of(job_of(2), [&](communicator& world) {

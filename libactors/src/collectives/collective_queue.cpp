@@ -27,13 +27,13 @@ void collective_queue::begin_first() {
 }
 
 // A call that has queued behind another keeps that one's holdup if it was the longer.
-step_result collective_queue::advance_timed(effort allowed) {
+step_result collective_queue::advance_timed(effort allowed, clock::time_point announced_at) {
   clock::time_point now = clock::now();
   step_result result = channel_->advance(allowed);
   if (std::optional<int> last = channel_->last_arrival()) {
     holdup& longest = first_->held_up;
-    if (*last != rank_ && now - *announced_at_ > longest.until - longest.from)
-      longest = {group_->ranks.at(*last), *announced_at_, now};
+    if (*last != rank_ && now - announced_at > longest.until - longest.from)
+      longest = {group_->ranks.at(*last), announced_at, now};
     announced_at_.reset();
   }
   return result;
@@ -44,7 +44,7 @@ pace collective_queue::advance(effort allowed, call_listener& listener) {
     return pace::idle;
   step_result result = step_result::blocked;
   try {
-    result = announced_at_ ? advance_timed(allowed) : channel_->advance(allowed);
+    result = announced_at_ ? advance_timed(allowed, *announced_at_) : channel_->advance(allowed);
   } catch (...) {
     is_stranded_ = true;
     listener.on_fault(*first_, std::current_exception());

@@ -51,7 +51,7 @@ public:
 
 private:
   void begin_first();
-  step_result advance_timed(effort allowed);
+  step_result advance_timed(effort allowed, clock::time_point announced_at);
 
   std::shared_ptr<const roster> group_;
   int rank_;
