@@ -145,11 +145,17 @@ TEST_CASE("a summary that any process asks for is logged once, by the first") {
     processes[process].log = [&, process](actors::log_level, std::string_view) {
       ++logged[process];
     };
-  auto add_up = [](actors::rank_context& self) {
-    CHECK(self.world().all_reduce_value(1, actors::sum) == 4);
+  std::latch first_has_left{1};
+  auto take_part = [&](const actors::options& own) {
+    std::optional<actors::group> part{own};
+    part->submit([](actors::rank_context& self) { self.world().barrier(); }).get();
+    if (own.ticket->process == 0) {
+      part.reset();
+      first_has_left.count_down();
+    }
+    first_has_left.wait();
   };
-  for (const std::exception_ptr& thrown :
-       in_each_process(processes, [&](const actors::options& own) { actors::run(own, add_up); }))
+  for (const std::exception_ptr& thrown : in_each_process(processes, take_part))
     CHECK(!thrown);
   CHECK(logged == std::vector{1, 0, 0});
 }

@@ -87,21 +87,6 @@ TEST_CASE(
   CHECK(error.suspects() == ranks{2});
 }
 
-// The time-out of a second job, which starts later and is longer, is the proof that enough time has
-// passed for the first to have fired.
-void outlast(std::chrono::milliseconds length) {
-  actors::options options = job_of(2);
-  options.timeout = length;
-  std::latch judged{1};
-  verdict_of(options, [&](communicator& world) {
-    if (world.rank() == 0) {
-      verdict_in([&] { world.barrier(); });
-      judged.count_down();
-    }
-    judged.wait();
-  });
-}
-
 TEST_CASE("a rank in a declared long phase is not late, nor are those that wait for it") {
   actors::options options = job_of(3);
   options.timeout = 1s;

@@ -1,5 +1,7 @@
 #include "support/jobs.hpp"
 
+#include <latch>
+
 namespace support {
 
 actors::options job_of(int size, actors::transport_kind transport) {
@@ -64,6 +66,21 @@ actors::group_error verdict_in(const std::function<void()>& work) {
 
 actors::group_error verdict_of(const actors::options& options, const world_body& body) {
   return verdict_in([&] { run_world(options, body); });
+}
+
+// The time-out of a second job, which starts later and is longer, is the proof that enough time has
+// passed for the first to have fired.
+void outlast(std::chrono::milliseconds length) {
+  actors::options options = job_of(2);
+  options.timeout = length;
+  std::latch judged{1};
+  verdict_of(options, [&](actors::communicator& world) {
+    if (world.rank() == 0) {
+      verdict_in([&] { world.barrier(); });
+      judged.count_down();
+    }
+    judged.wait();
+  });
 }
 
 std::string refusal_of(const std::function<void()>& work) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -49,6 +50,9 @@ actors::group_error verdict_in(const std::function<void()>& work);
 
 /// The verdict that `run` throws for `body`.
 actors::group_error verdict_of(const actors::options& options, const world_body& body);
+
+/// Returns once the library has seen `length` pass.
+void outlast(std::chrono::milliseconds length);
 
 /// The message of the `usage_error` that `work` throws, or "no usage_error".
 std::string refusal_of(const std::function<void()>& work);

@@ -26,14 +26,14 @@ void collective_queue::begin_first() {
     announced_at_ = clock::now();
 }
 
-// A call that has queued behind another keeps that one's holdup if it was the longer.
+// A call that has queued behind another keeps that one's holdup, if more of the wait went on it.
 step_result collective_queue::advance_timed(effort allowed, clock::time_point announced_at) {
   clock::time_point now = clock::now();
   step_result result = channel_->advance(allowed);
   if (std::optional<int> last = channel_->last_arrival()) {
-    holdup& longest = first_->held_up;
-    if (*last != rank_ && now - announced_at > longest.until - longest.from)
-      longest = {group_->ranks.at(*last), announced_at, now};
+    holdup own{group_->ranks.at(*last), announced_at, now};
+    if (*last != rank_ && own.since(awaited_at_) > first_->held_up.since(awaited_at_))
+      first_->held_up = own;
     announced_at_.reset();
   }
   return result;

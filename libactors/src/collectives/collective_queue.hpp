@@ -38,6 +38,9 @@ public:
   /// Takes out a call that will never be agreed. No later one may be left in.
   void remove(pending_call& doomed);
 
+  /// While the job is observed: the body has begun to wait for one of these calls.
+  void note_wait(clock::time_point now) { awaited_at_ = now; }
+
   membership standing() const;
 
   /// Checks further calls against a declared protocol. Throws `usage_error` if it has one.
@@ -65,6 +68,7 @@ private:
   bool has_left_script_ = false;
   /// While the job is observed: when the oldest call was announced, until it is agreed.
   std::optional<clock::time_point> announced_at_;
+  clock::time_point awaited_at_;
   std::optional<script_tracker> script_;
 };
 

@@ -176,8 +176,12 @@ void engine::fail_and_wait(failure why, std::span<const call_group> requests) {
 void engine::begin_wait(waiter wanted) {
   waiter_ = wanted;
   ++wait_id_;
-  if (!job_->observers.empty())
-    waiting_since_ = clock::now();
+  if (job_->observers.empty())
+    return;
+  waiting_since_ = clock::now();
+  for (call_group calls : wanted.requests)
+    for (const pending_call& each : calls)
+      each.queue->note_wait(waiting_since_);
 }
 
 // A wait is put down to the one call that was held up for the greatest part of it.
@@ -189,7 +193,7 @@ void engine::end_wait(std::span<const call_group> requests) {
   clock::duration longest{0};
   for (call_group calls : requests) {
     for (const pending_call& each : calls) {
-      clock::duration length = each.held_up.until - std::max(each.held_up.from, waiting_since_);
+      clock::duration length = each.held_up.since(waiting_since_);
       if (length > longest) {
         longest = length;
         slowest = &each;

@@ -2,6 +2,7 @@
 
 #include "protocol/position.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <span>
@@ -39,6 +40,9 @@ struct transfer_progress {
 
 /// A time in which a call lacked the announcement of another rank.
 struct holdup {
+  /// How much of it came after `start`; negative if it was over by then.
+  clock::duration since(clock::time_point start) const { return until - std::max(from, start); }
+
   /// A world rank.
   int rank = 0;
   clock::time_point from;

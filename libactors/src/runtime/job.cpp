@@ -86,7 +86,7 @@ job::~job() {
   close_device_queues();
   for (const std::shared_ptr<observer>& each : context_->observers)
     each->close();
-  if (summary_ && liaison_.is_leader())
+  if (summary_ && liaison_.has_gathered_summaries())
     settings_.log(log_level::info, summary_->text());
 }
 

@@ -267,6 +267,7 @@ void liaison::conclude(const conclusion& reached) {
     if (supervised_ == own)
       supervisor_.stand_down();
   }
+  has_gathered_summaries_ = is_leader();
   if (summary_ != nullptr && !is_leader())
     peers_.control->send(peers_.lines[leader_], wait_report{summary_->take()});
   send_to_all(reached);

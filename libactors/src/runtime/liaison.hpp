@@ -48,13 +48,15 @@ public:
 
   void handle(tidings item);
 
-  /// Whether this process judges for all, and so has been sent the others' summaries.
-  bool is_leader() const { return leader_ == where_.self(); }
+  /// Whether the others sent their summaries here when the latest body ended.
+  bool has_gathered_summaries() const { return has_gathered_summaries_; }
 
   /// Gives a verdict from another process what a rank of this one threw. Any thread may call it.
   void add_cause(verdict& arrived);
 
 private:
+  bool is_leader() const { return leader_ == where_.self(); }
+
   void take(news item);
   void take(peer_event item);
   void take(status_request item);
@@ -92,6 +94,7 @@ private:
   std::map<int, std::string> network_troubles_;
   int leader_ = 0;
   bool is_excluded_ = false;
+  bool has_gathered_summaries_ = where_.self() == 0;
   /// The ranks that the job has recovered without.
   std::set<int> unneeded_;
 

@@ -13,10 +13,15 @@ public:
   /// The datatype of one of these.
   static const ucp_generic_dt_ops_t operations;
 
-  void borrow(std::span<const std::byte> bytes) { bytes_ = bytes; }
+  /// It reserves the room for a copy, so that `detach` cannot fail once UCX has the payload.
+  void borrow(std::span<const std::byte> bytes) {
+    copy_.clear();
+    copy_.reserve(bytes.size());
+    bytes_ = bytes;
+  }
 
   void detach() {
-    assign_bytes(copy_, bytes_);
+    append_bytes(copy_, bytes_);
     bytes_ = copy_;
   }
 
