@@ -44,9 +44,8 @@ std::string wait_summary::text() const {
   if (accounts_.empty())
     return "no rank kept another waiting";
   std::vector<std::pair<int, wait_account>> worst(std::min(most_rows, accounts_.size()));
-  std::partial_sort_copy(
-      accounts_.begin(), accounts_.end(), worst.begin(), worst.end(),
-      [](const auto& one, const auto& other) { return one.second.total > other.second.total; });
+  auto total = [](const auto& entry) { return entry.second.total; };
+  std::ranges::partial_sort_copy(accounts_, worst, std::greater<>{}, total, total);
   std::vector<row> rows{{"rank", "in all", "waits", "longest"}};
   for (const auto& [rank, late] : worst)
     rows.push_back({fmt::format("rank {}", rank), duration_text(late.total),
