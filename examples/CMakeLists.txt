@@ -19,6 +19,8 @@ actors_add_example(smooth "^3 3 0 1 1 1 0 0 0 3 ")
 actors_add_example(recover "ranks finished")
 actors_add_example(submit "the total is 6000")
 actors_add_example(caf_service "power 13: rank 2 failed.*power 1: 5050" actors::caf)
+# It sends requests in a way that both CAF 0.17 and 1.x have.
+target_compile_options(caf_service PRIVATE -Wno-deprecated-declarations)
 actors_add_example(on_device "plan \"gradients\".*the largest gradient is 3.0")
 set_tests_properties(example-on_device PROPERTIES ENVIRONMENT ACTORS_DEVICE=cpu)
 

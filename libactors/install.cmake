@@ -1,5 +1,5 @@
-# The library, its headers, and the files by which CMake and pkg-config find it. They hold only
-# relative paths, so an installed prefix can be moved.
+# The library, its headers, and the files by which CMake and pkg-config find it. They name its own
+# files by relative paths, so an installed prefix can be moved.
 
 include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/actors")
@@ -26,6 +26,11 @@ file(RELATIVE_PATH to_includes "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE
 set(static_libraries "")
 if(NOT BUILD_SHARED_LIBS)
   set(static_libraries "-lcaf_io -lcaf_core -lfmt -lsodium -ldl")
+  if(CAF_DIR)
+    get_target_property(caf_library CAF::core LOCATION)
+    cmake_path(GET caf_library PARENT_PATH caf_folder)
+    string(PREPEND static_libraries "-L${caf_folder} -Wl,-rpath,${caf_folder} ")
+  endif()
   if(ACTORS_HAS_CUDA)
     string(APPEND static_libraries " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt")
   endif()

@@ -59,11 +59,11 @@ private:
 #if ACTORS_CAF_1
     static std::once_flag once;
     std::call_once(once, caf::io::middleman::init_global_meta_objects);
-    config.set("caf.middleman.workers", 0);
+    // It knows the middleman's options only once that is loaded.
+    config.load<caf::io::middleman>().set("caf.middleman.workers", 0);
 #else
-    config.set("middleman.workers", 0);
+    config.load<caf::io::middleman>().set("middleman.workers", 0);
 #endif
-    config.load<caf::io::middleman>();
     return config;
   }
 
