@@ -21,6 +21,8 @@ job::job(settings chosen, courier& post_office, broker_factory start_broker)
 
 void job::open() {
   watchdog_.start();
+  if (segment_)
+    segment_->start_porter();
   count_as_running(1);
   if (settings_.shows_status)
     status_ =

@@ -67,7 +67,6 @@ host_segment::host_segment(const descriptor& memory, const placement& where, doo
       futex_wake_one(first.porter, futex_scope::host);
     });
   }
-  porter_ = std::thread{[this] { carry_rings(); }};
 }
 
 host_segment::~host_segment() {
@@ -75,9 +74,14 @@ host_segment::~host_segment() {
   munmap(base_, layout_.bytes);
 }
 
+void host_segment::start_porter() {
+  porter_ = std::thread{[this] { carry_rings(); }};
+}
+
 void host_segment::dismiss_porter() {
-  if (is_closing_.exchange(true))
+  if (!porter_.joinable())
     return;
+  is_closing_ = true;
   std::atomic<std::uint32_t>& porter = signals_of(where_.own().first_place).porter;
   porter.fetch_add(1);
   futex_wake_one(porter, futex_scope::host);

@@ -47,7 +47,8 @@ public:
   host_segment& operator=(const host_segment&) = delete;
   ~host_segment();
 
-  /// Stops passing other processes' rings on to this one's actors.
+  /// Between these two, other processes' rings are passed on to this one's actors.
+  void start_porter();
   void dismiss_porter();
 
   std::size_t piece_bytes() const { return layout_.piece; }
