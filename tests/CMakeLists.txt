@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-add_library(actors_test_main STATIC support/main.cpp support/program.cpp)
+add_library(actors_test_main STATIC support/lasting_exceptions.cpp support/main.cpp support/program.cpp)
 actors_target_defaults(actors_test_main)
 target_include_directories(actors_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(actors_test_main PUBLIC doctest::doctest Threads::Threads)
@@ -8,6 +8,11 @@ target_compile_definitions(actors_test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   ACTORS_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ACTORS_TEST_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
+
+if(ACTORS_SANITIZE MATCHES thread)
+  target_link_options(actors_test_main PUBLIC
+    LINKER:--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+endif()
 
 # Test code is barely optimised, which halves the build.
 function(actors_test_defaults target)
