@@ -6,6 +6,7 @@
 #endif
 
 #include <algorithm>
+#include <mutex>
 
 namespace {
 
@@ -51,6 +52,9 @@ void multiplier::operator()(const actors::buffer& left, const actors::buffer& ri
     return;
   }
 #endif
+  // A single-threaded OpenBLAS gives wrong products if two threads call it at once.
+  static std::mutex one_at_a_time;
+  std::scoped_lock lock{one_at_a_time};
   cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one,
               left.host<float>().data(), left_pitch, right.host<float>().data(), columns, zero,
               out.host<float>().data(), columns);
