@@ -8,9 +8,8 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   call_record.cpp
   deadlock.cpp
   dispute.cpp
-  docket.cpp
   error.cpp
-  hindsight.cpp
+  history_notes.cpp
   history_table.cpp
   judge.cpp
   lateness.cpp
@@ -19,6 +18,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   ruling.cpp
   status.cpp
   text.cpp
+  verdict_log.cpp
   wait_graph.cpp)
 
 actors_add_layer(reduce ON protocol SOURCES
@@ -51,11 +51,6 @@ actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOU
 # Nothing in it is on a hot path, and this halves its build.
 target_compile_options(actors_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-if(ACTORS_HAS_NCCL)
-  set(nccl_sources nccl/device_thread.cpp nccl/job_board.cpp nccl/launch.cpp nccl/nccl_api.cpp)
-else()
-  set(nccl_sources nccl/no_nccl.cpp)
-endif()
 # UCX is loaded at run time, so the build needs only its header.
 find_path(ACTORS_UCX_INCLUDE_DIR ucp/api/ucp.h)
 if(ACTORS_UCX_INCLUDE_DIR)
@@ -64,10 +59,7 @@ else()
   set(ucx_sources ucx/no_ucx.cpp)
 endif()
 actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
-  ${nccl_sources}
   ${ucx_sources}
-  nccl/device_job.cpp
-  nccl/device_letter.cpp
   mailbox/mailbox_transport.cpp
   routed_transport.cpp
   shared/counted_channel.cpp
@@ -83,63 +75,83 @@ if(ACTORS_UCX_INCLUDE_DIR)
   target_include_directories(actors_transport SYSTEM PRIVATE "${ACTORS_UCX_INCLUDE_DIR}")
 endif()
 
-actors_add_layer(collectives ON transport SOURCES
+actors_add_layer(supervision ON transport SOURCES
+  lead_supervisor.cpp
+  straggler_watch.cpp
+  supervisor.cpp
+  wait_timer.cpp)
+
+actors_add_layer(collectives ON supervision SOURCES
   buffer_claims.cpp
-  call_book.cpp
   call_rules.cpp
   calls.cpp
   collective_queue.cpp
   communicator.cpp
-  device_call.cpp
-  device_lane.cpp
-  election.cpp
   engine.cpp
   engine_actor.cpp
   history.cpp
   link_channel.cpp
   member.cpp
+  pending_calls.cpp
   rank_context.cpp
   reduction_schedule.cpp
   request.cpp
   request_state.cpp
   schedule.cpp
   script_tracker.cpp
-  transfer_matcher.cpp)
+  transfer_matcher.cpp
+  tree_agreement.cpp)
+
+if(ACTORS_HAS_NCCL)
+  set(nccl_sources device_thread.cpp launch.cpp nccl_api.cpp nccl_work_queue.cpp)
+else()
+  set(nccl_sources no_nccl.cpp)
+endif()
+actors_add_layer(gpu ON collectives SOURCES
+  ${nccl_sources}
+  device_call.cpp
+  device_call_order.cpp
+  gpu_message.cpp
+  nccl_op.cpp)
 
 # Packing neighbouring fields into vectors makes a call wait for its own stores.
 foreach(layer transport collectives)
   target_compile_options(actors_${layer} PRIVATE -fno-tree-slp-vectorize)
 endforeach()
 
-actors_add_layer(runtime ON collectives LIBRARIES Sodium::Sodium SOURCES
-  control/cluster.cpp
-  control/codec.cpp
-  control/control_plane.cpp
-  control/first_contact.cpp
-  control/launcher.cpp
-  control/line.cpp
-  control/roll_call.cpp
-  control/sockets.cpp
-  control/switchboard.cpp
+actors_add_layer(cluster ON gpu LIBRARIES Sodium::Sodium SOURCES
+  cluster.cpp
+  codec.cpp
+  connection.cpp
+  connection_table.cpp
+  control_plane.cpp
+  join_check.cpp
+  launcher.cpp
+  rendezvous.cpp
+  sockets.cpp)
+
+actors_add_layer(diagnostics ON cluster SOURCES
+  status.cpp
+  tracer.cpp
+  wait_summary.cpp)
+
+actors_add_layer(job ON diagnostics SOURCES
   dispatcher.cpp
   group.cpp
   job.cpp
-  liaison.cpp
+  local_rank.cpp
   options.cpp
-  rank_runner.cpp
   run.cpp
   settings.cpp
-  status.cpp
-  straggler_watch.cpp
-  supervisor.cpp
   system_report.cpp
-  tracer.cpp
-  wait_summary.cpp
-  wait_timer.cpp
   watchdog.cpp)
-target_compile_definitions(actors_runtime PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
-# A healthy call runs none of it.
-target_compile_options(actors_runtime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
+# A healthy call runs none of these.
+foreach(layer supervision cluster diagnostics job)
+  target_compile_options(actors_${layer} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endforeach()
+# The layers from here on still include each other.
+target_include_directories(actors_supervision PUBLIC src)
 
 actors_add_layer(patterns SOURCES
   chunk_streams.cpp
@@ -162,14 +174,14 @@ target_compile_options(actors_patterns PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT
-  src/runtime/caf/actor_host.cpp
-  src/runtime/caf/control_broker.cpp
-  src/runtime/caf/service.cpp
-  src/runtime/caf/service_error.cpp)
+  src/actors/caf_driver.cpp
+  src/actors/control_broker.cpp
+  src/actors/service.cpp
+  src/actors/client_errors.cpp)
 actors_library_defaults(actors_caf)
 set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_compile_definitions(actors_caf PRIVATE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
-target_link_libraries(actors_caf PRIVATE actors_runtime CAF::core CAF::io)
+target_link_libraries(actors_caf PRIVATE actors_job CAF::core CAF::io)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 add_library(actors)

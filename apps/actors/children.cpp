@@ -53,12 +53,12 @@ children::children(int count, const sigset_t& signals)
   post_guard();
   int file = checked(memfd_create("actors-run", MFD_CLOEXEC), "make shared memory");
   checked(fchmod(file, S_IRUSR | S_IWUSR), "make shared memory");
-  checked(ftruncate(file, sizeof(run_board)), "make shared memory");
-  void* memory = mmap(nullptr, sizeof(run_board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  checked(ftruncate(file, sizeof(launcher_state)), "make shared memory");
+  void* memory = mmap(nullptr, sizeof(launcher_state), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
-  board_ = static_cast<run_board*>(memory);
-  board_->version = run_board::this_version;
-  board_path_ = "/proc/" + std::to_string(launcher_) + "/fd/" + std::to_string(file);
+  shared_state_ = static_cast<launcher_state*>(memory);
+  shared_state_->version = launcher_state::this_version;
+  shared_state_path_ = "/proc/" + std::to_string(launcher_) + "/fd/" + std::to_string(file);
 }
 
 children::~children() {
@@ -119,7 +119,7 @@ void children::become(const std::vector<std::string>& words, int process, int fa
   setenv("ACTORS_PROCESS", std::to_string(process).c_str(), 1);
   setenv("ACTORS_PROCESSES", std::to_string(count_).c_str(), 1);
   setenv("ACTORS_JOB", job_name_.c_str(), 1);
-  setenv(run_board::variable, board_path_.c_str(), 1);
+  setenv(launcher_state::variable, shared_state_path_.c_str(), 1);
   unsetenv("ACTORS_ADDRESS");
   std::vector<std::string> copies = words;
   std::vector<char*> argv(copies.size() + 1);
@@ -137,8 +137,8 @@ std::optional<int> children::reap() {
     if (!is_running(process) || waitpid(pids_[process], &status, WNOHANG) <= 0)
       continue;
     pids_[process] = 0;
-    board_->seats.at(process).status = status;
-    board_->seats.at(process).has_ended = true;
+    shared_state_->seats.at(process).status = status;
+    shared_state_->seats.at(process).has_ended = true;
     return process;
   }
   return std::nullopt;

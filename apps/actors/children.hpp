@@ -1,6 +1,6 @@
 #pragma once
 
-#include <actors/detail/run_board.hpp>
+#include <actors/experimental/launcher_state.hpp>
 
 #include <optional>
 #include <string>
@@ -10,7 +10,7 @@
 
 namespace command {
 
-using actors::detail::run_board;
+using actors::experimental::launcher_state;
 
 /// Throws, with `doing` and the cause in `errno`, if `result` is negative. Otherwise returns it.
 int checked(int result, const char* doing);
@@ -24,12 +24,12 @@ public:
   children& operator=(const children&) = delete;
   ~children();
 
-  run_board& board() const { return *board_; }
+  launcher_state& shared_state() const { return *shared_state_; }
 
   /// Starts the next process, with its output on the two descriptors. Throws if it cannot.
   void start(const std::vector<std::string>& words, int out, int err);
 
-  /// Notes one process that has ended on the board, and returns its number.
+  /// Notes one process that has ended on the shared state, and returns its number.
   std::optional<int> reap();
 
   bool is_running(int process) const { return pids_[process] != 0; }
@@ -43,8 +43,8 @@ private:
   sigset_t signals_;
   int launcher_;
   int guard_ = -1;
-  run_board* board_ = nullptr;
-  std::string board_path_;
+  launcher_state* shared_state_ = nullptr;
+  std::string shared_state_path_;
   /// It is in the environment of every descendant.
   std::string job_name_;
   /// Zero for one that has ended.

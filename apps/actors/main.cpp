@@ -2,7 +2,7 @@
 
 #include "commands.hpp"
 
-#include <actors/detail/run_board.hpp>
+#include <actors/experimental/launcher_state.hpp>
 #include <actors/report.hpp>
 
 #include <CLI/CLI.hpp>
@@ -19,7 +19,7 @@ int dispatch(int argc, char** argv) {
   command::launch_request launch;
   CLI::App* run = app.add_subcommand("run", "Run a program as one job of several local processes");
   run->add_option("-n,--processes", launch.processes, "How many")
-      ->check(CLI::Range(1, static_cast<int>(actors::detail::run_board::most_processes)))
+      ->check(CLI::Range(1, static_cast<int>(actors::experimental::launcher_state::most_processes)))
       ->required();
   run->add_flag("--prefix", launch.prefixes_output, "Start each line of output with its rank");
   run->add_option("PROGRAM", launch.words, "The program and its arguments")->required();

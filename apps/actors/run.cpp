@@ -46,7 +46,7 @@ class local_job {
 public:
   local_job(const launch_request& asked, const sigset_t& original_mask, int signals)
       : count_(asked.processes), signals_(signals), processes_(count_, original_mask),
-        board_(processes_.board()) {
+        shared_state_(processes_.shared_state()) {
     for (int process = 0; process < count_; ++process) {
       std::string prefix = asked.prefixes_output ? "[" + std::to_string(process) + "] " : "";
       relay* out =
@@ -103,10 +103,10 @@ private:
   }
 
   void print_report() {
-    if (board_.stage != run_board::report_stage::written)
+    if (shared_state_.stage != launcher_state::report_stage::written)
       return;
-    std::string report = board_.report.data();
-    board_.stage = run_board::report_stage::blank;
+    std::string report = shared_state_.report.data();
+    shared_state_.stage = launcher_state::report_stage::blank;
     if (!reports_.insert(report).second)
       return;
     say(report);
@@ -126,7 +126,7 @@ private:
   }
 
   bool has_failed(int process) const {
-    const run_board::seat& seat = board_.seats.at(process);
+    const launcher_state::seat& seat = shared_state_.seats.at(process);
     return seat.status != 0 && !seat.is_written_off;
   }
 
@@ -135,15 +135,15 @@ private:
     bool is_any_in_job = false;
     bool is_any_needed = false;
     for (int process = 0; process < count_; ++process) {
-      const run_board::seat& seat = board_.seats.at(process);
+      const launcher_state::seat& seat = shared_state_.seats.at(process);
       bool counts = processes_.is_running(process) && !seat.is_written_off;
       is_any_needed = is_any_needed || counts;
       is_any_in_job = is_any_in_job || (counts && seat.jobs > 0);
     }
-    if (board_.has_stragglers || !is_any_needed)
+    if (shared_state_.has_stragglers || !is_any_needed)
       return straggler_time;
     bool is_broken = std::ranges::any_of(
-        ended_, [&](int process) { return board_.has_failed || has_failed(process); });
+        ended_, [&](int process) { return shared_state_.has_failed || has_failed(process); });
     // Processes that are in a job get a verdict, and may recover.
     if (interrupted_by_ || (is_broken && !is_any_in_job))
       return grace_time;
@@ -175,16 +175,16 @@ private:
     constexpr int signal_base = 128;
     if (interrupted_by_)
       return signal_base + *interrupted_by_;
-    if (board_.has_failed)
+    if (shared_state_.has_failed)
       return 1;
     if (auto first = std::ranges::find_if(ended_, [&](int process) { return has_failed(process); });
         first != ended_.end()) {
-      int status = board_.seats.at(*first).status;
+      int status = shared_state_.seats.at(*first).status;
       say(ending_text(*first, status));
       return WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status);
     }
     for (int process : ended_)
-      if (const run_board::seat& seat = board_.seats.at(process); seat.is_written_off)
+      if (const launcher_state::seat& seat = shared_state_.seats.at(process); seat.is_written_off)
         say(ending_text(process, seat.status) + ", and the job recovered without it");
     return 0;
   }
@@ -192,7 +192,7 @@ private:
   int count_;
   int signals_;
   children processes_;
-  run_board& board_;
+  launcher_state& shared_state_;
   std::deque<relay> relays_;
   /// In the order of their ends.
   std::vector<int> ended_;

@@ -1,9 +1,9 @@
 // The layers under a job of several processes, without sockets or threads.
 
+#include "cluster/connection.hpp"
+#include "cluster/connection_table.hpp"
+#include "cluster/join_check.hpp"
 #include "collectives/link_channel.hpp"
-#include "runtime/control/line.hpp"
-#include "runtime/control/roll_call.hpp"
-#include "runtime/control/switchboard.hpp"
 #include "transport/mailbox/mailbox_transport.hpp"
 
 #include <doctest/doctest.h>
@@ -21,21 +21,23 @@ control_message busy_answer() {
   auto outcome = std::make_shared<verdict>(
       verdict{.suspects = {1},
               .disputes = {{.communicator = "world", .parties = {{{1}, stance::returned}}}}});
-  position where{.state = activity::waiting,
-                 .memberships = {{std::make_shared<roster>(roster{1, "world", {0, 1}}), 3, 2}},
-                 .calls = {{7, 1, 3, {.type = "f64", .label = "loss", .gives = {{1, 5}}}}},
-                 .awaited = {{7}},
-                 .since_phase = seconds{std::numeric_limits<double>::infinity()},
-                 .affected_by = outcome,
-                 .verdicts = {outcome}};
+  position where{
+      .state = activity::waiting,
+      .memberships = {{std::make_shared<communicator_info>(communicator_info{1, "world", {0, 1}}),
+                       3, 2}},
+      .calls = {{7, 1, 3, {.type = "f64", .label = "loss", .gives = {{1, 5}}}}},
+      .awaited = {{7}},
+      .since_phase = seconds{std::numeric_limits<double>::infinity()},
+      .affected_by = outcome,
+      .verdicts = {outcome}};
   return rank_news{2, answer{1, 9, std::move(where)}};
 }
 
-/// Two lines with their ends joined.
+/// Two connections with their ends joined.
 struct joined_lines {
   joined_lines(std::string_view callers_secret, std::string_view own_secret)
-      : caller(line::role::caller, key_from(callers_secret), theirs),
-        called(line::role::called, key_from(own_secret), ours) {}
+      : caller(connection::role::caller, key_from(callers_secret), theirs),
+        called(connection::role::called, key_from(own_secret), ours) {}
 
   std::vector<control_message> carry() {
     std::vector<control_message> arrived;
@@ -48,8 +50,8 @@ struct joined_lines {
 
   verdict_registry theirs{1};
   verdict_registry ours{0};
-  line caller;
-  line called;
+  connection caller;
+  connection called;
 };
 
 TEST_CASE("a position crosses a line whole, and its verdict stays one object") {
@@ -66,7 +68,7 @@ TEST_CASE("a position crosses a line whole, and its verdict stays one object") {
   position where = position_in(0);
   CHECK(where.calls.at(0).call.label == "loss");
   CHECK(where.calls.at(0).call.gives.at(1) == 5);
-  CHECK(where.memberships.at(0).group->ranks == std::vector{0, 1});
+  CHECK(where.memberships.at(0).info->ranks == std::vector{0, 1});
   CHECK(std::isinf(where.since_phase.count()));
   CHECK(where.affected_by->suspects == std::vector{1});
   CHECK(where.affected_by == position_in(2).verdicts.at(0));
@@ -88,7 +90,7 @@ TEST_CASE("a line refuses another secret, a replayed proof and an oversized fram
   CHECK_THROWS_WITH(first.called.receive("\xff\xff\xff\x7f"), "an oversized control message");
 }
 
-/// Keeps what a switchboard writes on its one connection.
+/// Keeps what a connection table writes on its one connection.
 struct recording_broker final : broker {
   void post(std::function<void()> work) override { work(); }
   void listen(descriptor /*listener*/) override {}
@@ -99,14 +101,14 @@ struct recording_broker final : broker {
 };
 
 TEST_CASE("a process that leaves does not wait to see whether those that hang up have died") {
-  std::vector<line_event> events;
+  std::vector<connection_event> events;
   recording_broker sockets;
-  switchboard leaver{key_from("secret"), 0, 2,
-                     [&](line_event event) { events.push_back(std::move(event)); }};
+  connection_table leaver{key_from("secret"), 0, 2,
+                          [&](connection_event event) { events.push_back(std::move(event)); }};
   leaver.attach(sockets);
   leaver.call(1, {});
   verdict_registry verdicts{1};
-  line peer{line::role::called, key_from("secret"), verdicts};
+  connection peer{connection::role::called, key_from("secret"), verdicts};
   for (int turn = 0; turn < 4; ++turn) {
     peer.receive(std::exchange(sockets.written, {}));
     leaver.on_data(-1, peer.take_output());
@@ -119,7 +121,7 @@ TEST_CASE("a process that leaves does not wait to see whether those that hang up
   leaver.on_closed(-1);
   CHECK(has_left);
   REQUIRE(events.size() == 1);
-  CHECK(std::get<hangup>(events.front().what).why == hangup::left);
+  CHECK(std::get<disconnect>(events.front().what).why == disconnect::left);
 }
 
 TEST_CASE("a damaged message is refused or read, and never more") {
@@ -127,9 +129,9 @@ TEST_CASE("a damaged message is refused or read, and never more") {
   std::vector<std::string> samples;
   for (const control_message& each :
        {busy_answer(), control_message{directory{"job", {profile{.cores = {0, 1}}}}},
-        control_message{
-            rank_mail{0, letter{.from = {}, .head = {}, .payload = std::vector<std::byte>(9)}}},
-        control_message{rank_mail{0, device_letter{1, device_letter::hello{{0, 1}, "a", "b"}}}}})
+        control_message{rank_mail{
+            0, owned_packet{.from = {}, .head = {}, .payload = std::vector<std::byte>(9)}}},
+        control_message{rank_mail{0, gpu_message{1, gpu_message::hello{{0, 1}, "a", "b"}}}}})
     samples.push_back(codec{senders}.encode(each));
   std::mt19937 random{1};
   int refused = 0;
@@ -152,7 +154,7 @@ TEST_CASE("a damaged message is refused or read, and never more") {
 
 TEST_CASE("a process of another protocol version is named, though its profile cannot be read") {
   std::string facts = codec::encode_profile({.ranks = 2});
-  roll_call roll{{.process = 0, .processes = 3, .profile = facts}};
+  join_check roll{{.process = 0, .processes = 3, .profile = facts}};
   roll.add({.version = protocol_version + 1, .process = 1, .processes = 3, .profile = "?"});
   roll.add({.process = 2, .processes = 3, .profile = facts});
   denial refused = roll.trouble().value_or(denial{});
@@ -173,7 +175,8 @@ effort_count count_all_reduce(int hosts, int ranks_each, std::size_t elements) {
   for (int host = 0; host < hosts; ++host)
     processes.push_back({.ranks = ranks_each, .host = host});
   placement where{processes, 0};
-  auto world = std::make_shared<roster>(roster{1, "world", std::vector<int>(where.size())});
+  auto world = std::make_shared<communicator_info>(
+      communicator_info{1, "world", std::vector<int>(where.size())});
   std::iota(world->ranks.begin(), world->ranks.end(), 0);
 
   std::vector<effort_count> counts(world->ranks.size());
@@ -182,7 +185,7 @@ effort_count count_all_reduce(int hosts, int ranks_each, std::size_t elements) {
   std::vector data(counts.size(), std::vector<int>(elements, 1));
   std::vector<call> calls(counts.size());
   for (int rank : world->ranks) {
-    wires.emplace_back(rank, [&, rank](int to, letter packet) {
+    wires.emplace_back(rank, [&, rank](int to, owned_packet packet) {
       bool is_far = where.host_of(to) != where.host_of(rank);
       ++counts[rank].packets;
       counts[rank].packets_to_other_hosts += is_far ? 1 : 0;

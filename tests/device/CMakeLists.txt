@@ -18,7 +18,7 @@ endif()
 set(simulator cuda_calls.cpp model.cpp nccl_calls.cpp nccl_kernels.cpp)
 list(TRANSFORM simulator PREPEND ../simulator/)
 actors_add_objects(simulator ${simulator})
-target_link_libraries(simulator PRIVATE actors_transport)
+target_link_libraries(simulator PRIVATE actors_gpu)
 target_link_libraries(test-device PRIVATE simulator job_support)
 
 set(layer_tests context_test.cpp queue_test.cpp ../simulator/teeth_test.cpp)

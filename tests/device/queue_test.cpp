@@ -1,11 +1,11 @@
 // The NCCL back end on its own, with the test playing the ranks' engines. This reaches what a whole
-// job cannot: calls that were never checked, letters that are held up, and short limits.
+// job cannot: calls that were never checked, messages that are held up, and short limits.
 
 #include "actors/device.hpp"
 #include "device/buffer_access.hpp"
 #include "device/checks.hpp"
+#include "gpu/device_queue.hpp"
 #include "simulator/simulator.hpp"
-#include "transport/nccl/device_queue.hpp"
 
 #include <nccl.h>
 
@@ -34,11 +34,11 @@ public:
       states_.push_back(std::make_shared<device_state>(host, rank));
       devices_.emplace_back(states_.back());
       device_hooks hooks{[this] { update([] {}); },
-                         [this](int to, device_letter letter) {
-                           bool is_excuse =
-                               std::holds_alternative<device_letter::excuse>(letter.content);
-                           queues_[to]->deliver(std::move(letter));
-                           update([&] { excuses += is_excuse ? 1 : 0; });
+                         [this](int to, gpu_message message) {
+                           bool is_phase_notice =
+                               std::holds_alternative<gpu_message::in_long_phase>(message.content);
+                           queues_[to]->deliver(std::move(message));
+                           update([&] { excuses += is_phase_notice ? 1 : 0; });
                          },
                          [this, rank](const std::string& message, const std::exception_ptr&) {
                            update([&] { failures_[rank] = message; });
@@ -59,9 +59,9 @@ public:
   device_queue& queue(int rank) { return *queues_[rank]; }
 
   /// Submits a sum of `count` ones among `members`.
-  std::shared_ptr<device_job> sum(int rank, std::vector<int> members, std::size_t count = 4) {
+  std::shared_ptr<nccl_op> sum(int rank, std::vector<int> members, std::size_t count = 4) {
     buffer& data = data_.emplace_back(device(rank).full({count}, 1));
-    auto job = std::make_shared<device_job>();
+    auto job = std::make_shared<nccl_op>();
     job->what = operation::all_reduce;
     job->rank = static_cast<int>(std::ranges::find(members, rank) - members.begin());
     job->members = std::make_shared<std::vector<int>>(std::move(members));
@@ -75,7 +75,7 @@ public:
     return job;
   }
 
-  int result_of(int rank, const device_job& job) {
+  int result_of(int rank, const nccl_op& job) {
     device_span<int> first{reinterpret_cast<int*>(job.out), 1, device(rank).stream()};
     return device(rank).to_host<int>(buffer::view(first))[0];
   }
@@ -86,7 +86,7 @@ public:
     changed_.wait(lock, is_met);
   }
 
-  job_stage await(const std::shared_ptr<device_job>& job, job_stage least = job_stage::finished) {
+  op_stage await(const std::shared_ptr<nccl_op>& job, op_stage least = op_stage::finished) {
     await([&] { return job->reached() >= least; });
     return job->reached();
   }
@@ -127,15 +127,15 @@ TEST_CASE("without the check on the host, a mismatch hangs the GPUs until the ab
   queues ranks{2};
   std::array jobs{ranks.sum(0, {0, 1}, 4), ranks.sum(1, {0, 1}, 3)};
   for (const auto& job : jobs)
-    REQUIRE(ranks.await(job, job_stage::launched) == job_stage::launched);
+    REQUIRE(ranks.await(job, op_stage::launched) == op_stage::launched);
   CHECK(gpus.wait_graph().size() == 2);
   ranks.judge(0);
   for (const auto& job : jobs)
-    CHECK(ranks.await(job) == job_stage::abandoned);
+    CHECK(ranks.await(job) == op_stage::abandoned);
   CHECK(gpus.wait_graph().empty());
   CHECK_THROWS_AS(ranks.device(0).synchronize(), test_verdict);
   CHECK_NOTHROW(ranks.device(0).synchronize());
-  CHECK(ranks.await(ranks.sum(0, {0, 1})) == job_stage::abandoned);
+  CHECK(ranks.await(ranks.sum(0, {0, 1})) == op_stage::abandoned);
 }
 
 TEST_CASE("work that is stuck on two communicators is aborted together") {
@@ -143,15 +143,15 @@ TEST_CASE("work that is stuck on two communicators is aborted together") {
   queues ranks{2};
   for (const std::vector<int>& members : {std::vector{0, 1}, std::vector{1, 0}}) {
     ranks.sum(0, members);
-    REQUIRE(ranks.await(ranks.sum(1, members)) == job_stage::finished);
+    REQUIRE(ranks.await(ranks.sum(1, members)) == op_stage::finished);
   }
   std::array jobs{ranks.sum(0, {0, 1}), ranks.sum(0, {1, 0}), ranks.sum(1, {1, 0}),
                   ranks.sum(1, {0, 1})};
   for (const auto& job : jobs)
-    ranks.await(job, job_stage::launched);
+    ranks.await(job, op_stage::launched);
   ranks.judge(0);
   for (const auto& job : jobs)
-    CHECK(ranks.await(job) == job_stage::abandoned);
+    CHECK(ranks.await(job) == op_stage::abandoned);
   CHECK(gpus.calls("ncclCommAbort") == 4);
 }
 
@@ -159,17 +159,17 @@ TEST_CASE("a rank that has had no verdict does not trust a peer that aborts") {
   simulator::gpus gpus{{.gpus = 3}};
   queues ranks{3};
   ranks.sum(2, {1, 2});
-  REQUIRE(ranks.await(ranks.sum(1, {1, 2})) == job_stage::finished);
+  REQUIRE(ranks.await(ranks.sum(1, {1, 2})) == op_stage::finished);
   gpus.hold(ranks.device(0).stream());
   std::array jobs{ranks.sum(0, {0, 1}), ranks.sum(1, {0, 1})};
   for (const auto& job : jobs)
-    ranks.await(job, job_stage::launched);
+    ranks.await(job, op_stage::launched);
   ranks.queue(0).abort(std::make_exception_ptr(test_verdict{}));
   gpus.release(ranks.device(0).stream());
-  CHECK(ranks.await(jobs[1]) == job_stage::abandoned);
+  CHECK(ranks.await(jobs[1]) == op_stage::abandoned);
   CHECK_THROWS_AS(std::rethrow_exception(jobs[1]->verdict), test_verdict);
   CHECK_THROWS_AS(ranks.device(1).synchronize(), test_verdict);
-  CHECK(ranks.await(ranks.sum(2, {1, 2})) == job_stage::abandoned);
+  CHECK(ranks.await(ranks.sum(2, {1, 2})) == op_stage::abandoned);
 }
 
 TEST_CASE("jobs run in order, on one link, however many are queued and however NCCL returns") {
@@ -178,16 +178,16 @@ TEST_CASE("jobs run in order, on one link, however many are queued and however N
     {
       queues ranks{2};
       gpus.hold(ranks.device(1).stream());
-      std::vector<std::shared_ptr<device_job>> jobs;
+      std::vector<std::shared_ptr<nccl_op>> jobs;
       for (std::size_t count = 1; count <= 150; ++count) {
         jobs.push_back(ranks.sum(0, {0, 1}, count));
         ranks.sum(1, {0, 1}, count);
       }
-      ranks.await(jobs[100], job_stage::launched);
-      CHECK(jobs.front()->reached() == job_stage::launched);
-      CHECK(jobs.back()->reached() == job_stage::waiting);
+      ranks.await(jobs[100], op_stage::launched);
+      CHECK(jobs.front()->reached() == op_stage::launched);
+      CHECK(jobs.back()->reached() == op_stage::waiting);
       gpus.release(ranks.device(1).stream());
-      REQUIRE(ranks.await(jobs.back()) == job_stage::finished);
+      REQUIRE(ranks.await(jobs.back()) == op_stage::finished);
       CHECK(ranks.result_of(0, *jobs.back()) == 2);
       ranks.await([&] { return ranks.queue(1).is_idle(); });
     }
@@ -214,7 +214,7 @@ TEST_CASE("a start that stalls is given up") {
   std::array jobs{ranks.sum(0, {0, 1}), ranks.sum(1, {0, 1})};
   CHECK_HAS(ranks.judge().begin()->second, "took more than 300 ms");
   for (const auto& job : jobs)
-    CHECK(ranks.await(job) == job_stage::abandoned);
+    CHECK(ranks.await(job) == op_stage::abandoned);
 }
 
 TEST_CASE("a call that a peer agreed to but never launches is given up") {
@@ -222,11 +222,11 @@ TEST_CASE("a call that a peer agreed to but never launches is given up") {
   queues ranks{2, {20ms, 50ms, 60s, 60s}};
   ranks.excused = 0;
   ranks.sum(1, {0, 1});
-  REQUIRE(ranks.await(ranks.sum(0, {0, 1})) == job_stage::finished);
+  REQUIRE(ranks.await(ranks.sum(0, {0, 1})) == op_stage::finished);
   ranks.excused = -1;
   auto job = ranks.sum(0, {0, 1});
   CHECK_HAS(ranks.judge().at(0), "the sum did not end on its GPU within 50 ms");
-  CHECK(ranks.await(job) == job_stage::abandoned);
+  CHECK(ranks.await(job) == op_stage::abandoned);
 }
 
 TEST_CASE("a stream that is late in a long phase is waited for") {
@@ -238,7 +238,7 @@ TEST_CASE("a stream that is late in a long phase is waited for") {
   ranks.await([&] { return ranks.excuses >= 4; });
   gpus.release(ranks.device(1).stream());
   for (const auto& job : jobs)
-    CHECK(ranks.await(job) == job_stage::finished);
+    CHECK(ranks.await(job) == op_stage::finished);
 }
 
 TEST_CASE("an error in the background fails its rank") {
@@ -247,13 +247,13 @@ TEST_CASE("an error in the background fails its rank") {
   gpus.hold(ranks.device(0).stream());
   std::array jobs{ranks.sum(0, {0, 1}), ranks.sum(1, {0, 1})};
   for (const auto& job : jobs)
-    ranks.await(job, job_stage::launched);
+    ranks.await(job, op_stage::launched);
   gpus.break_network(1, ncclSystemError);
   std::map<int, std::string> failed = ranks.judge();
   gpus.release(ranks.device(0).stream());
   CHECK(failed.size() == 1);
   CHECK_HAS(failed[1], "NCCL's work in the background failed");
-  CHECK(ranks.await(jobs[1]) == job_stage::abandoned);
+  CHECK(ranks.await(jobs[1]) == op_stage::abandoned);
 }
 
 TEST_CASE("an NCCL that is missing or too old is named") {

@@ -1,9 +1,9 @@
 // The judge on positions made by hand: no threads and no clocks.
 
-#include "protocol/docket.hpp"
 #include "protocol/report.hpp"
 #include "protocol/ruling.hpp"
 #include "protocol/text.hpp"
+#include "protocol/verdict_log.hpp"
 
 #include <doctest/doctest.h>
 
@@ -24,7 +24,8 @@ constexpr seconds timeout{600};
 /// A job at its first call on the world. Each letter is a rank: `a` to `c` wait in that call, `r`
 /// has returned, `f` has failed and `.` is running.
 snapshot job_at(std::string_view letters) {
-  auto world = std::make_shared<roster>(roster{1, "world", ranks(letters.size())});
+  auto world =
+      std::make_shared<communicator_info>(communicator_info{1, "world", ranks(letters.size())});
   std::iota(world->ranks.begin(), world->ranks.end(), 0);
   snapshot positions;
   for (char letter : letters) {
@@ -116,8 +117,8 @@ TEST_CASE("a verdict dooms only the calls that not all members have posted") {
   positions[2].failed = failure{"it broke"};
   wait_graph graph{positions};
   std::vector<ruling> rulings = rulings_for(graph, judge(graph, much_later, timeout));
-  CHECK(rulings[0].doomed == std::vector<call_serial>{2});
-  CHECK(rulings[1].doomed.empty());
+  CHECK(rulings[0].aborted == std::vector<call_serial>{2});
+  CHECK(rulings[1].aborted.empty());
   CHECK(rulings[1].broken == std::vector<communicator_id>{1});
   CHECK_FALSE(rulings[1].is_affected);
 }
@@ -159,25 +160,26 @@ TEST_CASE("a label cannot break a line or drive a terminal") {
 }
 
 TEST_CASE("a successor completes a shrink with the members that its predecessor gave some ranks") {
-  auto world = std::make_shared<roster>(roster{1, "world", {0, 1, 2}});
-  auto meeting = std::make_shared<roster>(roster{2, "world", {0, 1, 2}, 1});
+  auto world = std::make_shared<communicator_info>(communicator_info{1, "world", {0, 1, 2}});
+  auto shrink_communicator =
+      std::make_shared<communicator_info>(communicator_info{2, "world", {0, 1, 2}, 1});
   auto loss = std::make_shared<verdict>(verdict{.kind = fault::lost, .suspects = {0}});
-  snapshot positions{
-      {.state = activity::lost,
-       .is_proven_dead = true,
-       .failed = failure{"dead"},
-       .affected_by = loss},
-      {.memberships = {{world}, {meeting, 1, 1, true}}, .regroupings = {{2, {0, 1, 2}}}},
-      {.state = activity::waiting,
-       .memberships = {{world}, {meeting, 1, 0}},
-       .calls = {{1, 2, 1, {.what = operation::shrink}}},
-       .awaited = {{1}}}};
-  docket successor;
+  snapshot positions{{.state = activity::lost,
+                      .is_proven_dead = true,
+                      .failed = failure{"dead"},
+                      .affected_by = loss},
+                     {.memberships = {{world}, {shrink_communicator, 1, 1, true}},
+                      .shrink_results = {{2, {0, 1, 2}}}},
+                     {.state = activity::waiting,
+                      .memberships = {{world}, {shrink_communicator, 1, 0}},
+                      .calls = {{1, 2, 1, {.what = operation::shrink}}},
+                      .awaited = {{1}}}};
+  verdict_log successor;
   successor.adopt(positions);
-  narrow_meetings(positions);
+  narrow_shrinks(positions);
   wait_graph graph{positions};
   CHECK_FALSE(judge(graph, seconds{10}, seconds{600}).outcome);
-  CHECK(successor.settle_meetings(graph).regrouped.value_or(regrouping{}).ranks ==
+  CHECK(successor.settle_shrinks(graph).shrunk.value_or(shrink_result{}).ranks ==
         std::vector{0, 1, 2});
 }
 

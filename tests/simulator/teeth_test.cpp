@@ -2,8 +2,8 @@
 
 #include "device/checks.hpp"
 #include "device/cuda/entry_points.hpp"
+#include "gpu/nccl_api.hpp"
 #include "simulator/simulator.hpp"
-#include "transport/nccl/nccl_api.hpp"
 
 #include <array>
 #include <cerrno>

@@ -4,8 +4,8 @@
 // It also claims a core for each of 8 ranks, which puts small jobs on the flat board even on a
 // machine with two.
 
-#include "runtime/host.hpp"
-#include "runtime/job.hpp"
+#include "job/job.hpp"
+#include "job/job_driver.hpp"
 
 #include <deque>
 
@@ -53,7 +53,7 @@ private:
   std::thread thread_;
 };
 
-class thread_host final : public host, private courier {
+class thread_host final : public host, private actor_sender {
 public:
   explicit thread_host(settings chosen)
       : job_(std::move(chosen), *this, nullptr), ranks_(job_.size()) {
@@ -63,31 +63,32 @@ public:
   ~thread_host() override {
     job_.close();
     supervisor_.stop();
-    deputy_.stop();
+    progress_actor_.stop();
     for (thread_actor& each : ranks_)
       each.stop();
   }
 
   void assign(body& work, end_handler on_end) override {
     supervisor_.send([this, &work, on_end] {
-      uses_deputy_ = work.is_coroutine();
+      uses_progress_actor_ = work.is_coroutine();
       job_.prepare(work, on_end);
       for (int rank = 0; rank < job_.size(); ++rank)
         ranks_[rank].send([this, rank, &work] { job_.runner_of(rank).start(work); });
     });
   }
 
-  void send_errand(int rank, errand work) override {
-    ranks_[rank].send([this, rank, work] { job_.runner_of(rank).take_errand(work); });
+  void send_rank_task(int rank, rank_task work) override {
+    ranks_[rank].send([this, rank, work] { job_.runner_of(rank).run_task(work); });
   }
 
   void cancel() override { tell(cancellation{}); }
 
 private:
   void post(int rank, mail item) override {
-    (uses_deputy_ ? deputy_ : ranks_[rank]).send([this, rank, item = std::move(item)]() mutable {
-      job_.engine_of(rank).receive(std::move(item));
-    });
+    (uses_progress_actor_ ? progress_actor_ : ranks_[rank])
+        .send([this, rank, item = std::move(item)]() mutable {
+          job_.engine_of(rank).receive(std::move(item));
+        });
   }
 
   void wake(int rank) override {
@@ -99,9 +100,9 @@ private:
         [this, item = std::move(item)]() mutable { job_.overseer().handle(std::move(item)); });
   }
 
-  std::atomic<bool> uses_deputy_{false};
+  std::atomic<bool> uses_progress_actor_{false};
   thread_actor supervisor_;
-  thread_actor deputy_;
+  thread_actor progress_actor_;
   job job_;
   std::vector<thread_actor> ranks_;
 };

@@ -6,7 +6,7 @@
 
 namespace actors::detail {
 
-void buffer_claims::check_each(call_group calls) const {
+void buffer_claims::check_each(call_list calls) const {
   for (const pending_call& each : calls) {
     const call_args& mine = each.made.args;
     auto check_against = [&](const claim& other, std::string_view which) {
@@ -25,13 +25,13 @@ void buffer_claims::check_each(call_group calls) const {
   }
 }
 
-void buffer_claims::add(call_group calls) {
+void buffer_claims::add(call_list calls) {
   for (const pending_call& each : calls)
     if (!each.made.args.in.empty() || !each.made.args.out.empty())
       holders_.push_back({each.made.args.in, each.made.args.out, &each});
 }
 
-void buffer_claims::remove(call_group calls) {
+void buffer_claims::remove(call_list calls) {
   std::erase_if(holders_, [&](const claim& each) {
     return overlap(std::as_bytes(std::span{each.holder, 1}), std::as_bytes(calls));
   });

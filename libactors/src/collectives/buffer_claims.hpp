@@ -14,13 +14,13 @@ class buffer_claims {
 public:
   /// Throws `usage_error` if one of `calls` writes what another, or an unfinished request, uses, or
   /// reads what one of them writes.
-  void check(call_group calls) const {
+  void check(call_list calls) const {
     if (!holders_.empty() || calls.size() > 1)
       check_each(calls);
   }
 
-  void add(call_group calls);
-  void remove(call_group calls);
+  void add(call_list calls);
+  void remove(call_list calls);
 
 private:
   /// The spans are copied so that a search reads one array.
@@ -30,7 +30,7 @@ private:
     const pending_call* holder;
   };
 
-  void check_each(call_group calls) const;
+  void check_each(call_list calls) const;
 
   std::vector<claim> holders_;
 };

@@ -14,13 +14,13 @@ void require_ranks(const member* self, std::span<const call_args> args, const ca
            "the communicator has no ranks");
 }
 
-[[gnu::noinline]] void perform_on_device(member& self, call_group calls) {
-  std::unique_ptr<device_call> whole = prepare_device_call(self, calls, job_stage::launched);
+[[gnu::noinline]] void perform_on_device(member& self, call_list calls) {
+  std::unique_ptr<device_call> whole = prepare_device_call(self, calls, op_stage::launched);
   self.owner()->perform(calls);
   whole->conclude(whole->streams);
 }
 
-void perform_calls(member& self, call_group calls) {
+void perform_calls(member& self, call_list calls) {
   bool uses_device = false;
   for (pending_call& each : calls) {
     each.is_blocking = calls.size() == 1;
@@ -31,7 +31,7 @@ void perform_calls(member& self, call_group calls) {
     perform_on_device(self, calls);
   else
     self.owner()->perform(calls);
-  throw_if_doomed(calls);
+  throw_if_aborted(calls);
 }
 
 } // namespace

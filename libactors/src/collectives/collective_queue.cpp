@@ -10,7 +10,7 @@ void collective_queue::push(pending_call& made, call_listener& listener) {
   if (script_ && !has_left_script_ && !script_->accept(made.made)) {
     has_left_script_ = true;
     made.standing = call_standing::off_script;
-    listener.on_stranded();
+    listener.on_disagreement();
   }
   (empty() ? first_ : last_->next) = &made;
   last_ = &made;
@@ -19,8 +19,8 @@ void collective_queue::push(pending_call& made, call_listener& listener) {
 }
 
 void collective_queue::begin_first() {
-  is_stranded_ = first_->standing != call_standing::open;
-  if (!is_stranded_)
+  is_halted_ = first_->standing != call_standing::open;
+  if (!is_halted_)
     channel_->begin(first_->announced());
   if (first_->is_observed()) [[unlikely]]
     announced_at_ = clock::now();
@@ -31,7 +31,7 @@ step_result collective_queue::advance_timed(effort allowed, clock::time_point an
   clock::time_point now = clock::now();
   step_result result = channel_->advance(allowed);
   if (std::optional<int> last = channel_->last_arrival()) {
-    holdup own{group_->ranks.at(*last), announced_at, now};
+    holdup own{info_->ranks.at(*last), announced_at, now};
     if (*last != rank_ && own.since(awaited_at_) > first_->held_up.since(awaited_at_))
       first_->held_up = own;
     announced_at_.reset();
@@ -40,19 +40,19 @@ step_result collective_queue::advance_timed(effort allowed, clock::time_point an
 }
 
 pace collective_queue::advance(effort allowed, call_listener& listener) {
-  if (empty() || is_stranded_)
+  if (empty() || is_halted_)
     return pace::idle;
   step_result result = step_result::blocked;
   try {
     result = announced_at_ ? advance_timed(allowed, *announced_at_) : channel_->advance(allowed);
   } catch (...) {
-    is_stranded_ = true;
+    is_halted_ = true;
     listener.on_fault(*first_, std::current_exception());
   }
 
-  if (result == step_result::stranded) {
-    is_stranded_ = true;
-    listener.on_stranded();
+  if (result == step_result::disagreed) {
+    is_halted_ = true;
+    listener.on_disagreement();
   } else if (result == step_result::complete) {
     complete_first(listener);
     return pace::moved;
@@ -72,12 +72,12 @@ void collective_queue::complete_first(call_listener& listener) {
     begin_first();
 }
 
-void collective_queue::remove(pending_call& doomed) {
+void collective_queue::remove(pending_call& aborted) {
   last_ = nullptr;
   pending_call** place = &first_;
   while (*place != nullptr) {
-    if (*place == &doomed)
-      *place = doomed.next;
+    if (*place == &aborted)
+      *place = aborted.next;
     else
       place = &(last_ = *place)->next;
   }
@@ -85,7 +85,7 @@ void collective_queue::remove(pending_call& doomed) {
 
 void collective_queue::follow(script lines) {
   if (script_)
-    throw usage_error{"communicator " + in_quotes(group_->name) + " follows a protocol already"};
+    throw usage_error{"communicator " + in_quotes(info_->name) + " follows a protocol already"};
   script_.emplace(std::move(lines));
 }
 
@@ -95,7 +95,7 @@ void collective_queue::stop_following() {
 }
 
 membership collective_queue::standing() const {
-  return {.group = group_,
+  return {.info = info_,
           .posted = posted_,
           .completed = completed_,
           .owed = script_ && !script_->may_end() ? script_->expected() : ""};

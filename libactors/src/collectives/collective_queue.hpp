@@ -13,14 +13,14 @@ namespace actors::detail {
 /// holds none back for good: all members make them in the same order.
 class collective_queue {
 public:
-  collective_queue(std::shared_ptr<const roster> group, int rank)
-      : group_(std::move(group)), rank_(rank) {}
+  collective_queue(std::shared_ptr<const communicator_info> info, int rank)
+      : info_(std::move(info)), rank_(rank) {}
 
   void connect(std::unique_ptr<channel> opened) { channel_ = std::move(opened); }
 
-  const std::shared_ptr<const roster>& group() const { return group_; }
+  const std::shared_ptr<const communicator_info>& info() const { return info_; }
   int rank() const { return rank_; }
-  int size() const { return static_cast<int>(group_->ranks.size()); }
+  int size() const { return static_cast<int>(info_->ranks.size()); }
 
   bool empty() const { return first_ == nullptr; }
 
@@ -36,7 +36,7 @@ public:
   void complete_first(call_listener& listener);
 
   /// Takes out a call that will never be agreed. No later one may be left in.
-  void remove(pending_call& doomed);
+  void remove(pending_call& aborted);
 
   /// While the job is observed: the body has begun to wait for one of these calls.
   void note_wait(clock::time_point now) { awaited_at_ = now; }
@@ -56,7 +56,7 @@ private:
   void begin_first();
   step_result advance_timed(effort allowed, clock::time_point announced_at);
 
-  std::shared_ptr<const roster> group_;
+  std::shared_ptr<const communicator_info> info_;
   int rank_;
   std::unique_ptr<channel> channel_;
   pending_call* first_ = nullptr;
@@ -64,7 +64,7 @@ private:
   std::uint64_t posted_ = 0;
   std::uint64_t completed_ = 0;
   /// The oldest call will not complete, and the channel must be left alone.
-  bool is_stranded_ = false;
+  bool is_halted_ = false;
   bool has_left_script_ = false;
   /// While the job is observed: when the oldest call was announced, until it is agreed.
   std::optional<clock::time_point> announced_at_;

@@ -21,24 +21,24 @@ struct split_choice {
 };
 
 /// This rank's part in the communicator `id` of the world ranks `ranks`. Only the first member in
-/// each process makes the roster.
+/// each process makes the communicator info.
 template <class MakeName>
 std::shared_ptr<member> join(const std::shared_ptr<detail::engine>& owner,
                              detail::communicator_id id, std::vector<int> ranks, MakeName make_name,
                              detail::communicator_id shrinks = 0) {
   auto own = static_cast<int>(std::ranges::find(ranks, owner->rank()) - ranks.begin());
   detail::job_context& job = owner->job();
-  auto group = job.rosters.join(id, job.where.count_own(ranks), [&] {
-    return std::make_shared<detail::roster>(
-        detail::roster{id, make_name(), std::move(ranks), shrinks});
+  auto info = job.communicator_infos.join(id, job.where.count_own(ranks), [&] {
+    return std::make_shared<detail::communicator_info>(
+        detail::communicator_info{id, make_name(), std::move(ranks), shrinks});
   });
-  return std::make_shared<member>(owner, std::move(group), own);
+  return std::make_shared<member>(owner, std::move(info), own);
 }
 
 /// The name of a child of `parent` that was made without a label.
 std::string child_name(const member& parent, operation what, std::uint64_t number) {
   constexpr std::size_t longest_lineage = 60;
-  const std::string& lineage = parent.group().name;
+  const std::string& lineage = parent.info().name;
   return fmt::format("{}/{}{}", lineage.size() > longest_lineage ? "..." : lineage,
                      detail::call_name(what, detail::extent::fixed), number);
 }
@@ -57,7 +57,7 @@ public:
           made,
           fmt::format("the colour {} is negative; to stay out, give actors::no_color", mine.color));
     number_ = parent->children + 1;
-    choices_.resize(what == operation::split ? parent->group().ranks.size() : 0);
+    choices_.resize(what == operation::split ? parent->info().ranks.size() : 0);
   }
 
   detail::call_args args() {
@@ -76,9 +76,8 @@ public:
     if (!choices_.empty())
       std::ranges::stable_sort(members, {}, [&](int rank) { return choices_[rank].key; });
     for (int& rank : members)
-      rank = parent_->group().ranks[rank];
-    detail::communicator_id id =
-        detail::mix(detail::mix(parent_->group().id, number_), mine_.color);
+      rank = parent_->info().ranks[rank];
+    detail::communicator_id id = detail::mix(detail::mix(parent_->info().id, number_), mine_.color);
     return communicator{join(parent_->owner(), id, std::move(members), [this] { return name(); })};
   }
 
@@ -97,20 +96,21 @@ private:
 };
 
 /// A shrink under way. A member that dropped the broken communicator would not be waited for.
-struct attendance {
+struct pending_shrink {
   std::shared_ptr<member> broken;
-  std::shared_ptr<member> meeting;
+  std::shared_ptr<member> shrink_communicator;
   std::string name;
 };
 
-communicator survivors_at(const member& meeting, const std::string& name) {
+communicator survivors_at(const member& shrink_communicator, const std::string& name) {
   std::vector<int> ranks;
   std::vector<std::unique_ptr<detail::device_queue>> retired;
-  meeting.owner()->with_book([&](detail::call_book& book) {
-    ranks = book.regrouping_at(meeting.group().id).ranks;
-    retired = book.take_retired_queues();
+  shrink_communicator.owner()->with_calls([&](detail::pending_calls& calls) {
+    ranks = calls.shrink_result_of(shrink_communicator.info().id).ranks;
+    retired = calls.take_retired_queues();
   });
-  return communicator{join(meeting.owner(), detail::mix(meeting.group().id, 0), std::move(ranks),
+  return communicator{join(shrink_communicator.owner(),
+                           detail::mix(shrink_communicator.info().id, 0), std::move(ranks),
                            [&] { return name; })};
 }
 
@@ -132,15 +132,15 @@ struct deriver : detail::caller<Style> {
     return derive(operation::split, {self ? self->owner()->job().where.own().host : 0, 0}, info);
   }
 
-  // The call is made on a meeting, which has the members of the broken communicator and a sequence
-  // of its own. So a rank that waits there is judged like any other.
+  // The call is made on a shrink communicator, which has the members of the broken communicator and
+  // a sequence of its own. So a rank that waits there is judged like any other.
   auto shrink(const call_info& info) {
     std::shared_ptr<member> parent = this->member_;
     detail::call_args args{.what = operation::shrink};
     if (!parent)
       detail::refuse({.args = args, .label = {}, .site = info.site()},
                      "the communicator has no ranks");
-    const detail::roster& broken = parent->group();
+    const detail::communicator_info& broken = parent->info();
     std::uint64_t number = ++parent->shrinks;
     std::string name =
         info.label().empty() ? child_name(*parent, args.what, number) : std::string{info.label()};
@@ -148,9 +148,11 @@ struct deriver : detail::caller<Style> {
         parent->owner(), detail::mix(detail::mix(broken.id, 0), number), broken.ranks,
         [&] { return broken.name; }, broken.id);
     return this->launch_holding(
-        attendance{parent, this->member_, std::move(name)},
-        [&](attendance& /*held*/) { return args; }, info,
-        [](const attendance& held) { return survivors_at(*held.meeting, held.name); });
+        pending_shrink{parent, this->member_, std::move(name)},
+        [&](pending_shrink& /*held*/) { return args; }, info,
+        [](const pending_shrink& held) {
+          return survivors_at(*held.shrink_communicator, held.name);
+        });
   }
 };
 
@@ -163,7 +165,7 @@ communicator::communicator(std::shared_ptr<member> self) {
 }
 
 const std::string& communicator::name() const {
-  return member::of(*this).group().name;
+  return member::of(*this).info().name;
 }
 
 int communicator::local_rank() const {
@@ -172,14 +174,14 @@ int communicator::local_rank() const {
   if (!where.spans_hosts())
     return rank_;
   return static_cast<int>(
-      std::ranges::count_if(std::span{self.group().ranks}.first(rank_),
+      std::ranges::count_if(std::span{self.info().ranks}.first(rank_),
                             [&](int rank) { return where.is_on_this_host(rank); }));
 }
 
 int communicator::world_rank(int rank) const {
   if (rank < 0 || rank >= size_)
     throw usage_error{fmt::format("rank {} is out of range for a communicator of {}", rank, size_)};
-  return member_->group().ranks[rank];
+  return member_->info().ranks[rank];
 }
 
 communicator communicator::split(int color, int key, const call_info& info) const {
@@ -216,12 +218,13 @@ result<communicator> async_communicator::duplicate(const call_info& info) const 
 
 void detail::start_following(const communicator& ranks, script lines) {
   member& self = member::of(ranks);
-  self.owner()->with_book([&](call_book& /*book*/) { self.queue().follow(std::move(lines)); });
+  self.owner()->with_calls(
+      [&](pending_calls& /*calls*/) { self.queue().follow(std::move(lines)); });
 }
 
 void detail::stop_following(const communicator& ranks) {
   member& self = member::of(ranks);
-  self.owner()->with_book([&](call_book& /*book*/) { self.queue().stop_following(); });
+  self.owner()->with_calls([&](pending_calls& /*calls*/) { self.queue().stop_following(); });
 }
 
 } // namespace actors

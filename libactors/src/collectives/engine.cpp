@@ -10,7 +10,7 @@ namespace actors::detail {
 
 namespace {
 
-bool is_over(call_group calls) {
+bool is_over(call_list calls) {
   return std::ranges::all_of(calls, &pending_call::is_over);
 }
 
@@ -18,18 +18,18 @@ bool is_over(call_group calls) {
 
 engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires)
     : rank_(rank), job_(std::move(job)), bell_(job_->bells[rank]),
-      book_(rank, *job_, std::move(wires)), patience_(job_->spins) {}
+      calls_(rank, *job_, std::move(wires)), patience_(job_->spins) {}
 
 void engine::begin_body(body_kind kind) {
   hold held{*this};
   kind_ = kind;
   ++bodies_;
   has_ended_ = false;
-  book_.forgive();
+  calls_.clear_failure();
 }
 
 void engine::end_body(const std::exception_ptr& thrown) {
-  farewell last{.rank = rank_};
+  body_ended last{.rank = rank_};
   {
     hold held{*this};
     has_ended_ = true;
@@ -37,27 +37,27 @@ void engine::end_body(const std::exception_ptr& thrown) {
       failure why{message_of(thrown), thrown};
       if (!verdict::in(thrown))
         last.thrown = why;
-      book_.forgive();
-      book_.fail(std::move(why));
+      calls_.clear_failure();
+      calls_.fail(std::move(why));
     }
-    if (const pending_call* open = book_.any_open_call())
+    if (const pending_call* open = calls_.any_open_call())
       fail_and_wait(
           {"it ended while " + describe_with_site(record_of(open->made)) + " was unfinished"}, {});
-    if (!book_.lane().is_drained())
+    if (!calls_.lane().is_drained())
       block({.awaits_gpu = true});
-    last.needs_judgement = !book_.affected_by() && (book_.failed() || book_.owes_steps());
-    last.has_given_up = book_.affected_by() != nullptr;
+    last.needs_judgement = !calls_.affected_by() && (calls_.failed() || calls_.owes_steps());
+    last.has_given_up = calls_.affected_by() != nullptr;
   }
   job_->tell_supervisor(std::move(last));
 }
 
-void engine::admit(call_group calls) {
+void engine::admit(call_list calls) {
   if (has_ended_ && !calls.empty())
     refuse(calls.front().made, "the body of this communicator's rank has ended");
   require_no_wait();
   claims_.check(calls);
   for (pending_call& each : calls)
-    book_.admit(each);
+    calls_.admit(each);
 }
 
 void engine::require_no_wait() const {
@@ -70,7 +70,7 @@ void engine::require_thread(const pending_call& made) const {
     refuse(made.made, "a coroutine must not block its worker; co_await the call's async() form");
 }
 
-void engine::perform(call_group calls) {
+void engine::perform(call_list calls) {
   hold held{*this};
   require_thread(calls.front());
   admit(calls);
@@ -84,7 +84,7 @@ bool engine::spin_for(const pending_call& made) {
   if (!job_->observers.empty())
     return false;
   for (;;) {
-    pace result = book_.advance(effort::full);
+    pace result = calls_.advance(effort::full);
     if (made.is_over()) {
       patience_.reset();
       return true;
@@ -94,18 +94,18 @@ bool engine::spin_for(const pending_call& made) {
   }
 }
 
-void engine::start(call_group calls) {
+void engine::start(call_list calls) {
   hold held{*this};
   admit(calls);
   claims_.add(calls);
-  while (book_.advance(effort::brief) == pace::moved && book_.has_work()) {
+  while (calls_.advance(effort::brief) == pace::moved && calls_.has_work()) {
   }
 }
 
-bool engine::test(call_group calls) {
+bool engine::test(call_list calls) {
   hold held{*this};
   read_mail();
-  book_.advance(effort::brief);
+  calls_.advance(effort::brief);
   if (is_over(calls))
     return true;
 
@@ -115,21 +115,21 @@ bool engine::test(call_group calls) {
   for (pending_call& each : calls)
     each.tested_at = now;
   last_poll_ = now;
-  serial_at_last_poll_ = book_.last_serial();
+  serial_at_last_poll_ = calls_.last_serial();
   return false;
 }
 
-std::size_t engine::wait(std::span<const call_group> requests, wait_rule rule) {
+std::size_t engine::wait(std::span<const call_list> requests, wait_rule rule) {
   hold held{*this};
   require_no_wait();
-  for (call_group calls : requests)
+  for (call_list calls : requests)
     if (!calls.empty())
       require_thread(calls.front());
   block({requests, rule});
   return static_cast<std::size_t>(std::ranges::find_if(requests, is_over) - requests.begin());
 }
 
-bool engine::suspend(call_group calls, std::coroutine_handle<> body) {
+bool engine::suspend(call_list calls, std::coroutine_handle<> body) {
   hold held{*this};
   require_no_wait();
   if (kind_ != body_kind::coroutine) {
@@ -137,7 +137,7 @@ bool engine::suspend(call_group calls, std::coroutine_handle<> body) {
     return false;
   }
   read_mail();
-  while (!is_over(calls) && book_.advance(effort::full) == pace::moved) {
+  while (!is_over(calls) && calls_.advance(effort::full) == pace::moved) {
   }
   if (is_over(calls))
     return false;
@@ -146,7 +146,7 @@ bool engine::suspend(call_group calls, std::coroutine_handle<> body) {
   return true;
 }
 
-void engine::finish(call_group calls) {
+void engine::finish(call_list calls) {
   hold held{*this};
   claims_.remove(calls);
   last_poll_ = {};
@@ -154,10 +154,10 @@ void engine::finish(call_group calls) {
 
 // Whether the calls happen to be over does not matter, or the error would come and go with timing.
 // It does where an exception or a verdict has cut the body short: that is then the error.
-void engine::drop(call_group calls, bool is_unwinding) {
+void engine::drop(call_list calls, bool is_unwinding) {
   hold held{*this};
   claims_.remove(calls);
-  if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || book_.affected_by())))
+  if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || calls_.affected_by())))
     return;
   std::string what = describe_with_site(record_of(calls.front().made));
   fail_and_wait({.message = is_unwinding ? "an exception dropped the unfinished request " + what
@@ -166,11 +166,11 @@ void engine::drop(call_group calls, bool is_unwinding) {
                 {&calls, 1});
 }
 
-void engine::fail_and_wait(failure why, std::span<const call_group> requests) {
-  book_.fail(std::move(why));
+void engine::fail_and_wait(failure why, std::span<const call_list> requests) {
+  calls_.fail(std::move(why));
   block({.requests = requests, .awaits_verdict = true});
   if (!has_ended_)
-    book_.forgive();
+    calls_.clear_failure();
 }
 
 void engine::begin_wait(waiter wanted) {
@@ -179,19 +179,19 @@ void engine::begin_wait(waiter wanted) {
   if (job_->observers.empty())
     return;
   waiting_since_ = clock::now();
-  for (call_group calls : wanted.requests)
+  for (call_list calls : wanted.requests)
     for (const pending_call& each : calls)
       each.queue->note_wait(waiting_since_);
 }
 
 // A wait is put down to the one call that was held up for the greatest part of it.
-void engine::end_wait(std::span<const call_group> requests) {
+void engine::end_wait(std::span<const call_list> requests) {
   waiter_.reset();
   if (job_->observers.empty())
     return;
   const pending_call* slowest = nullptr;
   clock::duration longest{0};
-  for (call_group calls : requests) {
+  for (call_list calls : requests) {
     for (const pending_call& each : calls) {
       clock::duration length = each.held_up.since(waiting_since_);
       if (length > longest) {
@@ -208,13 +208,13 @@ void engine::end_wait(std::span<const call_group> requests) {
 bool engine::is_wait_over() {
   if (!waiter_)
     return false;
-  std::span<const call_group>& requests = waiter_->requests;
+  std::span<const call_list>& requests = waiter_->requests;
   if (waiter_->rule == wait_rule::any)
     return std::ranges::any_of(requests, is_over);
   while (!requests.empty() && is_over(requests.front()))
     requests = requests.subspan(1);
-  return requests.empty() && (!waiter_->awaits_gpu || book_.lane().is_drained()) &&
-         (!waiter_->awaits_verdict || (book_.affected_by() && !(has_ended_ && book_.has_work())));
+  return requests.empty() && (!waiter_->awaits_gpu || calls_.lane().is_drained()) &&
+         (!waiter_->awaits_verdict || (calls_.affected_by() && !(has_ended_ && calls_.has_work())));
 }
 
 void engine::block(waiter wanted) {
@@ -226,7 +226,7 @@ void engine::block(waiter wanted) {
     bool has_news = has_mail_.load(std::memory_order_relaxed);
     if (has_news)
       read_mail();
-    if (book_.advance(effort::full) == pace::moved) {
+    if (calls_.advance(effort::full) == pace::moved) {
       patience_.reset();
     } else if (!has_news) {
       if (patience_.pause())
@@ -244,7 +244,7 @@ void engine::block(waiter wanted) {
 }
 
 void engine::unlock() {
-  if (!waiter_ && !book_.has_work() && pulse() == at_ease && !has_ended_ &&
+  if (!waiter_ && !calls_.has_work() && progress_counter() == idle && !has_ended_ &&
       !has_mail_.load(std::memory_order_relaxed) && lock_.try_unlock())
     return;
   hand_over();
@@ -260,26 +260,26 @@ void engine::unlock() {
 listener engine::listener_now() const {
   if (waiter_)
     return waiter_->coroutine ? listener::actor : listener::thread;
-  return kind_ == body_kind::coroutine ? listener::deputy : listener::actor;
+  return kind_ == body_kind::coroutine ? listener::progress_actor : listener::actor;
 }
 
 // Leaves the engine so that its next step will be taken: the bell is armed and nothing can move, or
 // the bell has been rung.
 void engine::rest() {
-  while (waiter_ || book_.has_work()) {
-    if (pulse() == at_ease || pulse() == ended)
-      pulse_.store(book_.last_serial() + 1, std::memory_order_relaxed);
+  while (waiter_ || calls_.has_work()) {
+    if (progress_counter() == idle || progress_counter() == ended)
+      progress_counter_.store(calls_.last_serial() + 1, std::memory_order_relaxed);
     bell_.arm(listener_now());
-    pace result = is_wait_over() ? pace::deferred : book_.advance(effort::brief);
+    pace result = is_wait_over() ? pace::deferred : calls_.advance(effort::brief);
     if (result == pace::deferred)
       bell_.ring_after_fence();
     else if (result == pace::idle)
-      book_.rest();
+      calls_.rest();
     if (result != pace::moved)
       return;
   }
   bell_.disarm();
-  pulse_.store(has_ended_ ? ended : at_ease, std::memory_order_relaxed);
+  progress_counter_.store(has_ended_ ? ended : idle, std::memory_order_relaxed);
 }
 
 } // namespace actors::detail

@@ -2,8 +2,8 @@
 
 #include "collectives/backoff.hpp"
 #include "collectives/buffer_claims.hpp"
-#include "collectives/call_book.hpp"
 #include "collectives/engine_lock.hpp"
+#include "collectives/pending_calls.hpp"
 
 #include <coroutine>
 #include <mutex>
@@ -15,10 +15,10 @@ enum class wait_rule : std::uint8_t { all, any };
 enum class body_kind : std::uint8_t { blocking, coroutine };
 
 /// Mail that says only that the doorbell has rung.
-struct nudge {};
+struct wakeup {};
 
-/// What a rank's actor, or the deputy, receives for it.
-using mail = std::variant<order, letter, device_news, nudge>;
+/// What a rank's actor, or the progress actor, receives for it.
+using mail = std::variant<order, owned_packet, device_news, wakeup>;
 
 /// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
 /// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
@@ -26,18 +26,18 @@ using mail = std::variant<order, letter, device_news, nudge>;
 /// A blocking call, a request and a coroutine differ only in who listens to the bell.
 class engine {
 public:
-  /// The `pulse` of a rank with nothing pending, and of one whose body has ended.
-  static constexpr std::uint64_t at_ease = 0;
+  /// The `progress_counter` of a rank with nothing pending, and of one whose body has ended.
+  static constexpr std::uint64_t idle = 0;
   static constexpr std::uint64_t ended = ~std::uint64_t{0};
 
   engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires);
 
   int rank() const { return rank_; }
   job_context& job() const { return *job_; }
-  const std::shared_ptr<device_state>& device() const { return book_.lane().device(); }
+  const std::shared_ptr<device_state>& device() const { return calls_.lane().device(); }
 
   /// For the job, once nothing else runs.
-  const device_lane& lane() const { return book_.lane(); }
+  const device_call_order& lane() const { return calls_.lane(); }
 
   /// For the body.
   body_kind kind() const { return kind_; }
@@ -50,31 +50,31 @@ public:
   void end_body(const std::exception_ptr& thrown);
 
   /// Returns when `calls` are over.
-  void perform(call_group calls);
+  void perform(call_list calls);
 
   /// Starts a request. Its memory is claimed until `finish` or `drop`.
-  void start(call_group calls);
+  void start(call_list calls);
 
   /// Whether `calls` are over.
-  bool test(call_group calls);
+  bool test(call_list calls);
 
   /// Returns when all or any of `requests` are over; for any, with the index of one that is.
-  std::size_t wait(std::span<const call_group> requests, wait_rule rule);
+  std::size_t wait(std::span<const call_list> requests, wait_rule rule);
 
   /// Returns false if `calls` are over. Otherwise `attend` returns `body` once they are.
-  bool suspend(call_group calls, std::coroutine_handle<> body);
+  bool suspend(call_list calls, std::coroutine_handle<> body);
 
   /// Ends a request that the body has seen to be over.
-  void finish(call_group calls);
+  void finish(call_list calls);
 
   /// Ends a request that it has not, which fails the rank. Returns when the calls are over.
-  void drop(call_group calls, bool is_unwinding);
+  void drop(call_list calls, bool is_unwinding);
 
   /// Runs `work(call_book&)` under the lock.
   template <class Work>
-  void with_book(Work work) {
+  void with_calls(Work work) {
     hold held{*this};
-    work(book_);
+    work(calls_);
   }
 
   /// When the rank's latest long phase ends, or ended.
@@ -85,7 +85,7 @@ public:
 
   void receive(mail item);
 
-  /// Leaves mail without reading it. The caller sees to it that the rank is sent a `nudge`.
+  /// Leaves mail without reading it. The caller sees to it that the rank is sent a `wakeup`.
   void deposit(mail item);
 
   /// Advances the calls for as long as they move. It is for the rank's actor, which must resume the
@@ -93,12 +93,14 @@ public:
   [[nodiscard]] std::coroutine_handle<> attend();
 
   /// A number that stays the same for as long as the rank has calls pending and no break in them.
-  std::uint64_t pulse() const { return pulse_.load(std::memory_order_relaxed); }
+  std::uint64_t progress_counter() const {
+    return progress_counter_.load(std::memory_order_relaxed);
+  }
 
 private:
   /// What the body waits for.
   struct waiter {
-    std::span<const call_group> requests = {};
+    std::span<const call_list> requests = {};
     wait_rule rule = wait_rule::all;
     /// It has failed, and also waits to be judged and, if its body has ended, for all its calls.
     bool awaits_verdict = false;
@@ -119,15 +121,15 @@ private:
     engine& owner_;
   };
 
-  void admit(call_group calls);
+  void admit(call_list calls);
   void require_no_wait() const;
   void require_thread(const pending_call& made) const;
   void begin_wait(waiter wanted);
-  void end_wait(std::span<const call_group> requests);
+  void end_wait(std::span<const call_list> requests);
   bool is_wait_over();
   bool spin_for(const pending_call& made);
   void block(waiter wanted);
-  void fail_and_wait(failure why, std::span<const call_group> requests);
+  void fail_and_wait(failure why, std::span<const call_list> requests);
 
   void unlock();
   void hand_over();
@@ -144,7 +146,7 @@ private:
   std::shared_ptr<job_context> job_;
   doorbell& bell_;
   engine_lock lock_;
-  call_book book_;
+  pending_calls calls_;
   buffer_claims claims_;
   backoff patience_;
 
@@ -153,7 +155,7 @@ private:
   bool has_ended_ = false;
   std::optional<waiter> waiter_;
   /// The one request of a suspended coroutine.
-  call_group suspended_on_;
+  call_list suspended_on_;
   std::uint64_t wait_id_ = 0;
   /// Set only while the job is observed.
   clock::time_point waiting_since_;
@@ -162,7 +164,7 @@ private:
   clock::time_point last_poll_;
   call_serial serial_at_last_poll_ = 0;
 
-  std::atomic<std::uint64_t> pulse_{at_ease};
+  std::atomic<std::uint64_t> progress_counter_{idle};
   std::atomic<clock::time_point> phase_end_{clock::time_point::min()};
 
   std::atomic<bool> has_mail_{false};

@@ -36,7 +36,7 @@ std::coroutine_handle<> engine::attend() {
 void engine::run_while_moving() {
   do
     read_mail();
-  while (book_.advance(effort::full) == pace::moved && !lock_.is_wanted() && !is_wait_over());
+  while (calls_.advance(effort::full) == pace::moved && !lock_.is_wanted() && !is_wait_over());
 }
 
 // The flag needs no ordering of its own: a sender that does not get the lock leaves a poke, and the
@@ -51,10 +51,10 @@ void engine::read_mail() {
     has_mail_.store(false, std::memory_order_relaxed);
   }
   for (mail& item : items) {
-    if (auto* arrived = std::get_if<letter>(&item))
-      book_.accept(std::move(*arrived));
+    if (auto* arrived = std::get_if<owned_packet>(&item))
+      calls_.accept(std::move(*arrived));
     else if (auto* from_device = std::get_if<device_news>(&item))
-      book_.accept(std::move(*from_device));
+      calls_.accept(std::move(*from_device));
     else if (const auto* next = std::get_if<order>(&item))
       obey(*next);
   }
@@ -63,20 +63,20 @@ void engine::read_mail() {
 void engine::obey(const order& next) {
   answer reply{.rank = rank_, .round = next.round};
   if (next.what == order::rule) {
-    book_.apply(next.decision);
+    calls_.apply(next.decision);
     // A failure in a call has been judged with that call. Any other is cleared by its waiter.
     if (next.decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
-      book_.forgive();
+      calls_.clear_failure();
   } else {
     if (next.what == order::freeze)
-      book_.freeze();
+      calls_.freeze();
     reply.where = current_position(next.with_history ? job_->history_length : 1);
   }
   job_->tell_supervisor(std::move(reply));
 }
 
 position engine::current_position(std::size_t history_length) {
-  position where = book_.describe(history_length);
+  position where = calls_.describe(history_length);
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
   where.body = bodies_;
@@ -91,7 +91,7 @@ position engine::current_position(std::size_t history_length) {
   } else if (waiter_) {
     where.state = activity::waiting;
     where.awaited.resize(waiter_->rule == wait_rule::all ? 1 : 0);
-    for (call_group calls : waiter_->requests) {
+    for (call_list calls : waiter_->requests) {
       if (waiter_->rule == wait_rule::any)
         where.awaited.emplace_back();
       for (const pending_call& each : calls)
@@ -99,16 +99,16 @@ position engine::current_position(std::size_t history_length) {
     }
   } else if (is_polling(now)) {
     where.state = activity::polling;
-    for (const pending_call* each : book_.posted_calls())
+    for (const pending_call* each : calls_.posted_calls())
       if (now - each->tested_at <= longest_polling_pause)
         where.awaited.push_back({each->serial});
   }
-  book_.lane().amend(where);
+  calls_.lane().amend(where);
   return where;
 }
 
 bool engine::is_polling(clock::time_point now) const {
-  return now - last_poll_ <= longest_polling_pause && serial_at_last_poll_ == book_.last_serial();
+  return now - last_poll_ <= longest_polling_pause && serial_at_last_poll_ == calls_.last_serial();
 }
 
 } // namespace actors::detail

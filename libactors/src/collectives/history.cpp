@@ -16,7 +16,7 @@ void history::record(const pending_call& made) {
   next_ = next_ + 1 == capacity_ ? 0 : next_ + 1;
 
   const call_args& args = made.made.args;
-  kept.communicator = made.queue->group()->id;
+  kept.communicator = made.queue->info()->id;
   kept.sequence = made.sequence;
   kept.count = made.made.count;
   kept.type = args.type;

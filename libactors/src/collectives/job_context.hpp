@@ -1,11 +1,11 @@
 #pragma once
 
-#include "collectives/messages.hpp"
 #include "collectives/observer.hpp"
+#include "gpu/device_queue.hpp"
 #include "protocol/placement.hpp"
+#include "supervision/messages.hpp"
 #include "transport/doorbell.hpp"
-#include "transport/nccl/device_queue.hpp"
-#include "transport/rendezvous.hpp"
+#include "transport/shared_registry.hpp"
 
 #include <functional>
 #include <memory>
@@ -13,8 +13,8 @@
 
 namespace actors::detail {
 
-/// What a device queue says to a rank: a letter from a peer's, or the failure of its own.
-using device_news = std::variant<device_letter, failure>;
+/// What a device queue says to a rank: a message from a peer's, or the failure of its own.
+using device_news = std::variant<gpu_message, failure>;
 
 /// What the engines of one job in one process share.
 struct job_context {
@@ -33,7 +33,7 @@ struct job_context {
   std::shared_ptr<machine> devices;
 
   doorbells bells;
-  rendezvous<const roster> rosters;
+  shared_registry<const communicator_info> communicator_infos;
   std::vector<std::shared_ptr<observer>> observers;
   std::function<void(news)> tell_supervisor;
   /// Sends a message to a rank's actor.

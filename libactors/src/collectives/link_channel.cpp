@@ -7,10 +7,10 @@
 
 namespace actors::detail {
 
-link_channel::link_channel(links& wires, std::shared_ptr<const roster> group, link_layout layout,
-                           std::unique_ptr<channel> board)
-    : links_(wires), group_(std::move(group)), layout_(std::move(layout)), board_(std::move(board)),
-      election_(wires, *group_, layout_) {}
+link_channel::link_channel(links& wires, std::shared_ptr<const communicator_info> info,
+                           link_layout layout, std::unique_ptr<channel> board)
+    : links_(wires), info_(std::move(info)), layout_(std::move(layout)), board_(std::move(board)),
+      agreement_(wires, *info_, layout_) {}
 
 void link_channel::begin(const call& made) {
   call_ = &made;
@@ -25,7 +25,7 @@ void link_channel::begin(const call& made) {
     heading_.balance = made.balance;
     board_->begin(heading_);
   } else {
-    election_.begin(made);
+    agreement_.begin(made);
   }
 }
 
@@ -35,7 +35,7 @@ step_result link_channel::advance(effort allowed) {
   if (stage_ == stage::agreeing) {
     if (is_board_ready_ && !is_planned_ && is_within(allowed))
       send_ahead();
-    step_result result = board_ ? board_->advance(allowed) : election_.advance();
+    step_result result = board_ ? board_->advance(allowed) : agreement_.advance();
     if (result != step_result::complete)
       return result;
     stage_ = stage::agreed;
@@ -45,7 +45,7 @@ step_result link_channel::advance(effort allowed) {
 }
 
 std::optional<int> link_channel::last_arrival() const {
-  return stage_ == stage::agreed && !board_ ? std::optional{election_.last_arrival()}
+  return stage_ == stage::agreed && !board_ ? std::optional{agreement_.last_arrival()}
                                             : std::nullopt;
 }
 
@@ -75,8 +75,8 @@ void link_channel::send_ahead() {
 step_result link_channel::carry_out(effort allowed) {
   if (!is_within(allowed))
     return step_result::deferred;
-  if (election_.has_carried()) {
-    election_.deliver();
+  if (agreement_.has_carried()) {
+    agreement_.deliver();
     return step_result::complete;
   }
   plan();

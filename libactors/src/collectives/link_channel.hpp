@@ -1,18 +1,18 @@
 #pragma once
 
-#include "collectives/election.hpp"
 #include "collectives/schedule.hpp"
+#include "collectives/tree_agreement.hpp"
 
 #include <memory>
 
 namespace actors::detail {
 
 /// A member's channel over any point-to-point links. It agrees on a board if it has one, or else by
-/// ballots, and then follows the call's schedule. It never touches a peer's buffers.
+/// tallies, and then follows the call's schedule. It never touches a peer's buffers.
 class link_channel final : public channel, private packet_reader {
 public:
   /// `board` may be null.
-  link_channel(links& wires, std::shared_ptr<const roster> group, link_layout layout,
+  link_channel(links& wires, std::shared_ptr<const communicator_info> info, link_layout layout,
                std::unique_ptr<channel> board);
 
   void begin(const call& made) override;
@@ -22,7 +22,7 @@ public:
 private:
   enum class stage : std::uint8_t { riding, agreeing, agreed };
 
-  route route_to(int member) const { return {group_->ranks[member], group_->id}; }
+  route route_to(int member) const { return {info_->ranks[member], info_->id}; }
   step_result carry_out(effort allowed);
   bool is_within(effort allowed) const;
   void plan();
@@ -32,10 +32,10 @@ private:
   void read(const packet_view& packet) noexcept override;
 
   links& links_;
-  std::shared_ptr<const roster> group_;
+  std::shared_ptr<const communicator_info> info_;
   link_layout layout_;
   std::unique_ptr<channel> board_;
-  election election_;
+  tree_agreement agreement_;
 
   const call* call_ = nullptr;
   stage stage_ = stage::agreeing;

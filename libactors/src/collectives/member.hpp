@@ -8,7 +8,7 @@ namespace actors::detail {
 /// One rank's part in one communicator. Its handles and its requests keep it alive.
 class member {
 public:
-  member(std::shared_ptr<engine> owner, std::shared_ptr<const roster> group, int rank);
+  member(std::shared_ptr<engine> owner, std::shared_ptr<const communicator_info> info, int rank);
   member(const member&) = delete;
   member& operator=(const member&) = delete;
   ~member();
@@ -18,7 +18,7 @@ public:
 
   const std::shared_ptr<engine>& owner() const { return engine_; }
   collective_queue& queue() { return queue_; }
-  const roster& group() const { return *queue_.group(); }
+  const communicator_info& info() const { return *queue_.info(); }
 
   /// Checks and signs a call on this communicator. Throws `usage_error`.
   void prepare(call& made) const;

@@ -9,7 +9,7 @@ class observer {
 public:
   virtual ~observer() = default;
 
-  /// The call is complete or doomed.
+  /// The call is complete or aborted.
   virtual void on_end(int /*rank*/, const pending_call& /*made*/, clock::time_point /*now*/) {}
 
   /// A body has waited, for `length` of it because of the call's `held_up`.

@@ -51,7 +51,7 @@ struct holdup {
 
 /// A call from the time that it is made until it is over. A blocking call keeps it on its stack.
 struct pending_call {
-  enum class stage : std::uint8_t { unposted, posted, complete, doomed };
+  enum class stage : std::uint8_t { unposted, posted, complete, aborted };
 
   pending_call(const call_args& args, std::string_view label, std::source_location site,
                collective_queue& on)
@@ -61,7 +61,7 @@ struct pending_call {
   bool is_observed() const { return posted_at != clock::time_point{}; }
 
   /// What the ranks agree on.
-  const call& announced() const { return stand_in != nullptr ? *stand_in : made; }
+  const call& announced() const { return host_announcement != nullptr ? *host_announcement : made; }
 
   call made;
   /// Its communicator, for a send or receive too.
@@ -77,9 +77,9 @@ struct pending_call {
   pending_call* next = nullptr;
   /// Both are set for a call on device memory.
   device_call* device = nullptr;
-  const call* stand_in = nullptr;
+  const call* host_announcement = nullptr;
   transfer_progress transfer;
-  std::shared_ptr<const verdict> doomed_by;
+  std::shared_ptr<const verdict> aborted_by;
   /// When the body last tested it in vain.
   clock::time_point tested_at;
   /// Set only while the job is observed.
@@ -88,14 +88,14 @@ struct pending_call {
 };
 
 /// The calls of one request.
-using call_group = std::span<pending_call>;
+using call_list = std::span<pending_call>;
 
 /// Is told how calls end.
 class call_listener {
 public:
   virtual void on_complete(pending_call& done) = 0;
   /// A call has met another that it does not agree with.
-  virtual void on_stranded() = 0;
+  virtual void on_disagreement() = 0;
   /// A user's operator or container threw. No peer can touch the call's buffers any more.
   virtual void on_fault(pending_call& spoiled, const std::exception_ptr& thrown) = 0;
 

@@ -19,7 +19,7 @@ struct outstanding {
   }
 
   std::vector<detail::request_state*> states;
-  std::vector<detail::call_group> calls;
+  std::vector<detail::call_list> calls;
   std::vector<std::size_t> indices;
 };
 
@@ -32,7 +32,7 @@ void detail::request_deleter::operator()(request_state* state) const noexcept {
 void request::wait() {
   if (!state_)
     return;
-  detail::call_group calls = state_->calls();
+  detail::call_list calls = state_->calls();
   if (!state_->is_finished())
     state_->owner().wait({&calls, 1}, detail::wait_rule::all);
   await_resume();
@@ -61,7 +61,7 @@ void request::await_resume() {
   if (!state_)
     return;
   state_->finish();
-  detail::throw_if_doomed(state_->calls());
+  detail::throw_if_aborted(state_->calls());
 }
 
 std::unique_ptr<detail::held_values> request::release_values() {

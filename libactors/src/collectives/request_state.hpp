@@ -16,7 +16,7 @@ public:
   ~request_state();
 
   engine& owner() const { return *member_->owner(); }
-  call_group calls() { return calls_; }
+  call_list calls() { return calls_; }
   bool is_finished() const { return is_finished_; }
 
   /// Records that the body has seen the calls to be over.
@@ -47,10 +47,10 @@ private:
 };
 
 /// Throws the verdict that ended one of `calls`, if any did.
-inline void throw_if_doomed(call_group calls) {
+inline void throw_if_aborted(call_list calls) {
   for (const pending_call& each : calls)
-    if (each.doomed_by)
-      std::rethrow_exception(exception_for(each.doomed_by));
+    if (each.aborted_by)
+      std::rethrow_exception(exception_for(each.aborted_by));
 }
 
 } // namespace actors::detail

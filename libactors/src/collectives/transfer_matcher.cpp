@@ -17,7 +17,7 @@ bool is_send(const pending_call& made) {
 
 bool is_counterpart(const pending_call& mine, const envelope& theirs) {
   return is_send(mine) != (theirs.kind == packet_kind::offer) && mine.made.args.tag == theirs.tag &&
-         mine.queue->group()->id == theirs.communicator;
+         mine.queue->info()->id == theirs.communicator;
 }
 
 /// Gives a receive of any length its buffer. If that throws, the message is let pass unread, so
@@ -66,10 +66,10 @@ traffic transfer_matcher::counters() const {
   return {route_.peer, posted_, received_ - std::ranges::count_if(early_, is_about_to_match)};
 }
 
-void transfer_matcher::remove(pending_call& doomed) {
-  posted_ -= std::erase(unannounced_, &doomed);
-  std::erase(unmatched_, &doomed);
-  std::erase(moving_, &doomed);
+void transfer_matcher::remove(pending_call& aborted) {
+  posted_ -= std::erase(unannounced_, &aborted);
+  std::erase(unmatched_, &aborted);
+  std::erase(moving_, &aborted);
 }
 
 pace transfer_matcher::advance(effort allowed, call_listener& listener) {
@@ -93,7 +93,7 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
                         : args.shape == extent::any ? packet_kind::open_demand
                                                     : packet_kind::demand,
                 .tag = args.tag,
-                .communicator = made.queue->group()->id,
+                .communicator = made.queue->info()->id,
                 .serial = made.serial,
                 .fingerprint = made.made.fingerprint,
                 .bytes = made.announced().part_bytes()};
@@ -163,7 +163,7 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   if (theirs.fingerprint != mine.made.fingerprint ||
       (!is_open && theirs.bytes != mine.announced().part_bytes())) {
     mine.standing = call_standing::mismatched;
-    listener.on_stranded();
+    listener.on_disagreement();
     return;
   }
 

@@ -27,7 +27,7 @@ public:
   pace advance(effort allowed, call_listener& listener);
 
   /// Takes out a call that is not matched, that has faulted, or whose peer is lost.
-  void remove(pending_call& doomed);
+  void remove(pending_call& aborted);
 
   template <class Visit>
   void for_each(Visit visit) const {

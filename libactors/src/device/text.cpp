@@ -8,9 +8,9 @@ namespace actors::detail {
 
 std::string lower_case(std::string_view text) {
   std::string lower{text};
-  for (char& letter : lower)
-    if (letter >= 'A' && letter <= 'Z')
-      letter = static_cast<char>(letter - 'A' + 'a');
+  for (char& owned_packet : lower)
+    if (owned_packet >= 'A' && owned_packet <= 'Z')
+      owned_packet = static_cast<char>(owned_packet - 'A' + 'a');
   return lower;
 }
 

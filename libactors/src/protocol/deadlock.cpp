@@ -8,19 +8,19 @@ namespace actors::detail {
 
 namespace {
 
-/// Nodes are the ranks and then the gaps. A stuck rank points at the gaps that it needs, and a gap
-/// at the stuck ranks that it misses.
+/// Nodes are the ranks and then the blocked calls. A stuck rank points at the blocked calls that it
+/// needs, and a blocked call at the stuck ranks that it misses.
 using edges = std::vector<std::vector<std::size_t>>;
 
 edges edges_of(const wait_graph& graph) {
   auto ranks = static_cast<std::size_t>(graph.size());
-  edges next(ranks + graph.gaps().size());
+  edges next(ranks + graph.blocked_calls().size());
   for (int rank = 0; rank < graph.size(); ++rank)
     if (graph.is_stuck(rank))
       for (const wait_graph::need& each : graph.needs(rank))
-        next[rank].push_back(ranks + each.gap);
-  for (std::size_t index = 0; index < graph.gaps().size(); ++index)
-    for (int rank : graph.gaps()[index].missing)
+        next[rank].push_back(ranks + each.blocked);
+  for (std::size_t index = 0; index < graph.blocked_calls().size(); ++index)
+    for (int rank : graph.blocked_calls()[index].missing)
       if (graph.is_stuck(rank))
         next[ranks + index].push_back(rank);
   return next;
@@ -46,10 +46,10 @@ std::set<std::size_t> first_knot(const edges& next) {
     if (order[start] == unseen)
       enter(start);
     while (!path.empty()) {
-      auto [node, edge] = path.back();
-      if (edge < next[node].size()) {
+      auto [node, unagreed] = path.back();
+      if (unagreed < next[node].size()) {
         ++path.back().second;
-        if (std::size_t to = next[node][edge]; order[to] == unseen)
+        if (std::size_t to = next[node][unagreed]; order[to] == unseen)
           enter(to);
         else
           low[node] = std::min(low[node], order[to]);
@@ -84,9 +84,9 @@ std::vector<cycle_step> cycle_through(const wait_graph& graph, const edges& next
     std::size_t gap_node = came_from.at(node);
     node = came_from.at(gap_node);
     auto rank = static_cast<int>(node);
-    const posted_call& call =
-        *std::ranges::find(graph.needs(rank), gap_node - graph.size(), &wait_graph::need::gap)
-             ->call;
+    const posted_call& call = *std::ranges::find(graph.needs(rank), gap_node - graph.size(),
+                                                 &wait_graph::need::blocked)
+                                   ->call;
     steps.push_back({rank, graph.name_of(call.communicator), call.call});
   } while (node != origin);
   std::ranges::reverse(steps);
@@ -113,8 +113,8 @@ std::optional<finding> find_deadlock(const wait_graph& graph) {
   std::set<std::size_t> knot = first_knot(next);
   if (knot.empty())
     return std::nullopt;
-  auto first_gap = knot.lower_bound(graph.size());
-  std::vector<int> ranks(knot.begin(), first_gap);
+  auto first_blocked = knot.lower_bound(graph.size());
+  std::vector<int> ranks(knot.begin(), first_blocked);
   if (ranks.size() == 2)
     if (std::optional<finding> crossed = find_crossed_tags(graph, ranks[0], ranks[1]))
       return crossed;
@@ -122,13 +122,13 @@ std::optional<finding> find_deadlock(const wait_graph& graph) {
   finding found{{.kind = fault::deadlock}};
   verdict& outcome = found.outcome;
   std::set<communicator_id> weighed;
-  for (auto node = first_gap; node != knot.end(); ++node) {
-    const gap& each = graph.gaps()[*node - graph.size()];
+  for (auto node = first_blocked; node != knot.end(); ++node) {
+    const blocked_call& each = graph.blocked_calls()[*node - graph.size()];
     auto [rank, call] = each.callers.front();
     if (call->sequence != 0 && !weighed.insert(each.communicator).second)
       continue;
     finding part = call->sequence != 0
-                       ? weigh_collective(graph, graph.frontiers().at(each.communicator))
+                       ? weigh_collective(graph, graph.unagreed_calls().at(each.communicator))
                        : weigh_transfer(graph, rank, *call, nullptr);
     found.is_settled = found.is_settled && part.is_settled;
     outcome.is_decided = outcome.is_decided && part.outcome.is_decided;

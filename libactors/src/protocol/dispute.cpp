@@ -1,6 +1,6 @@
 #include "protocol/dispute.hpp"
 
-#include "protocol/hindsight.hpp"
+#include "protocol/history_notes.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -49,13 +49,13 @@ void blame_minority(const std::map<position_key, std::vector<int>>& groups, verd
 }
 
 /// Blames the ranks that left their declared protocol, if there are any.
-void blame_breaches(const wait_graph& graph, const frontier& edge, verdict& outcome,
+void blame_breaches(const wait_graph& graph, const first_unagreed_call& unagreed, verdict& outcome,
                     dispute& where) {
   std::map<std::string, std::vector<int>> by_expectation;
-  for (std::size_t member = 0; member < edge.calls.size(); ++member) {
-    int rank = edge.group->ranks[member];
-    const posted_call* call = edge.calls[member];
-    const membership* part = edge.memberships[member];
+  for (std::size_t member = 0; member < unagreed.calls.size(); ++member) {
+    int rank = unagreed.info->ranks[member];
+    const posted_call* call = unagreed.calls[member];
+    const membership* part = unagreed.memberships[member];
     if (call != nullptr && call->standing == call_standing::off_script)
       by_expectation[call->expected].push_back(rank);
     else if (call == nullptr && part != nullptr && !part->owed.empty() &&
@@ -69,11 +69,11 @@ void blame_breaches(const wait_graph& graph, const frontier& edge, verdict& outc
   }
 }
 
-void blame_count_conflicts(const frontier& edge, verdict& outcome, dispute& where) {
-  std::vector<count_conflict> conflicts = count_conflicts(edge.calls);
+void blame_count_conflicts(const first_unagreed_call& unagreed, verdict& outcome, dispute& where) {
+  std::vector<count_conflict> conflicts = count_conflicts(unagreed.calls);
   for (const count_conflict& each : conflicts) {
-    int from = edge.group->ranks[each.from];
-    int to = edge.group->ranks[each.to];
+    int from = unagreed.info->ranks[each.from];
+    int to = unagreed.info->ranks[each.to];
     outcome.suspects.insert(outcome.suspects.end(), {from, to});
     if (where.notes.size() < most_notes)
       where.notes.push_back(fmt::format("rank {} sends {} to rank {}, which expects {}", from,
@@ -87,17 +87,17 @@ void blame_count_conflicts(const frontier& edge, verdict& outcome, dispute& wher
 
 } // namespace
 
-finding weigh_collective(const wait_graph& graph, const frontier& edge) {
+finding weigh_collective(const wait_graph& graph, const first_unagreed_call& unagreed) {
   finding found;
   verdict& outcome = found.outcome;
-  dispute where{.communicator = edge.group->name, .sequence = edge.sequence};
+  dispute where{.communicator = unagreed.info->name, .sequence = unagreed.sequence};
   std::map<position_key, std::vector<int>> groups;
   std::vector<const call_record*> calls;
-  for (std::size_t member = 0; member < edge.calls.size(); ++member) {
-    int rank = edge.group->ranks[member];
-    const posted_call* call = edge.calls[member];
+  for (std::size_t member = 0; member < unagreed.calls.size(); ++member) {
+    int rank = unagreed.info->ranks[member];
+    const posted_call* call = unagreed.calls[member];
     party one = call != nullptr ? party{{rank}, stance::calling, call->call}
-                                : whereabouts(graph, rank, edge.group->id);
+                                : whereabouts(graph, rank, unagreed.info->id);
     found.is_settled = found.is_settled && is_settled(graph, one);
     (one.where == stance::absent ? outcome.absent : groups[key_of(one)]).push_back(rank);
     if (call != nullptr)
@@ -106,17 +106,17 @@ finding weigh_collective(const wait_graph& graph, const frontier& edge) {
   }
   where.differences = differences(calls);
 
-  blame_breaches(graph, edge, outcome, where);
+  blame_breaches(graph, unagreed, outcome, where);
   if (outcome.suspects.empty()) {
-    if (groups.size() == 1 && calls.size() == edge.calls.size())
-      blame_count_conflicts(edge, outcome, where);
+    if (groups.size() == 1 && calls.size() == unagreed.calls.size())
+      blame_count_conflicts(unagreed, outcome, where);
     else
       blame_minority(groups, outcome);
   }
   outcome.suspects = ascending(std::move(outcome.suspects));
   outcome.absent = ascending(std::move(outcome.absent));
   where.parties = merged(std::move(where.parties));
-  for (std::string& note : hindsight(graph, edge, outcome.suspects))
+  for (std::string& note : history_notes(graph, unagreed, outcome.suspects))
     where.notes.push_back(std::move(note));
   outcome.disputes.push_back(std::move(where));
   return found;

@@ -11,9 +11,9 @@ struct finding {
   bool is_settled = true;
 };
 
-/// Weighs the members' positions at a frontier: those outside the largest group of equal positions
-/// are the suspects. The caller sets the kind.
-finding weigh_collective(const wait_graph& graph, const frontier& edge);
+/// Weighs the members' positions at a first unagreed call: those outside the largest group of equal
+/// positions are the suspects. The caller sets the kind.
+finding weigh_collective(const wait_graph& graph, const first_unagreed_call& unagreed);
 
 /// Weighs a send or receive of `rank` against `other`, its counterpart, or against wherever the
 /// peer is if that is null. Two ends always tie. The caller sets the kind.

@@ -21,8 +21,8 @@ bool has_left(const wait_graph& graph, int rank, communicator_id communicator) {
 }
 
 /// An earlier verdict that explains why `each` stays open.
-std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const gap& each) {
-  if (graph.is_meeting(each.communicator))
+std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const blocked_call& each) {
+  if (graph.is_shrink_communicator(each.communicator))
     return nullptr;
 
   seconds waited{0};
@@ -39,21 +39,21 @@ std::shared_ptr<const verdict> inherited_by(const wait_graph& graph, const gap& 
   return nullptr;
 }
 
-void add_collective_candidate(const wait_graph& graph, const frontier& edge,
+void add_collective_candidate(const wait_graph& graph, const first_unagreed_call& unagreed,
                               std::vector<candidate>& all) {
-  bool is_called = std::ranges::any_of(edge.calls, [](auto* call) { return call != nullptr; });
+  bool is_called = std::ranges::any_of(unagreed.calls, [](auto* call) { return call != nullptr; });
   bool is_deserted = false;
-  for (std::size_t member = 0; member < edge.calls.size(); ++member) {
-    int rank = edge.group->ranks[member];
-    const membership* part = edge.memberships[member];
+  for (std::size_t member = 0; member < unagreed.calls.size(); ++member) {
+    int rank = unagreed.info->ranks[member];
+    const membership* part = unagreed.memberships[member];
     bool is_owed = part != nullptr && !part->owed.empty() && !graph.at(rank).affected_by;
-    is_deserted = is_deserted || ((is_called || is_owed) && edge.calls[member] == nullptr &&
-                                  has_left(graph, rank, edge.group->id));
+    is_deserted = is_deserted || ((is_called || is_owed) && unagreed.calls[member] == nullptr &&
+                                  has_left(graph, rank, unagreed.info->id));
   }
-  if (!edge.is_contested && !is_deserted)
+  if (!unagreed.is_contested && !is_deserted)
     return;
-  all.push_back({weigh_collective(graph, edge), edge.group->id});
-  all.back().found.outcome.kind = edge.is_contested ? fault::mismatch : fault::departed;
+  all.push_back({weigh_collective(graph, unagreed), unagreed.info->id});
+  all.back().found.outcome.kind = unagreed.is_contested ? fault::mismatch : fault::departed;
 }
 
 void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call& mine,
@@ -74,9 +74,9 @@ void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call
 /// then those that are worth waiting for, and last a tie that no arrival can break.
 std::vector<candidate> disagreements(const wait_graph& graph) {
   std::vector<candidate> all;
-  for (const auto& [id, edge] : graph.frontiers())
-    add_collective_candidate(graph, edge, all);
-  for (const gap& each : graph.gaps())
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
+    add_collective_candidate(graph, unagreed, all);
+  for (const blocked_call& each : graph.blocked_calls())
     if (auto [rank, call] = each.callers.front(); call->sequence == 0)
       add_transfer_candidate(graph, rank, *call, all);
   std::ranges::stable_sort(all, {}, [](const candidate& each) {
@@ -127,15 +127,15 @@ bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, s
 
 judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   std::set<communicator_id> broken;
-  for (const auto& [id, edge] : graph.frontiers())
-    for (int rank : edge.group->ranks)
-      if (!graph.is_meeting(id) && std::ranges::binary_search(outcome.suspects, rank))
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
+    for (int rank : unagreed.info->ranks)
+      if (!graph.is_shrink_communicator(id) && std::ranges::binary_search(outcome.suspects, rank))
         broken.insert(id);
   // A supervisor that was lost in the middle of a ruling has broken communicators for only some
   // members. The others are still frozen, and must not be let go on them.
-  for (const auto& [id, edge] : graph.frontiers())
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
     if (outcome.kind == fault::lost &&
-        std::ranges::any_of(edge.memberships, [](const membership* part) {
+        std::ranges::any_of(unagreed.memberships, [](const membership* part) {
           return part != nullptr && part->is_broken;
         }))
       broken.insert(id);
@@ -189,7 +189,7 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
     return adjourned < grace::loss ? judgement{.is_adjourned = true}
                                    : deliver_to_all_with(graph, std::move(lost));
 
-  for (const gap& each : graph.gaps())
+  for (const blocked_call& each : graph.blocked_calls())
     if (std::shared_ptr<const verdict> earlier = inherited_by(graph, each))
       return {.outcome = std::move(earlier), .communicators = {each.communicator}};
 

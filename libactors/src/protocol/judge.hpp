@@ -32,7 +32,7 @@ struct judgement {
   /// Something is wrong, but ranks that could change the verdict have yet to arrive.
   bool is_adjourned = false;
   /// In place of a verdict: a `shrink` can complete.
-  std::optional<regrouping> regrouped = {};
+  std::optional<shrink_result> shrunk = {};
 };
 
 /// Judges a snapshot. `adjourned` is how long judgement has been put off so far.

@@ -19,15 +19,15 @@ struct chains {
 chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
   chains found;
   std::vector<bool> rank_seen(graph.size());
-  std::vector<bool> gap_seen(graph.gaps().size());
+  std::vector<bool> call_seen(graph.blocked_calls().size());
   while (!waiters.empty()) {
     int waiter = waiters.back();
     waiters.pop_back();
     for (const wait_graph::need& need : graph.needs(waiter)) {
-      if (gap_seen[need.gap])
+      if (call_seen[need.blocked])
         continue;
-      gap_seen[need.gap] = true;
-      for (int rank : graph.gaps()[need.gap].missing) {
+      call_seen[need.blocked] = true;
+      for (int rank : graph.blocked_calls()[need.blocked].missing) {
         if (rank_seen[rank] || !graph.is_free(rank))
           continue;
         rank_seen[rank] = true;
@@ -43,8 +43,8 @@ chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
 } // namespace
 
 std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
-  std::vector<seconds> since_excuse = time_since_excuse(graph);
-  auto waited = [&](int rank) { return std::min(graph.at(rank).waited, since_excuse[rank]); };
+  std::vector<seconds> since_phase = time_since_long_phase(graph);
+  auto waited = [&](int rank) { return std::min(graph.at(rank).waited, since_phase[rank]); };
   std::vector<int> overdue;
   for (int rank = 0; rank < graph.size(); ++rank)
     if (graph.is_free(rank) && !graph.needs(rank).empty() && waited(rank) >= limit)
@@ -61,7 +61,7 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
   int longest = *std::ranges::max_element(overdue, {}, waited);
   outcome.waited = waited(longest);
   const wait_graph::need& need = *graph.main_need(longest);
-  const gap& awaited = graph.gaps()[need.gap];
+  const blocked_call& awaited = graph.blocked_calls()[need.blocked];
   dispute where{.communicator = graph.name_of(awaited.communicator),
                 .sequence = need.call->sequence};
   for (auto [rank, call] : awaited.callers)
@@ -84,15 +84,15 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
 
 // Each phase is passed back along the chains, the most recent first, so that a rank takes the first
 // one to reach it.
-std::vector<seconds> time_since_excuse(const wait_graph& graph) {
-  std::vector<std::vector<std::size_t>> gaps_missing(graph.size());
-  std::vector<std::vector<int>> waiters(graph.gaps().size());
-  for (std::size_t index = 0; index < graph.gaps().size(); ++index)
-    for (int rank : graph.gaps()[index].missing)
-      gaps_missing[rank].push_back(index);
+std::vector<seconds> time_since_long_phase(const wait_graph& graph) {
+  std::vector<std::vector<std::size_t>> calls_missing(graph.size());
+  std::vector<std::vector<int>> waiters(graph.blocked_calls().size());
+  for (std::size_t index = 0; index < graph.blocked_calls().size(); ++index)
+    for (int rank : graph.blocked_calls()[index].missing)
+      calls_missing[rank].push_back(index);
   for (int rank = 0; rank < graph.size(); ++rank)
     for (const wait_graph::need& need : graph.needs(rank))
-      waiters[need.gap].push_back(rank);
+      waiters[need.blocked].push_back(rank);
 
   std::vector<int> sources(graph.size());
   std::iota(sources.begin(), sources.end(), 0);
@@ -104,7 +104,7 @@ std::vector<seconds> time_since_excuse(const wait_graph& graph) {
     for (std::vector<int> reached{source}; !reached.empty();) {
       int rank = reached.back();
       reached.pop_back();
-      for (std::size_t index : std::exchange(gaps_missing[rank], {})) {
+      for (std::size_t index : std::exchange(calls_missing[rank], {})) {
         for (int waiter : std::exchange(waiters[index], {})) {
           since[waiter] = std::min(since[waiter], graph.at(source).since_phase);
           reached.push_back(waiter);

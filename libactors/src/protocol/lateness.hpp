@@ -13,6 +13,6 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit);
 
 /// By rank, the time since the end of the last long phase among the ranks that it waits for,
 /// directly or not. Its wait counts only from then.
-std::vector<seconds> time_since_excuse(const wait_graph& graph);
+std::vector<seconds> time_since_long_phase(const wait_graph& graph);
 
 } // namespace actors::detail

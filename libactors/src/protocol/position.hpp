@@ -24,19 +24,19 @@ using collective_key = std::pair<communicator_id, std::uint64_t>;
 using call_serial = std::uint64_t;
 
 /// What the members of a communicator have in common.
-struct roster {
+struct communicator_info {
   communicator_id id = 0;
   std::string name;
   /// The members' world ranks, in the communicator's order.
   std::vector<int> ranks;
-  /// Set for a meeting: the stand-in on which the members of this broken communicator make their
-  /// `shrink` call. Only the supervisor completes that call.
+  /// Set for a shrink communicator: the stand-in on which the members of this broken communicator
+  /// make their `shrink` call. Only the supervisor completes that call.
   communicator_id shrinks = 0;
 };
 
 /// How far one rank has come on one communicator.
 struct membership {
-  std::shared_ptr<const roster> group;
+  std::shared_ptr<const communicator_info> info;
   /// Collectives are numbered from 1, and complete in order.
   std::uint64_t posted = 0;
   std::uint64_t completed = 0;
@@ -110,8 +110,8 @@ struct failure {
 };
 
 /// How a `shrink` has come out.
-struct regrouping {
-  communicator_id meeting = 0;
+struct shrink_result {
+  communicator_id shrink_communicator = 0;
   /// The members of the new communicator.
   std::vector<int> ranks = {};
   /// The job's ranks that were lost by then. They have no say in a later one.
@@ -119,14 +119,14 @@ struct regrouping {
   /// The members that were left out because their bodies had ended. The job no longer needs them.
   std::vector<int> left_behind = {};
   /// The verdicts that the job has recovered from with it.
-  std::vector<std::shared_ptr<const verdict>> cured = {};
+  std::vector<std::shared_ptr<const verdict>> recovered = {};
 };
 
-/// Whether the job has recovered from `outcome` with one of `regroupings`.
-inline bool is_cured(const std::vector<regrouping>& regroupings,
-                     const std::shared_ptr<const verdict>& outcome) {
-  return std::ranges::any_of(regroupings, [&](const regrouping& each) {
-    return std::ranges::count(each.cured, outcome) != 0;
+/// Whether the job has recovered from `outcome` with one of `shrink_results`.
+inline bool is_recovered(const std::vector<shrink_result>& shrink_results,
+                         const std::shared_ptr<const verdict>& outcome) {
+  return std::ranges::any_of(shrink_results, [&](const shrink_result& each) {
+    return std::ranges::count(each.recovered, outcome) != 0;
   });
 }
 
@@ -159,7 +159,7 @@ struct position {
   std::vector<past_call> history = {};
   /// All that it has been told, oldest first, so that a successor of the supervisor can adopt it.
   std::vector<std::shared_ptr<const verdict>> verdicts = {};
-  std::vector<regrouping> regroupings = {};
+  std::vector<shrink_result> shrink_results = {};
 };
 
 /// The positions of all ranks, by world rank.

@@ -12,18 +12,20 @@ bool is_stalemate(const verdict& outcome) {
 
 std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided) {
   std::vector<ruling> rulings(graph.size(), {.outcome = decided.outcome});
-  if (decided.regrouped)
-    for (int rank : decided.regrouped->ranks)
-      rulings[rank].regrouped = decided.regrouped;
+  if (decided.shrunk)
+    for (int rank : decided.shrunk->ranks)
+      rulings[rank].shrunk = decided.shrunk;
   if (!decided.outcome)
     return rulings;
 
   std::vector<std::vector<communicator_id>> missed_on(graph.size());
-  std::map<communicator_id, std::vector<const gap*>> gaps_on;
-  for (const gap& each : graph.gaps()) {
-    gaps_on[each.communicator].push_back(&each);
-    // A meeting expects ranks that a verdict has hit. It is given up only if it is the trouble.
-    if (graph.is_meeting(each.communicator) && !(decided.is_new && is_stalemate(*decided.outcome)))
+  std::map<communicator_id, std::vector<const blocked_call*>> blocked_on;
+  for (const blocked_call& each : graph.blocked_calls()) {
+    blocked_on[each.communicator].push_back(&each);
+    // A shrink communicator expects ranks that a verdict has hit. It is given up only if it is the
+    // trouble.
+    if (graph.is_shrink_communicator(each.communicator) &&
+        !(decided.is_new && is_stalemate(*decided.outcome)))
       continue;
     for (int rank : each.missing)
       missed_on[rank].push_back(each.communicator);
@@ -44,16 +46,16 @@ std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decide
     to_break.pop_back();
     if (!broken.insert(id).second)
       continue;
-    for (int rank : graph.frontiers().at(id).group->ranks) {
+    for (int rank : graph.unagreed_calls().at(id).info->ranks) {
       rulings[rank].broken.push_back(id);
       // A shrink does not complete by itself, even when all have come.
       for (const posted_call& each : graph.at(rank).calls)
-        if (each.communicator == id && graph.is_meeting(id))
-          rulings[rank].doomed.push_back(each.serial);
+        if (each.communicator == id && graph.is_shrink_communicator(id))
+          rulings[rank].aborted.push_back(each.serial);
     }
-    for (const gap* each : gaps_on[id]) {
+    for (const blocked_call* each : blocked_on[id]) {
       for (auto [rank, call] : each->callers) {
-        rulings[rank].doomed.push_back(call->serial);
+        rulings[rank].aborted.push_back(call->serial);
         affect(rank);
       }
     }

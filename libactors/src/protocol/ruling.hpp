@@ -14,15 +14,15 @@ struct ruling {
   std::vector<communicator_id> broken = {};
   /// Its calls that can never complete. No peer can touch their buffers, so it may leave them. Its
   /// other calls have been posted alike by all their parties, and complete as usual.
-  std::vector<call_serial> doomed = {};
-  /// Whether it is a suspect or has a doomed call.
+  std::vector<call_serial> aborted = {};
+  /// Whether it is a suspect or has a aborted call.
   bool is_affected = false;
   /// Completes its `shrink`.
-  std::optional<regrouping> regrouped = {};
+  std::optional<shrink_result> shrunk = {};
 };
 
 /// Spreads a judgement: a call that waits for an affected rank breaks its communicator, and a rank
-/// with a call that a broken communicator strands is affected in turn. One ruling for each rank.
+/// with a call that a broken communicator blocks is affected in turn. One ruling for each rank.
 std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided);
 
 } // namespace actors::detail

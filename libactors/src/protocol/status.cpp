@@ -24,7 +24,7 @@ row whereabouts_row(const wait_graph& graph, int rank) {
   };
   if (const wait_graph::need* need = graph.main_need(rank)) {
     const posted_call& call = *need->call;
-    const std::vector<int>& missing = graph.gaps()[need->gap].missing;
+    const std::vector<int>& missing = graph.blocked_calls()[need->blocked].missing;
     std::vector<int> awaited(missing);
     std::ranges::sort(awaited);
     return {fmt::format("waiting{} in {}", awaited.empty() ? "" : " for " + rank_list(awaited),

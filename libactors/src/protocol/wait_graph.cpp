@@ -26,22 +26,23 @@ const traffic* link_to(const position& from, int peer) {
 } // namespace
 
 wait_graph::wait_graph(const snapshot& positions)
-    : positions_(positions), gap_of_(positions.size()), needs_(positions.size()),
+    : positions_(positions), need_of_(positions.size()), needs_(positions.size()),
       free_(positions.size()) {
-  find_frontiers();
-  find_gaps();
+  find_unagreed_calls();
+  find_blocked_calls();
   find_free_ranks();
 }
 
 bool wait_graph::has_dropped(int rank, communicator_id communicator) const {
   return std::ranges::any_of(at(rank).memberships, [&](const membership& each) {
-    return each.dropped && each.group->id == communicator;
+    return each.dropped && each.info->id == communicator;
   });
 }
 
 const wait_graph::need* wait_graph::main_need(int rank) const {
   const std::vector<need>& all = needs_[rank];
-  auto unmet = std::ranges::find_if(all, [&](const need& each) { return !closable_[each.gap]; });
+  auto unmet =
+      std::ranges::find_if(all, [&](const need& each) { return !closable_[each.blocked]; });
   if (unmet != all.end())
     return &*unmet;
   return all.empty() ? nullptr : &all.front();
@@ -49,95 +50,97 @@ const wait_graph::need* wait_graph::main_need(int rank) const {
 
 // A collective that any member has completed was agreed by all, so the search starts after those.
 // Only a rank's own failure or loss can hold one back after that.
-void wait_graph::find_frontiers() {
+void wait_graph::find_unagreed_calls() {
   std::map<communicator_id, std::unordered_map<int, const membership*>> memberships;
   std::map<collective_key, std::unordered_map<int, const posted_call*>> posted;
   for (int rank = 0; rank < size(); ++rank) {
     for (const membership& each : at(rank).memberships) {
-      frontier& edge = frontiers_[each.group->id];
-      edge.group = each.group.get();
-      edge.sequence = std::max(edge.sequence, each.completed + 1);
-      memberships[each.group->id][rank] = &each;
+      first_unagreed_call& unagreed = unagreed_calls_[each.info->id];
+      unagreed.info = each.info.get();
+      unagreed.sequence = std::max(unagreed.sequence, each.completed + 1);
+      memberships[each.info->id][rank] = &each;
     }
   }
-  for (auto& [id, edge] : frontiers_)
-    edge.is_bereft =
-        std::ranges::any_of(edge.group->ranks, [&](int rank) { return is_lost(rank); });
+  for (auto& [id, unagreed] : unagreed_calls_)
+    unagreed.has_lost_member =
+        std::ranges::any_of(unagreed.info->ranks, [&](int rank) { return is_lost(rank); });
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
       if (each.sequence == 0)
         continue;
       posted[{each.communicator, each.sequence}][rank] = &each;
-      frontier& edge = frontiers_.at(each.communicator);
-      if (each.standing == call_standing::faulted || edge.is_bereft)
-        edge.sequence = std::min(edge.sequence, each.sequence);
+      first_unagreed_call& unagreed = unagreed_calls_.at(each.communicator);
+      if (each.standing == call_standing::faulted || unagreed.has_lost_member)
+        unagreed.sequence = std::min(unagreed.sequence, each.sequence);
     }
   }
-  for (auto& [id, edge] : frontiers_) {
-    for (int rank : edge.group->ranks)
-      edge.memberships.push_back(memberships[id][rank]);
-    for (;; ++edge.sequence) {
-      auto& callers = posted[{id, edge.sequence}];
-      edge.calls.clear();
-      for (int rank : edge.group->ranks)
-        edge.calls.push_back(callers[rank]);
-      edge.is_contested = can_never_agree(edge.calls);
-      if (edge.is_contested || std::ranges::count(edge.calls, nullptr) != 0)
+  for (auto& [id, unagreed] : unagreed_calls_) {
+    for (int rank : unagreed.info->ranks)
+      unagreed.memberships.push_back(memberships[id][rank]);
+    for (;; ++unagreed.sequence) {
+      auto& callers = posted[{id, unagreed.sequence}];
+      unagreed.calls.clear();
+      for (int rank : unagreed.info->ranks)
+        unagreed.calls.push_back(callers[rank]);
+      unagreed.is_contested = can_never_agree(unagreed.calls);
+      if (unagreed.is_contested || std::ranges::count(unagreed.calls, nullptr) != 0)
         break;
     }
   }
 }
 
-void wait_graph::find_gaps() {
-  std::map<collective_key, std::size_t> shared_gaps;
-  auto collective_gap = [&](const frontier& edge, std::uint64_t sequence) {
-    auto [entry, is_new] = shared_gaps.try_emplace({edge.group->id, sequence}, gaps_.size());
+void wait_graph::find_blocked_calls() {
+  std::map<collective_key, std::size_t> collectives;
+  auto blocked_collective = [&](const first_unagreed_call& unagreed, std::uint64_t sequence) {
+    auto [entry, is_new] =
+        collectives.try_emplace({unagreed.info->id, sequence}, blocked_calls_.size());
     if (is_new) {
-      gap made{.communicator = edge.group->id, .is_hopeless = edge.is_contested};
-      for (std::size_t member = 0; member < edge.memberships.size(); ++member) {
-        const membership* part = edge.memberships[member];
+      blocked_call made{.communicator = unagreed.info->id, .is_hopeless = unagreed.is_contested};
+      for (std::size_t member = 0; member < unagreed.memberships.size(); ++member) {
+        const membership* part = unagreed.memberships[member];
         if (part != nullptr && part->posted >= sequence)
           continue;
-        made.missing.push_back(edge.group->ranks[member]);
+        made.missing.push_back(unagreed.info->ranks[member]);
         made.is_hopeless = made.is_hopeless || (part != nullptr && part->dropped);
       }
-      gaps_.push_back(std::move(made));
+      blocked_calls_.push_back(std::move(made));
     }
     return entry->second;
   };
-  auto transfer_gap = [&](const posted_call& each) {
-    gap made{.communicator = each.communicator, .is_hopeless = true};
+  auto blocked_transfer = [&](const posted_call& each) {
+    blocked_call made{.communicator = each.communicator, .is_hopeless = true};
     if (each.standing == call_standing::open || is_lost(each.call.peer)) {
       made.missing = {each.call.peer};
       made.is_hopeless = has_dropped(each.call.peer, each.communicator);
     }
-    gaps_.push_back(std::move(made));
-    return gaps_.size() - 1;
+    blocked_calls_.push_back(std::move(made));
+    return blocked_calls_.size() - 1;
   };
 
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
-      const frontier& edge = frontiers_.at(each.communicator);
+      const first_unagreed_call& unagreed = unagreed_calls_.at(each.communicator);
       if (each.sequence == 0 ? each.standing == call_standing::matched && !is_lost(each.call.peer)
-                             : each.sequence < edge.sequence)
+                             : each.sequence < unagreed.sequence)
         continue;
       std::size_t index =
-          each.sequence == 0 ? transfer_gap(each) : collective_gap(edge, each.sequence);
-      gaps_[index].callers.emplace_back(rank, &each);
-      gap_of_[rank][each.serial] = {index, &each};
+          each.sequence == 0 ? blocked_transfer(each) : blocked_collective(unagreed, each.sequence);
+      blocked_calls_[index].callers.emplace_back(rank, &each);
+      need_of_[rank][each.serial] = {index, &each};
     }
   }
 }
 
-// Freedom spreads from the running ranks: a gap is closable once all the ranks that it misses are
-// free, and a waiting rank is free once all the gaps of one of its alternatives are closable.
+// Freedom spreads from the running ranks: a blocked call is closable once all the ranks that it
+// misses are free, and a waiting rank is free once all the blocked calls of one of its alternatives
+// are closable.
 void wait_graph::find_free_ranks() {
   struct alternative {
     int rank;
-    std::size_t open_gaps;
+    std::size_t open_calls;
   };
   std::vector<alternative> alternatives;
-  std::vector<std::vector<std::size_t>> alternatives_of_gap(gaps_.size());
+  std::vector<std::vector<std::size_t>> alternatives_of_call(blocked_calls_.size());
   std::vector<int> newly_free;
   auto set_free = [&](int rank) {
     if (!free_[rank] && at(rank).state != activity::returned &&
@@ -153,36 +156,36 @@ void wait_graph::find_free_ranks() {
     for (const std::vector<call_serial>& serials : at(rank).awaited) {
       alternative each{rank, 0};
       for (call_serial serial : serials) {
-        auto found = gap_of_[rank].find(serial);
-        if (found == gap_of_[rank].end())
+        auto found = need_of_[rank].find(serial);
+        if (found == need_of_[rank].end())
           continue;
         needs_[rank].push_back(found->second);
-        alternatives_of_gap[found->second.gap].push_back(alternatives.size());
-        ++each.open_gaps;
+        alternatives_of_call[found->second.blocked].push_back(alternatives.size());
+        ++each.open_calls;
       }
       alternatives.push_back(each);
-      if (each.open_gaps == 0)
+      if (each.open_calls == 0)
         set_free(rank);
     }
   }
 
-  std::vector<std::vector<std::size_t>> gaps_missing(positions_.size());
+  std::vector<std::vector<std::size_t>> calls_missing(positions_.size());
   std::vector<std::size_t> still_missing;
-  for (std::size_t index = 0; index < gaps_.size(); ++index) {
-    still_missing.push_back(gaps_[index].missing.size());
-    for (int rank : gaps_[index].missing)
-      gaps_missing[rank].push_back(index);
+  for (std::size_t index = 0; index < blocked_calls_.size(); ++index) {
+    still_missing.push_back(blocked_calls_[index].missing.size());
+    for (int rank : blocked_calls_[index].missing)
+      calls_missing[rank].push_back(index);
   }
-  closable_.assign(gaps_.size(), false);
+  closable_.assign(blocked_calls_.size(), false);
   while (!newly_free.empty()) {
     int rank = newly_free.back();
     newly_free.pop_back();
-    for (std::size_t index : gaps_missing[rank]) {
-      if (--still_missing[index] != 0 || gaps_[index].is_hopeless)
+    for (std::size_t index : calls_missing[rank]) {
+      if (--still_missing[index] != 0 || blocked_calls_[index].is_hopeless)
         continue;
       closable_[index] = true;
-      for (std::size_t each : alternatives_of_gap[index])
-        if (--alternatives[each].open_gaps == 0)
+      for (std::size_t each : alternatives_of_call[index])
+        if (--alternatives[each].open_calls == 0)
           set_free(alternatives[each].rank);
     }
   }

@@ -9,8 +9,8 @@
 namespace actors::detail {
 
 /// The first collective on a communicator that its members have not all posted alike.
-struct frontier {
-  const roster* group = nullptr;
+struct first_unagreed_call {
+  const communicator_info* info = nullptr;
   std::uint64_t sequence = 1;
   /// By member: its membership, or null before it has one; and its call here, or null.
   std::vector<const membership*> memberships;
@@ -18,11 +18,11 @@ struct frontier {
   /// The calls here can never agree, whoever else arrives.
   bool is_contested = false;
   /// A member is lost, so not even a call that was agreed can be relied on to end.
-  bool is_bereft = false;
+  bool has_lost_member = false;
 };
 
 /// What keeps one collective, or one send or receive, from completing.
-struct gap {
+struct blocked_call {
   communicator_id communicator = 0;
   /// The ranks that have posted it, each with its call.
   std::vector<std::pair<int, const posted_call*>> callers = {};
@@ -34,9 +34,9 @@ struct gap {
 
 /// Who waits for whom in a snapshot, and who can still move.
 ///
-/// A call that all its parties have posted alike has no gap: it completes by itself, whatever is
-/// still in flight. A rank is free if it runs, or if its wait needs only gaps that free ranks can
-/// close. Every other rank that has not ended is stuck for good.
+/// A call that all its parties have posted alike has no blocked call: it completes by itself,
+/// whatever is still in flight. A rank is free if it runs, or if its wait needs only blocked calls
+/// that free ranks can close. Every other rank that has not ended is stuck for good.
 class wait_graph {
 public:
   /// `positions` must outlive the graph.
@@ -45,15 +45,17 @@ public:
   int size() const { return static_cast<int>(positions_.size()); }
   const snapshot& positions() const { return positions_; }
   const position& at(int rank) const { return positions_[rank]; }
-  const std::map<communicator_id, frontier>& frontiers() const { return frontiers_; }
-  const std::vector<gap>& gaps() const { return gaps_; }
+  const std::map<communicator_id, first_unagreed_call>& unagreed_calls() const {
+    return unagreed_calls_;
+  }
+  const std::vector<blocked_call>& blocked_calls() const { return blocked_calls_; }
 
   const std::string& name_of(communicator_id communicator) const {
-    return frontiers_.at(communicator).group->name;
+    return unagreed_calls_.at(communicator).info->name;
   }
 
-  bool is_meeting(communicator_id communicator) const {
-    return frontiers_.at(communicator).group->shrinks != 0;
+  bool is_shrink_communicator(communicator_id communicator) const {
+    return unagreed_calls_.at(communicator).info->shrinks != 0;
   }
 
   bool is_lost(int rank) const { return at(rank).state == activity::lost; }
@@ -61,9 +63,9 @@ public:
   bool is_stuck(int rank) const { return !free_[rank] && at(rank).state == activity::waiting; }
   bool has_dropped(int rank, communicator_id communicator) const;
 
-  /// One gap that a rank's wait depends on, and its own call there.
+  /// One blocked call that a rank's wait depends on, and its own call there.
   struct need {
-    std::size_t gap = 0;
+    std::size_t blocked = 0;
     const posted_call* call = nullptr;
   };
 
@@ -73,15 +75,15 @@ public:
   const need* main_need(int rank) const;
 
 private:
-  void find_frontiers();
-  void find_gaps();
+  void find_unagreed_calls();
+  void find_blocked_calls();
   void find_free_ranks();
 
   const snapshot& positions_;
-  std::map<communicator_id, frontier> frontiers_;
-  std::vector<gap> gaps_;
+  std::map<communicator_id, first_unagreed_call> unagreed_calls_;
+  std::vector<blocked_call> blocked_calls_;
   /// By rank and serial.
-  std::vector<std::unordered_map<call_serial, need>> gap_of_;
+  std::vector<std::unordered_map<call_serial, need>> need_of_;
   std::vector<std::vector<need>> needs_;
   std::vector<bool> free_;
   std::vector<bool> closable_;
@@ -91,7 +93,8 @@ private:
 /// a snapshot may show as open a call that is about to match.
 bool is_quiet(const snapshot& positions);
 
-/// The pairs of members whose counts differ in the calls at one frontier, which all must have made.
+/// The pairs of members whose counts differ in the calls at one first unagreed call, which all must
+/// have made.
 struct count_conflict {
   int from = 0;
   int to = 0;

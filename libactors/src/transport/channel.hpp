@@ -23,7 +23,7 @@ enum class step_result : std::uint8_t {
   deferred,
   complete,
   /// It will never complete. The supervisor has to find out why.
-  stranded,
+  disagreed,
 };
 
 /// One member's means of carrying out a communicator's collectives, one at a time and in order.

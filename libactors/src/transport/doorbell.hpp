@@ -17,8 +17,8 @@ enum class listener : std::uint8_t {
   thread,
   /// The rank's actor, by a message.
   actor,
-  /// The deputy, by a message, because the rank's actor is busy running its coroutine.
-  deputy,
+  /// The progress actor, by a message, because the rank's actor is busy running its coroutine.
+  progress_actor,
 };
 
 /// Wakes a rank that has stopped polling.

@@ -53,7 +53,7 @@ public:
 
   /// Polls, and moves what has arrived for `rank` into `arrived`, which must be empty. A whole
   /// packet that comes before all those may go to `awaited` instead, unless that is null.
-  virtual void collect(int rank, std::vector<letter>& arrived, awaited_packet* awaited) = 0;
+  virtual void collect(int rank, std::vector<owned_packet>& arrived, awaited_packet* awaited) = 0;
 
   /// A rank is about to stop polling, and needs its bell rung at the next arrival.
   virtual void rest() = 0;

@@ -12,7 +12,7 @@ communicator_id lane_of(const envelope& head) {
 
 routed_transport::routed_transport(int rank, routes ways)
     : rank_(rank), ways_(std::move(ways)), threads_(rank, ways_.memory, ways_.bells),
-      letters_(rank, ways_.postman),
+      mailbox_(rank, ways_.packet_sender),
       signals_(ways_.segment->signals_of(ways_.where.place_of(rank))),
       parts_(*ways_.segment, ways_.where.place_of(rank)),
       places_(static_cast<std::size_t>(ways_.where.size()), -1) {
@@ -69,7 +69,7 @@ bool routed_transport::try_send_piece(route to, const envelope& head,
       ways_.bells[to.peer].ring();
   } else {
     is_sent = ways_.fabric ? ways_.fabric->try_send(rank_, to, head, payload)
-                           : letters_.try_send(to, head, payload);
+                           : mailbox_.try_send(to, head, payload);
   }
   if (!is_sent)
     relieve_full_rings();
@@ -82,8 +82,8 @@ std::optional<packet_view> routed_transport::peek(route from) {
     return threads_.peek(from);
   neighbour* peer = neighbour_of(from.peer);
   for (;;) {
-    if (letters_.has_unread())
-      if (std::optional<packet_view> kept = letters_.peek(from))
+    if (mailbox_.has_unread())
+      if (std::optional<packet_view> kept = mailbox_.peek(from))
         return kept;
     if (peer == nullptr && collect_from_network())
       continue;
@@ -101,21 +101,21 @@ std::optional<packet_view> routed_transport::peek(route from) {
 void routed_transport::pop(route from) {
   if (is_between_threads(from))
     threads_.pop(from);
-  else if (letters_.has_unread() && letters_.peek(from))
-    letters_.pop(from);
+  else if (mailbox_.has_unread() && mailbox_.peek(from))
+    mailbox_.pop(from);
   else if (neighbour_of(from.peer)->in.pop())
     ways_.bells[from.peer].ring();
 }
 
 bool routed_transport::try_read(route from, packet_reader& reader) {
   if (!ways_.fabric || neighbour_of(from.peer) != nullptr || incomplete_.contains(from) ||
-      letters_.peek(from))
+      mailbox_.peek(from))
     return links::try_read(from, reader);
   awaited_packet awaited{from, reader};
   bool has_others = collect_from_network(&awaited);
   if (awaited.is_read())
     return true;
-  if (has_others && letters_.peek(from))
+  if (has_others && mailbox_.peek(from))
     return links::try_read(from, reader);
   relieve_full_rings();
   return false;
@@ -134,11 +134,11 @@ void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   ways_.bells[rank_].ring();
 }
 
-void routed_transport::accept(letter arrived) {
+void routed_transport::accept(owned_packet arrived) {
   bool continues = arrived.head.continues;
   auto begun = incomplete_.find(arrived.from);
   if (begun == incomplete_.end() && !continues) {
-    letters_.accept(std::move(arrived));
+    mailbox_.accept(std::move(arrived));
   } else if (begun == incomplete_.end()) {
     if (arrived.head.kind == packet_kind::data)
       arrived.payload.reserve(arrived.head.bytes);
@@ -147,7 +147,7 @@ void routed_transport::accept(letter arrived) {
   } else {
     append_bytes(begun->second.payload, arrived.payload);
     if (!continues)
-      letters_.accept(std::move(incomplete_.extract(begun).mapped()));
+      mailbox_.accept(std::move(incomplete_.extract(begun).mapped()));
   }
 }
 
@@ -173,7 +173,7 @@ bool routed_transport::collect_from_network(awaited_packet* awaited) {
   ways_.fabric->collect(rank_, collected_, awaited);
   if (collected_.empty())
     return false;
-  for (letter& each : collected_)
+  for (owned_packet& each : collected_)
     accept(std::move(each));
   collected_.clear();
   ways_.bells[rank_].ring();
@@ -185,18 +185,18 @@ void routed_transport::rest() {
     ways_.fabric->rest();
 }
 
-std::unique_ptr<channel> routed_transport::open_channel(const std::shared_ptr<const roster>& group,
-                                                        int rank) {
-  bool is_own = ways_.where.count_own(group->ranks) == group->ranks.size();
-  return is_own ? threads_.open_channel(group, rank) : nullptr;
+std::unique_ptr<channel>
+routed_transport::open_channel(const std::shared_ptr<const communicator_info>& info, int rank) {
+  bool is_own = ways_.where.count_own(info->ranks) == info->ranks.size();
+  return is_own ? threads_.open_channel(info, rank) : nullptr;
 }
 
-std::unique_ptr<channel> routed_transport::open_board(const std::shared_ptr<const roster>& group,
-                                                      int rank) {
-  if (ways_.memory->needs_last_arrivals || std::ssize(group->ranks) > tuning::most_flat_members ||
-      std::ranges::any_of(group->ranks, [&](int peer) { return places_[peer] < 0; }))
+std::unique_ptr<channel>
+routed_transport::open_board(const std::shared_ptr<const communicator_info>& info, int rank) {
+  if (ways_.memory->needs_last_arrivals || std::ssize(info->ranks) > tuning::most_flat_members ||
+      std::ranges::any_of(info->ranks, [&](int peer) { return places_[peer] < 0; }))
     return nullptr;
-  return std::make_unique<segment_board>(*this, parts_, ways_.where, group, rank, ways_.bells);
+  return std::make_unique<segment_board>(*this, parts_, ways_.where, info, rank, ways_.bells);
 }
 
 } // namespace actors::detail

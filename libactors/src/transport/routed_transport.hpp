@@ -14,9 +14,9 @@ struct routes {
   doorbells& bells;
   std::shared_ptr<shared_memory> memory;
   std::shared_ptr<host_segment> segment;
-  /// If it is null, packets for other hosts go as letters.
+  /// If it is null, packets for other hosts go as messages.
   std::shared_ptr<network> fabric;
-  mailbox_transport::postman postman;
+  mailbox_transport::packet_sender packet_sender;
 };
 
 /// A rank's transport in a job of several processes. It takes the shortest way to each peer: as
@@ -36,12 +36,12 @@ public:
   void pop(route from) override;
   bool try_read(route from, packet_reader& reader) override;
 
-  std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
+  std::unique_ptr<channel> open_channel(const std::shared_ptr<const communicator_info>& info,
                                         int rank) override;
-  std::unique_ptr<channel> open_board(const std::shared_ptr<const roster>& group,
+  std::unique_ptr<channel> open_board(const std::shared_ptr<const communicator_info>& info,
                                       int rank) override;
   void rest() override;
-  void accept(letter arrived) override;
+  void accept(owned_packet arrived) override;
 
 private:
   /// The rings with one rank of this host. All lanes share them.
@@ -69,8 +69,8 @@ private:
   int rank_;
   routes ways_;
   shared_transport threads_;
-  /// Sends letters, and keeps all packets that were read before they were asked for.
-  mailbox_transport letters_;
+  /// Sends messages, and keeps all packets that were read before they were asked for.
+  mailbox_transport mailbox_;
   host_segment::signals& signals_;
   part_store parts_;
   /// By world rank; negative for one on another host.
@@ -78,8 +78,8 @@ private:
   std::vector<neighbour> neighbours_;
   /// Packets of several pieces: how much has been sent, and what has arrived.
   std::map<route, std::size_t> sent_;
-  std::map<route, letter> incomplete_;
-  std::vector<letter> collected_;
+  std::map<route, owned_packet> incomplete_;
+  std::vector<owned_packet> collected_;
 };
 
 } // namespace actors::detail

@@ -9,7 +9,7 @@
 namespace actors::detail {
 
 /// A packet that travels as a message to a rank's actor.
-struct letter {
+struct owned_packet {
   route from;
   envelope head;
   std::vector<std::byte> payload = {};
@@ -21,22 +21,22 @@ struct letter {
 /// One rank's end of a transport. Only the holder of the rank's engine uses it.
 class transport : public links {
 public:
-  /// The channel of member `rank` of `group`, or null if collectives are to be run over the links.
-  virtual std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
-                                                int rank) = 0;
+  /// The channel of member `rank` of `info`, or null if collectives are to be run over the links.
+  virtual std::unique_ptr<channel>
+  open_channel(const std::shared_ptr<const communicator_info>& info, int rank) = 0;
 
   /// For a communicator that has no channel: one that carries out just the calls whose inputs
   /// fit in `tuning::segment_payload`, or null.
-  virtual std::unique_ptr<channel> open_board(const std::shared_ptr<const roster>& /*group*/,
-                                              int /*rank*/) {
+  virtual std::unique_ptr<channel>
+  open_board(const std::shared_ptr<const communicator_info>& /*info*/, int /*rank*/) {
     return nullptr;
   }
 
   /// The rank has calls pending and is about to stop polling.
   virtual void rest() {}
 
-  /// Takes a letter that the rank's actor received.
-  virtual void accept(letter arrived) = 0;
+  /// Takes a message that the rank's actor received.
+  virtual void accept(owned_packet arrived) = 0;
 };
 
 } // namespace actors::detail

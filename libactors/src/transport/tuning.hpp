@@ -36,10 +36,10 @@ inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;
 /// Over links that copy, a message of up to this many bytes rides on its announcement.
 inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
 
-/// Inputs ride on the ballots of an agreement if all its rounds together carry no more than the
+/// Inputs ride on the tallies of an agreement if all its rounds together carry no more than the
 /// first size, or if each carries no more than the second.
-inline constexpr std::size_t ballots_bytes = std::size_t{64} << 10U;
-inline constexpr std::size_t ballot_bytes = std::size_t{8} << 10U;
+inline constexpr std::size_t agreement_payload_bytes = std::size_t{64} << 10U;
+inline constexpr std::size_t round_payload_bytes = std::size_t{8} << 10U;
 
 /// Between processes, payloads go in pieces of this size. A network likes large ones. But two ranks
 /// of a host have a ring of pieces each way, so the pieces are smaller on a crowded host.

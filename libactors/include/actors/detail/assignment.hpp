@@ -24,6 +24,6 @@ public:
 };
 
 /// Work for one rank alone, which its actor does between bodies. It must not throw or make calls.
-using errand = std::function<void(rank_context&)>;
+using rank_task = std::function<void(rank_context&)>;
 
 } // namespace actors::detail

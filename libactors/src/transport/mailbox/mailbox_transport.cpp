@@ -20,7 +20,7 @@ std::optional<packet_view> mailbox_transport::peek(route from) {
   auto first = unread_.lower_bound(from);
   if (first == unread_.end() || first->first != from)
     return std::nullopt;
-  const letter& oldest = first->second;
+  const owned_packet& oldest = first->second;
   if (!oldest.parcel)
     return packet_view{oldest.head, oldest.payload};
   parcel_array moved{oldest.parcel.get(), 1, oldest.parcel_type};
@@ -31,7 +31,7 @@ void mailbox_transport::pop(route from) {
   unread_.erase(unread_.lower_bound(from));
 }
 
-void mailbox_transport::accept(letter arrived) {
+void mailbox_transport::accept(owned_packet arrived) {
   route from = arrived.from;
   unread_.emplace(from, std::move(arrived));
 }

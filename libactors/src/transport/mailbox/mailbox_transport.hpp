@@ -12,10 +12,10 @@ namespace actors::detail {
 /// shared, and every payload but a moved parcel is copied into its message.
 class mailbox_transport final : public transport {
 public:
-  /// Sends a letter to the actor of a world rank. Letters from one rank arrive in order.
-  using postman = std::function<void(int to, letter)>;
+  /// Sends a message to the actor of a world rank. Messages from one rank arrive in order.
+  using packet_sender = std::function<void(int to, owned_packet)>;
 
-  mailbox_transport(int rank, postman post) : rank_(rank), post_(std::move(post)) {}
+  mailbox_transport(int rank, packet_sender post) : rank_(rank), post_(std::move(post)) {}
 
   bool shares_memory(int /*peer*/) const override { return false; }
   std::size_t eager_limit(int /*peer*/) const override { return tuning::eager_bytes; }
@@ -25,20 +25,20 @@ public:
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
 
-  std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& /*group*/,
+  std::unique_ptr<channel> open_channel(const std::shared_ptr<const communicator_info>& /*info*/,
                                         int /*rank*/) override {
     return nullptr;
   }
 
-  void accept(letter arrived) override;
+  void accept(owned_packet arrived) override;
 
   bool has_unread() const { return !unread_.empty(); }
 
 private:
   int rank_;
-  postman post_;
-  /// Letters with one route stay in the order of their arrival.
-  std::multimap<route, letter> unread_;
+  packet_sender post_;
+  /// Messages with one route stay in the order of their arrival.
+  std::multimap<route, owned_packet> unread_;
 };
 
 } // namespace actors::detail

@@ -5,15 +5,15 @@
 
 namespace actors::detail {
 
-static_assert(sizeof(exposure) <= sizeof(counted_board::slot::payload));
+static_assert(sizeof(peer_buffers) <= sizeof(counted_board::slot::payload));
 
 counted_channel::counted_channel(std::shared_ptr<counted_board> board,
-                                 std::shared_ptr<const roster> group, int rank, doorbells& bells,
-                                 int cores)
-    : board_(std::move(board)), group_(std::move(group)), bells_(bells), rank_(rank),
-      size_(static_cast<int>(group_->ranks.size())), cores_(cores) {}
+                                 std::shared_ptr<const communicator_info> info, int rank,
+                                 doorbells& bells, int cores)
+    : board_(std::move(board)), info_(std::move(info)), bells_(bells), rank_(rank),
+      size_(static_cast<int>(info_->ranks.size())), cores_(cores) {}
 
-exposures counted_channel::all() const {
+all_peer_buffers counted_channel::all() const {
   return {board_->slots.front().payload.data(), sizeof(counted_board::slot), size_};
 }
 
@@ -21,7 +21,7 @@ exposures counted_channel::all() const {
 void counted_channel::begin(const call& made) {
   call_ = &made;
   counted_board::slot& mine = board_->slots[rank_];
-  new (mine.payload.data()) exposure{expose(made, offsets_)};
+  new (mine.payload.data()) peer_buffers{buffers_to_share(made, offsets_)};
   mine.fingerprint = made.fingerprint;
   mine.balance = made.balance;
   is_last_ = board_->arrivals.fetch_add(1, std::memory_order_acq_rel) + 1 == ++round_ * size_;
@@ -41,7 +41,8 @@ step_result counted_channel::advance(effort allowed) {
   ring(static_cast<std::size_t>(rank_ + 1) * tuning::wake_fan_out, tuning::wake_fan_out);
   if (thrown_)
     std::rethrow_exception(std::exchange(thrown_, nullptr));
-  return stage == stage_of(counted_board::finished) ? step_result::complete : step_result::stranded;
+  return stage == stage_of(counted_board::finished) ? step_result::complete
+                                                    : step_result::disagreed;
 }
 
 std::optional<int> counted_channel::last_arrival() const {
@@ -54,11 +55,11 @@ step_result counted_channel::open_round() {
   std::uint64_t balance = 0;
   for (const counted_board::slot& each : board_->slots) {
     if (each.fingerprint != call_->fingerprint)
-      return step_result::stranded;
+      return step_result::disagreed;
     balance += each.balance;
   }
   if (balance != 0)
-    return step_result::stranded;
+    return step_result::disagreed;
 
   board_->opener = rank_;
   if (is_bare(call_->args.what)) {
@@ -108,12 +109,12 @@ void counted_channel::end_round(counted_board::milestone reached) {
 }
 
 void counted_channel::ring(std::size_t first, std::size_t count) {
-  std::size_t end = std::min(first + count, group_->ranks.size());
+  std::size_t end = std::min(first + count, info_->ranks.size());
   if (first < end)
     store_load_fence();
   for (std::size_t member = first; member < end; ++member)
     if (std::cmp_not_equal(member, rank_))
-      bells_[group_->ranks[member]].ring_after_fence();
+      bells_[info_->ranks[member]].ring_after_fence();
 }
 
 } // namespace actors::detail

@@ -18,15 +18,16 @@ namespace actors::detail {
 /// last member does it all, and the others each run once and find their results waiting.
 class counted_channel final : public channel {
 public:
-  counted_channel(std::shared_ptr<counted_board> board, std::shared_ptr<const roster> group,
-                  int rank, doorbells& bells, int cores);
+  counted_channel(std::shared_ptr<counted_board> board,
+                  std::shared_ptr<const communicator_info> info, int rank, doorbells& bells,
+                  int cores);
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
   std::optional<int> last_arrival() const override;
 
 private:
-  exposures all() const;
+  all_peer_buffers all() const;
   std::uint64_t stage_of(counted_board::milestone reached) const { return 3 * round_ + reached; }
 
   step_result open_round();
@@ -37,7 +38,7 @@ private:
   void ring(std::size_t first, std::size_t count);
 
   std::shared_ptr<counted_board> board_;
-  std::shared_ptr<const roster> group_;
+  std::shared_ptr<const communicator_info> info_;
   doorbells& bells_;
   int rank_;
   int size_;

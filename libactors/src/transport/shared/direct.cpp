@@ -15,22 +15,22 @@ void copy_share(std::byte* to, const std::byte* from, std::size_t bytes, share p
     copy_bytes(to + run.begin, from + run.begin, run.size());
 }
 
-std::size_t offset_of_part(const call& mine, const exposure& sender, int receiver) {
+std::size_t offset_of_part(const call& mine, const peer_buffers& sender, int receiver) {
   return sender.in_offsets != nullptr ? sender.in_offsets[receiver] : receiver * mine.part_bytes();
 }
 
 /// The arguments of the member `shown`, where a fixed count does not make its own enough.
-const call& call_of(const call& mine, const exposure& shown) {
+const call& call_of(const call& mine, const peer_buffers& shown) {
   return mine.args.shape == extent::fixed ? mine : *shown.whole;
 }
 
 /// Joins the senders' parts for `receiver` in its output: gather, all_gather and all_to_all.
-void join_parts(const call& mine, const exposures& all, int receiver, share part) {
-  const exposure& target = all[receiver];
+void join_parts(const call& mine, const all_peer_buffers& all, int receiver, share part) {
+  const peer_buffers& target = all[receiver];
   counts sizes = call_of(mine, target).args.out_counts;
   std::byte* to = target.out;
   for (int sender = 0; sender < all.size(); ++sender) {
-    const exposure& source = all[sender];
+    const peer_buffers& source = all[sender];
     std::size_t bytes = part_bytes(mine, sizes, sender);
     std::size_t skipped =
         mine.args.what == operation::all_to_all ? offset_of_part(mine, source, receiver) : 0;
@@ -40,8 +40,8 @@ void join_parts(const call& mine, const exposures& all, int receiver, share part
 }
 
 /// Copies the root's part for `receiver` to its output: broadcast and scatter.
-void take_part(const call& mine, const exposures& all, int receiver, share part) {
-  const exposure& root = all[mine.args.peer];
+void take_part(const call& mine, const all_peer_buffers& all, int receiver, share part) {
+  const peer_buffers& root = all[mine.args.peer];
   std::size_t skipped =
       mine.args.what == operation::scatter ? offset_of_part(mine, root, receiver) : 0;
   copy_share(all[receiver].out, root.in + skipped,
@@ -49,7 +49,7 @@ void take_part(const call& mine, const exposures& all, int receiver, share part)
 }
 
 /// Fills the containers of `receiver`. In an exchange it swaps with each member before it.
-void fill_parcels(const call& mine, const exposures& all, int receiver) {
+void fill_parcels(const call& mine, const all_peer_buffers& all, int receiver) {
   const parcel_array& target = all[receiver].whole->args.parcels;
   const call_args& root = all[mine.args.peer].whole->args;
   bool is_root = receiver == mine.args.peer;
@@ -69,7 +69,7 @@ void fill_parcels(const call& mine, const exposures& all, int receiver) {
 }
 
 /// Copies a gathered output to another member, around its own part if that is its input.
-void copy_gathered(const call& mine, const exposure& from, const exposure& to) {
+void copy_gathered(const call& mine, const peer_buffers& from, const peer_buffers& to) {
   std::size_t total = mine.args.out.size();
   std::size_t own = call_of(mine, to).args.in.size();
   bool is_in_place =
@@ -80,7 +80,7 @@ void copy_gathered(const call& mine, const exposure& from, const exposure& to) {
   copy_bytes(to.out + after, from.out + after, total - after);
 }
 
-void fill_receiver(const call& mine, const exposures& all, int receiver, share part) {
+void fill_receiver(const call& mine, const all_peer_buffers& all, int receiver, share part) {
   if (mine.args.shape == extent::any) {
     if (part.index == 0)
       fill_parcels(mine, all, receiver);
@@ -94,7 +94,7 @@ void fill_receiver(const call& mine, const exposures& all, int receiver, share p
 }
 
 /// A share is some whole receivers, or a slice of one.
-void fill_receivers(const call& mine, const exposures& all, share part) {
+void fill_receivers(const call& mine, const all_peer_buffers& all, share part) {
   auto members = static_cast<std::size_t>(all.size());
   if (part.of >= members) {
     std::size_t slices = part.of / members;
@@ -132,12 +132,12 @@ bool divides_by_receiver(const call_args& args) {
 
 } // namespace
 
-exposure expose(const call& made, std::vector<std::size_t>& offsets) {
+peer_buffers buffers_to_share(const call& made, std::vector<std::size_t>& offsets) {
   return {made.args.in.data(), made.args.out.data(), &made,
           made.args.in_counts.empty() ? nullptr : offsets_of(made, offsets)};
 }
 
-std::size_t work_bytes(const call& mine, const exposures& all) {
+std::size_t work_bytes(const call& mine, const all_peer_buffers& all) {
   auto members = static_cast<std::size_t>(all.size());
   operation what = mine.args.what;
   if (what == operation::exchange)
@@ -150,7 +150,7 @@ std::size_t work_bytes(const call& mine, const exposures& all) {
   return what == operation::all_gather || what == operation::broadcast ? given * members : given;
 }
 
-std::size_t share_count(const call& mine, const exposures& all) {
+std::size_t share_count(const call& mine, const all_peer_buffers& all) {
   constexpr std::size_t thinnest_slice = 4096;
   auto members = static_cast<std::size_t>(all.size());
   std::size_t work = work_bytes(mine, all);
@@ -162,7 +162,7 @@ std::size_t share_count(const call& mine, const exposures& all) {
   return shares > members ? shares - shares % members : std::max<std::size_t>(shares, 1);
 }
 
-void perform_share(const call& mine, int rank, const exposures& all, share part) {
+void perform_share(const call& mine, int rank, const all_peer_buffers& all, share part) {
   operation what = mine.args.what;
   if (divides_by_receiver(mine.args)) {
     fill_receivers(mine, all, part);
@@ -180,7 +180,7 @@ void perform_share(const call& mine, int rank, const exposures& all, share part)
   }
 }
 
-void perform_own(const call& mine, int rank, const exposures& all) {
+void perform_own(const call& mine, int rank, const all_peer_buffers& all) {
   operation what = mine.args.what;
   std::byte* out = mine.args.out.data();
   if (mine.args.out.empty())

@@ -10,7 +10,7 @@
 namespace actors::detail {
 
 /// What a member shows the others of its call.
-struct exposure {
+struct peer_buffers {
   const std::byte* in;
   std::byte* out;
   const call* whole;
@@ -19,20 +19,21 @@ struct exposure {
 };
 
 /// Exposes `made`. `offsets` is storage that must outlive the call.
-exposure expose(const call& made, std::vector<std::size_t>& offsets);
+peer_buffers buffers_to_share(const call& made, std::vector<std::size_t>& offsets);
 
-/// All members' exposures, which lie `stride` bytes apart.
-class exposures {
+/// All members' buffers, which lie `stride` bytes apart.
+class all_peer_buffers {
 public:
-  exposures(const void* first, std::size_t stride, int members)
+  all_peer_buffers(const void* first, std::size_t stride, int members)
       : first_(static_cast<const std::byte*>(first)), stride_(stride), members_(members) {}
 
   int size() const { return members_; }
 
-  exposures first(int members) const { return {first_, stride_, members}; }
+  all_peer_buffers first(int members) const { return {first_, stride_, members}; }
 
-  const exposure& operator[](int member) const {
-    return *reinterpret_cast<const exposure*>(first_ + static_cast<std::size_t>(member) * stride_);
+  const peer_buffers& operator[](int member) const {
+    return *reinterpret_cast<const peer_buffers*>(first_ +
+                                                  static_cast<std::size_t>(member) * stride_);
   }
 
 private:
@@ -42,17 +43,17 @@ private:
 };
 
 /// About how many bytes all members together work through in the call `mine`.
-std::size_t work_bytes(const call& mine, const exposures& all);
+std::size_t work_bytes(const call& mine, const all_peer_buffers& all);
 
 /// Into how many shares `mine` is best divided. Above the number of members it is a multiple of it.
-std::size_t share_count(const call& mine, const exposures& all);
+std::size_t share_count(const call& mine, const all_peer_buffers& all);
 
 /// Does one share of the work of all members. Shares touch no common output, so they can run side
 /// by side. Of as many shares as members, share r is the one closest to member r's own memory.
-void perform_share(const call& mine, int rank, const exposures& all, share part);
+void perform_share(const call& mine, int rank, const all_peer_buffers& all, share part);
 
 /// Fills the output of member `rank` alone, for a call with a fixed count. Of the others it
 /// needs only `in`.
-void perform_own(const call& mine, int rank, const exposures& all);
+void perform_own(const call& mine, int rank, const all_peer_buffers& all);
 
 } // namespace actors::detail

@@ -16,7 +16,7 @@ void each_block(std::size_t element_size, slice elements, Work work) {
     work(first * element_size, std::min(block, elements.end - first));
 }
 
-void fold(const reducer& op, const exposures& all, std::size_t at, std::size_t count,
+void fold(const reducer& op, const all_peer_buffers& all, std::size_t at, std::size_t count,
           std::byte* out) {
   int last = all.size() - 1;
   if (last < 0) {
@@ -37,7 +37,7 @@ void fold(const reducer& op, const exposures& all, std::size_t at, std::size_t c
   op.finish(out, count);
 }
 
-void exclusive_scan_block(const reducer& op, const exposures& all, std::size_t at,
+void exclusive_scan_block(const reducer& op, const all_peer_buffers& all, std::size_t at,
                           std::size_t count) {
   fold_block first{op.element_size()};
   fold_block second{op.element_size()};
@@ -61,15 +61,15 @@ slice element_slice(const call& mine, std::size_t count, share part) {
   return slice_of(count, part, std::max<std::size_t>(1, tuning::cache_line / mine.args.type->size));
 }
 
-void fold_into_one(const call& mine, const exposures& all, std::size_t offset, std::byte* out,
-                   slice elements) {
+void fold_into_one(const call& mine, const all_peer_buffers& all, std::size_t offset,
+                   std::byte* out, slice elements) {
   reducer op{mine.args.op, *mine.args.type, all.size()};
   each_block(op.element_size(), elements, [&](std::size_t at, std::size_t count) {
     fold(op, all, offset + at, count, out + at);
   });
 }
 
-void fold_into_all(const call& mine, const exposures& all, int rank, slice elements) {
+void fold_into_all(const call& mine, const all_peer_buffers& all, int rank, slice elements) {
   reducer op{mine.args.op, *mine.args.type, all.size()};
   each_block(op.element_size(), elements, [&](std::size_t at, std::size_t count) {
     std::byte* total = all[rank].out + at;
@@ -79,7 +79,7 @@ void fold_into_all(const call& mine, const exposures& all, int rank, slice eleme
   });
 }
 
-void scan_into_all(const call& mine, const exposures& all, slice elements) {
+void scan_into_all(const call& mine, const all_peer_buffers& all, slice elements) {
   reducer op{mine.args.op, *mine.args.type, all.size()};
   each_block(op.element_size(), elements, [&](std::size_t at, std::size_t count) {
     if (mine.args.what == operation::exclusive_scan) {

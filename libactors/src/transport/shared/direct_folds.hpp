@@ -14,13 +14,13 @@ slice element_slice(const call& mine, std::size_t count, share part);
 
 /// Folds `elements` of the inputs, counted from `offset` bytes into each, into the same of `out`.
 /// With no members it writes the identity.
-void fold_into_one(const call& mine, const exposures& all, std::size_t offset, std::byte* out,
-                   slice elements);
+void fold_into_one(const call& mine, const all_peer_buffers& all, std::size_t offset,
+                   std::byte* out, slice elements);
 
 /// Folds `elements` of the inputs into every output, by way of member `rank`'s.
-void fold_into_all(const call& mine, const exposures& all, int rank, slice elements);
+void fold_into_all(const call& mine, const all_peer_buffers& all, int rank, slice elements);
 
 /// Writes the running totals of `elements` to every output.
-void scan_into_all(const call& mine, const exposures& all, slice elements);
+void scan_into_all(const call& mine, const all_peer_buffers& all, slice elements);
 
 } // namespace actors::detail

@@ -6,10 +6,11 @@
 
 namespace actors::detail {
 
-flat_channel::flat_channel(std::shared_ptr<flat_board> board, std::shared_ptr<const roster> group,
-                           int rank, doorbells& bells)
-    : board_(std::move(board)), group_(std::move(group)), bells_(bells), rank_(rank),
-      size_(static_cast<int>(group_->ranks.size())) {}
+flat_channel::flat_channel(std::shared_ptr<flat_board> board,
+                           std::shared_ptr<const communicator_info> info, int rank,
+                           doorbells& bells)
+    : board_(std::move(board)), info_(std::move(info)), bells_(bells), rank_(rank),
+      size_(static_cast<int>(info_->ranks.size())) {}
 
 void flat_channel::begin(const call& made) {
   call_ = &made;
@@ -20,7 +21,7 @@ void flat_channel::begin(const call& made) {
   if (rides_) {
     copy_bytes(payload, made.args.in.data(), made.args.in.size());
   } else {
-    shown_ = expose(made, offsets_);
+    shown_ = buffers_to_share(made, offsets_);
     std::memcpy(payload, &shown_, sizeof shown_);
   }
   publish(made.fingerprint, made.balance, rides_ ? made.args.in.size() : 0);
@@ -52,9 +53,9 @@ step_result flat_channel::await_round() {
     const flat_board::slot& theirs = board_->at(member, round_);
     is_agreed = is_agreed && theirs.fingerprint == fingerprint_;
     balance += theirs.balance;
-    bells_[group_->ranks[member]].ring_after_fence();
+    bells_[info_->ranks[member]].ring_after_fence();
   }
-  return is_agreed && balance == 0 ? step_result::complete : step_result::stranded;
+  return is_agreed && balance == 0 ? step_result::complete : step_result::disagreed;
 }
 
 step_result flat_channel::advance(effort allowed) {
@@ -75,11 +76,11 @@ step_result flat_channel::advance(effort allowed) {
 }
 
 step_result flat_channel::work(effort allowed) {
-  std::array<exposure, tuning::most_flat_members> shown;
+  std::array<peer_buffers, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
     shown[member] =
-        member == rank_ ? shown_ : load_element<exposure>(board_->payload(member, round_));
-  exposures all{shown.data(), sizeof(exposure), size_};
+        member == rank_ ? shown_ : load_element<peer_buffers>(board_->payload(member, round_));
+  all_peer_buffers all{shown.data(), sizeof(peer_buffers), size_};
   if (allowed == effort::brief && work_bytes(*call_, all) > tuning::brief_bytes)
     return step_result::deferred;
 
@@ -107,12 +108,12 @@ void flat_channel::work_from_payloads() {
     op.finish(args.out.data(), call_->count);
     return;
   }
-  std::array<exposure, tuning::most_flat_members> shown;
+  std::array<peer_buffers, tuning::most_flat_members> shown;
   for (int member = 0; member < size_; ++member)
     shown[member] = {board_->payload(member, round_), nullptr, nullptr, nullptr};
   shown[rank_].in = args.in.data();
   shown[rank_].out = args.out.data();
-  perform_own(*call_, rank_, {shown.data(), sizeof(exposure), size_});
+  perform_own(*call_, rank_, {shown.data(), sizeof(peer_buffers), size_});
 }
 
 } // namespace actors::detail

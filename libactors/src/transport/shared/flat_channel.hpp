@@ -18,8 +18,8 @@ namespace actors::detail {
 /// all, and a second round says that nobody is touching them any more.
 class flat_channel final : public channel {
 public:
-  flat_channel(std::shared_ptr<flat_board> board, std::shared_ptr<const roster> group, int rank,
-               doorbells& bells);
+  flat_channel(std::shared_ptr<flat_board> board, std::shared_ptr<const communicator_info> info,
+               int rank, doorbells& bells);
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
@@ -36,7 +36,7 @@ private:
   void work_from_payloads();
 
   std::shared_ptr<flat_board> board_;
-  std::shared_ptr<const roster> group_;
+  std::shared_ptr<const communicator_info> info_;
   doorbells& bells_;
   int rank_;
   int size_;
@@ -51,7 +51,7 @@ private:
   const call* call_ = nullptr;
   stage stage_ = stage::agreeing;
   bool rides_ = false;
-  exposure shown_{};
+  peer_buffers shown_{};
   std::size_t steps_done_ = 0;
   std::exception_ptr thrown_;
   std::vector<std::size_t> offsets_;

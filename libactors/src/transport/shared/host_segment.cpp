@@ -63,43 +63,43 @@ host_segment::host_segment(const descriptor& memory, const placement& where, doo
     signals& first = signals_of(where.at(where.process_of(rank)).first_place);
     bells[rank].connect([&theirs, &first](listener who) {
       theirs.rung.fetch_or(1U << static_cast<unsigned>(who));
-      first.porter.fetch_add(1);
-      futex_wake_one(first.porter, futex_scope::host);
+      first.wake_forwarder.fetch_add(1);
+      futex_wake_one(first.wake_forwarder, futex_scope::host);
     });
   }
 }
 
 host_segment::~host_segment() {
-  dismiss_porter();
+  stop_forwarding();
   munmap(base_, layout_.bytes);
 }
 
-void host_segment::start_porter() {
-  porter_ = std::thread{[this] { carry_rings(); }};
+void host_segment::start_forwarding() {
+  wake_forwarder_ = std::thread{[this] { forward_rings(); }};
 }
 
-void host_segment::dismiss_porter() {
-  if (!porter_.joinable())
+void host_segment::stop_forwarding() {
+  if (!wake_forwarder_.joinable())
     return;
   is_closing_ = true;
-  std::atomic<std::uint32_t>& porter = signals_of(where_.own().first_place).porter;
-  porter.fetch_add(1);
-  futex_wake_one(porter, futex_scope::host);
-  porter_.join();
+  std::atomic<std::uint32_t>& wake_forwarder = signals_of(where_.own().first_place).wake_forwarder;
+  wake_forwarder.fetch_add(1);
+  futex_wake_one(wake_forwarder, futex_scope::host);
+  wake_forwarder_.join();
 }
 
 // Another process can wake a thread of this one, but cannot send a message to an actor.
-void host_segment::carry_rings() {
+void host_segment::forward_rings() {
   const placement::process& own = where_.own();
-  std::atomic<std::uint32_t>& porter = signals_of(own.first_place).porter;
-  for (std::uint32_t seen = porter.load(); !is_closing_; seen = porter.load()) {
+  std::atomic<std::uint32_t>& wake_forwarder = signals_of(own.first_place).wake_forwarder;
+  for (std::uint32_t seen = wake_forwarder.load(); !is_closing_; seen = wake_forwarder.load()) {
     for (int index = 0; index < own.ranks; ++index) {
       std::uint32_t rung = signals_of(own.first_place + index).rung.exchange(0);
-      for (listener who : {listener::actor, listener::deputy})
+      for (listener who : {listener::actor, listener::progress_actor})
         if ((rung >> static_cast<unsigned>(who) & 1U) != 0)
           bells_[own.first_rank + index].forward(who);
     }
-    futex_wait(porter, seen, futex_scope::host);
+    futex_wait(wake_forwarder, seen, futex_scope::host);
   }
 }
 

@@ -24,7 +24,7 @@ public:
     /// The listeners, as bits, that another process has rung for.
     std::atomic<std::uint32_t> rung;
     /// In the first rank of a process: counts those rings for all its ranks.
-    std::atomic<std::uint32_t> porter;
+    std::atomic<std::uint32_t> wake_forwarder;
   };
 
   /// One rank's part of the board of a communicator.
@@ -48,8 +48,8 @@ public:
   ~host_segment();
 
   /// Between these two, other processes' rings are passed on to this one's actors.
-  void start_porter();
-  void dismiss_porter();
+  void start_forwarding();
+  void stop_forwarding();
 
   std::size_t piece_bytes() const { return layout_.piece; }
   signals& signals_of(int place) const { return reinterpret_cast<signals*>(base_)[place]; }
@@ -67,14 +67,14 @@ private:
     std::size_t bytes;
   };
 
-  void carry_rings();
+  void forward_rings();
 
   const placement& where_;
   doorbells& bells_;
   layout layout_;
   std::byte* base_;
   std::atomic<bool> is_closing_{false};
-  std::thread porter_;
+  std::thread wake_forwarder_;
 };
 
 } // namespace actors::detail

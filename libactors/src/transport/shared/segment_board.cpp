@@ -29,8 +29,9 @@ std::size_t part_store::take(std::size_t room) {
 }
 
 segment_board::segment_board(links& wires, part_store& parts, const placement& where,
-                             std::shared_ptr<const roster> group, int rank, doorbells& bells)
-    : links_(wires), parts_(parts), where_(where), group_(std::move(group)), rank_(rank),
+                             std::shared_ptr<const communicator_info> info, int rank,
+                             doorbells& bells)
+    : links_(wires), parts_(parts), where_(where), info_(std::move(info)), rank_(rank),
       bells_(bells) {}
 
 segment_board::~segment_board() {
@@ -38,7 +39,7 @@ segment_board::~segment_board() {
     if (member != rank_)
       known_[member]->leavers.fetch_add(1, std::memory_order_release);
   if (own_index_)
-    parts_.retire(*own_index_, static_cast<int>(group_->ranks.size()) - 1);
+    parts_.retire(*own_index_, static_cast<int>(info_->ranks.size()) - 1);
 }
 
 void segment_board::begin(const call& made) {
@@ -53,10 +54,10 @@ step_result segment_board::advance(effort allowed) {
 }
 
 step_result segment_board::assemble() {
-  auto size = static_cast<int>(group_->ranks.size());
+  auto size = static_cast<int>(info_->ranks.size());
   std::size_t room = tuning::segment_payload(size);
   std::size_t own = own_index_ ? *own_index_ : own_index_.emplace(parts_.take(room));
-  auto route_to = [&](int member) { return route{group_->ranks[member], group_->id}; };
+  auto route_to = [&](int member) { return route{info_->ranks[member], info_->id}; };
   for (; told_ < size; ++told_)
     if (told_ != rank_ && !links_.try_send(route_to(told_), {}, std::as_bytes(std::span{&own, 1})))
       return step_result::blocked;
@@ -69,12 +70,12 @@ step_result segment_board::assemble() {
       index = load_element<std::size_t>(arrived->payload.data());
       links_.pop(route_to(heard_));
     }
-    known_[heard_] = &parts_.at(where_.place_of(group_->ranks[heard_]), index);
+    known_[heard_] = &parts_.at(where_.place_of(info_->ranks[heard_]), index);
   }
   flat_board::rows rows{};
   for (int member = 0; member < size; ++member)
     rows[member] = known_[member]->slots.data();
-  board_.emplace(std::make_shared<flat_board>(rows, room), group_, rank_, bells_)
+  board_.emplace(std::make_shared<flat_board>(rows, room), info_, rank_, bells_)
       .begin(*first_call_);
   return step_result::moved;
 }

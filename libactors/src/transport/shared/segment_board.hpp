@@ -39,7 +39,7 @@ class segment_board final : public channel {
 public:
   /// All references must outlive it.
   segment_board(links& wires, part_store& parts, const placement& where,
-                std::shared_ptr<const roster> group, int rank, doorbells& bells);
+                std::shared_ptr<const communicator_info> info, int rank, doorbells& bells);
   ~segment_board() override;
 
   void begin(const call& made) override;
@@ -51,7 +51,7 @@ private:
   links& links_;
   part_store& parts_;
   const placement& where_;
-  std::shared_ptr<const roster> group_;
+  std::shared_ptr<const communicator_info> info_;
   int rank_;
   doorbells& bells_;
 

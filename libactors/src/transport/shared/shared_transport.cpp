@@ -23,19 +23,19 @@ void shared_transport::pop(route from) {
 }
 
 // The choice depends on the communicator and the job alone, so all members make the same one.
-std::unique_ptr<channel> shared_transport::open_channel(const std::shared_ptr<const roster>& group,
-                                                        int rank) {
-  auto members = static_cast<int>(group->ranks.size());
+std::unique_ptr<channel>
+shared_transport::open_channel(const std::shared_ptr<const communicator_info>& info, int rank) {
+  auto members = static_cast<int>(info->ranks.size());
   bool suits_flat =
       members <= 2 || (members <= tuning::most_flat_members && memory_->has_own_cores);
   if (suits_flat && !memory_->needs_last_arrivals) {
-    auto board = memory_->flat_boards.join(group->id, members,
+    auto board = memory_->flat_boards.join(info->id, members,
                                            [&] { return std::make_shared<flat_board>(members); });
-    return std::make_unique<flat_channel>(std::move(board), group, rank, bells_);
+    return std::make_unique<flat_channel>(std::move(board), info, rank, bells_);
   }
   auto board = memory_->counted_boards.join(
-      group->id, members, [&] { return std::make_shared<counted_board>(members); });
-  return std::make_unique<counted_channel>(std::move(board), group, rank, bells_, memory_->cores);
+      info->id, members, [&] { return std::make_shared<counted_board>(members); });
+  return std::make_unique<counted_channel>(std::move(board), info, rank, bells_, memory_->cores);
 }
 
 shared_transport::ring_pair& shared_transport::rings_with(int peer) {

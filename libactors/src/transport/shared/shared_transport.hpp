@@ -1,9 +1,9 @@
 #pragma once
 
 #include "transport/doorbell.hpp"
-#include "transport/rendezvous.hpp"
 #include "transport/shared/board.hpp"
 #include "transport/shared/packet_ring.hpp"
+#include "transport/shared_registry.hpp"
 #include "transport/transport.hpp"
 
 #include <unordered_map>
@@ -18,9 +18,9 @@ struct shared_memory {
   /// Whether channels must tell who came last to a call, which rules out flat boards.
   bool needs_last_arrivals = false;
 
-  rendezvous<flat_board> flat_boards;
-  rendezvous<counted_board> counted_boards;
-  rendezvous<packet_ring> rings;
+  shared_registry<flat_board> flat_boards;
+  shared_registry<counted_board> counted_boards;
+  shared_registry<packet_ring> rings;
 };
 
 /// A board for each communicator, and a ring each way between two ranks from their first transfer.
@@ -37,11 +37,11 @@ public:
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
 
-  std::unique_ptr<channel> open_channel(const std::shared_ptr<const roster>& group,
+  std::unique_ptr<channel> open_channel(const std::shared_ptr<const communicator_info>& info,
                                         int rank) override;
 
-  /// Nobody writes letters to a rank on this transport.
-  void accept(letter /*arrived*/) override {}
+  /// Nobody writes messages to a rank on this transport.
+  void accept(owned_packet /*arrived*/) override {}
 
 private:
   struct ring_pair {

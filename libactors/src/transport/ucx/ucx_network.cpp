@@ -70,7 +70,7 @@ public:
     for (std::string& each : addresses)
       peers_.push_back({this, static_cast<int>(peers_.size()), std::move(each)});
     greet_all(limit);
-    minder_ = std::thread{[this] { mind(); }};
+    progress_thread_ = std::thread{[this] { keep_progressing(); }};
   }
 
   // A body ends only when all ranks have, so whatever is still under way is for nobody.
@@ -78,11 +78,11 @@ public:
     std::unique_lock lock{mutex_};
     if (std::exchange(is_closed_, true))
       return;
-    wake_minder_.notify_one();
+    wake_progress_thread_.notify_one();
     ucx_.ucp_worker_signal(worker_.get());
     lock.unlock();
-    if (minder_.joinable())
-      minder_.join();
+    if (progress_thread_.joinable())
+      progress_thread_.join();
     ucp_request_param_t abruptly{};
     abruptly.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
     abruptly.flags = UCP_EP_CLOSE_FLAG_FORCE;
@@ -110,9 +110,9 @@ public:
     return true;
   }
 
-  void collect(int rank, std::vector<letter>& arrived, awaited_packet* awaited) override {
+  void collect(int rank, std::vector<owned_packet>& arrived, awaited_packet* awaited) override {
     std::scoped_lock lock{mutex_};
-    std::vector<letter>& inbox = inbox_of(rank);
+    std::vector<owned_packet>& inbox = inbox_of(rank);
     if (inbox.empty()) {
       waiter_ = {rank, awaited};
       progress_for_rank();
@@ -124,7 +124,7 @@ public:
   void rest() override {
     std::scoped_lock lock{mutex_};
     is_wanted_ = true;
-    wake_minder_.notify_one();
+    wake_progress_thread_.notify_one();
   }
 
 private:
@@ -150,7 +150,7 @@ private:
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
     /// The packets that have overtaken another, each with its recipient.
-    std::map<std::uint64_t, std::pair<int, letter>> ahead = {};
+    std::map<std::uint64_t, std::pair<int, owned_packet>> ahead = {};
   };
 
   /// The rank that is driving the worker.
@@ -278,7 +278,8 @@ private:
       waiter_.awaited->read({front.head, payload});
       ++source.received;
     } else {
-      source.ahead.try_emplace(front.number, front.to, letter{from, front.head, copy_of(payload)});
+      source.ahead.try_emplace(front.number, front.to,
+                               owned_packet{from, front.head, copy_of(payload)});
     }
     for (; auto next = source.ahead.extract(source.received); ++source.received) {
       auto& [rank, packet] = next.mapped();
@@ -287,7 +288,9 @@ private:
     }
   }
 
-  std::vector<letter>& inbox_of(int rank) { return inboxes_[rank - where_->own().first_rank]; }
+  std::vector<owned_packet>& inbox_of(int rank) {
+    return inboxes_[rank - where_->own().first_rank];
+  }
 
   /// Whether `rank` is polling for the next packet on that route, and has none before it.
   bool is_awaited(int rank, route from) {
@@ -311,14 +314,14 @@ private:
       ucx_.ucp_worker_signal(worker_.get());
   }
 
-  // While ranks poll, the minder only looks in now and then: waiting on the worker's descriptor
-  // would wake it for every packet.
-  void mind() {
+  // While ranks poll, the progress thread only looks in now and then: waiting on the worker's
+  // descriptor would wake it for every packet.
+  void keep_progressing() {
     constexpr std::chrono::milliseconds nap{2};
     std::unique_lock lock{mutex_};
     while (!is_closed_) {
       if (std::exchange(was_polled_, false) && !is_wanted_) {
-        wake_minder_.wait_for(lock, nap);
+        wake_progress_thread_.wait_for(lock, nap);
         continue;
       }
       bool has_moved = ucx_.ucp_worker_progress(worker_.get()) != 0;
@@ -344,16 +347,16 @@ private:
   const placement* where_ = nullptr;
   doorbells* bells_ = nullptr;
   trouble_handler on_trouble_;
-  std::vector<std::vector<letter>> inboxes_;
+  std::vector<std::vector<owned_packet>> inboxes_;
   waiter waiter_;
 
   std::mutex mutex_;
-  std::condition_variable wake_minder_;
+  std::condition_variable wake_progress_thread_;
   bool was_polled_ = false;
   bool is_wanted_ = false;
   bool is_asleep_ = false;
   bool is_closed_ = false;
-  std::thread minder_;
+  std::thread progress_thread_;
 };
 
 } // namespace

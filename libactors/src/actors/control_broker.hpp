@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cluster/connection_table.hpp"
+
+namespace actors::detail {
+
+/// Starts a CAF I/O broker for `lines`, in an actor system of its own. Nothing is published, so
+/// none of CAF's own remote services can be reached.
+std::unique_ptr<broker> start_caf_broker(connection_table& lines);
+
+} // namespace actors::detail

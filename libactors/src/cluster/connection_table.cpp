@@ -1,0 +1,198 @@
+#include "cluster/connection_table.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+namespace actors::detail {
+
+namespace {
+
+/// How long a connection may take to prove itself.
+constexpr seconds handshake_time{10};
+
+/// How long a peer that the network has failed gets to be found dead, which says more.
+constexpr seconds distrust_time{2};
+
+constexpr int heartbeats_per_limit = 6;
+constexpr std::size_t spare_strangers = 64;
+
+/// A process's connections close a moment before it is gone.
+constexpr int exit_milliseconds = 300;
+
+bool has_exited(const descriptor& process, int milliseconds = 0) {
+  pollfd watched{process.get(), POLLIN, 0};
+  return process && poll(&watched, 1, milliseconds) > 0;
+}
+
+} // namespace
+
+connection_table::connection_table(const job_key& key, int process, int processes, handler on_event)
+    : key_(key), most_strangers_(static_cast<std::size_t>(processes) + spare_strangers),
+      on_event_(std::move(on_event)), verdicts_(process) {}
+
+void connection_table::add(int socket, connection_id id, connection::role side) {
+  sockets_by_id_[id] = socket;
+  entry& added =
+      entries_.emplace(socket, entry{.id = id, .wire = {side, key_, verdicts_}, .heard_at = now_})
+          .first->second;
+  flush(socket, added);
+}
+
+// Strangers cannot use up the descriptors: the oldest makes way.
+void connection_table::on_accepted(int socket) {
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  std::size_t strangers = 0;
+  for (auto [id, each] : sockets_by_id_)
+    if (entry& one = entries_.at(each);
+        id < 0 && !one.wire.is_open() && !one.has_ended && ++strangers >= most_strangers_)
+      drop(each, one, disconnect::unanswered);
+  add(socket, --last_accepted_, connection::role::called);
+}
+
+void connection_table::call(connection_id id, descriptor socket) {
+  add(sockets_->adopt(std::move(socket)), id, connection::role::caller);
+}
+
+void connection_table::on_data(int socket, std::string_view bytes) {
+  entry& one = entries_.at(socket);
+  if (one.has_ended)
+    return;
+  std::vector<control_message> messages;
+  try {
+    messages = one.wire.receive(bytes);
+  } catch (const std::exception&) {
+    drop(socket, one, one.wire.is_open() ? disconnect::broken : disconnect::rejected);
+    return;
+  }
+  flush(socket, one);
+  if (one.wire.is_open())
+    one.heard_at = now_;
+  if (std::exchange(one.is_silent, false))
+    on_event_({one.id, silence{}});
+  for (control_message& each : messages) {
+    if (std::holds_alternative<goodbye>(each))
+      drop(socket, one, disconnect::left);
+    else if (!std::holds_alternative<heartbeat>(each))
+      on_event_({one.id, std::move(each)});
+  }
+}
+
+void connection_table::on_closed(int socket) {
+  auto closed = entries_.extract(socket);
+  if (!closed)
+    return;
+  entry& one = closed.mapped();
+  sockets_by_id_.erase(one.id);
+  bool may_be_excluded =
+      now_ < unsure_until_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
+  if (!one.wire.is_open())
+    end(one, one.wire.awaits_proof() ? disconnect::rejected : disconnect::unanswered);
+  else if (on_left_)
+    end(one, disconnect::left);
+  else if (one.process && !one.has_ended)
+    end(one, has_exited(one.process, exit_milliseconds) ? disconnect::died : disconnect::broken);
+  else
+    end(one, may_be_excluded || one.is_silent ? disconnect::broken : disconnect::closed);
+}
+
+void connection_table::on_tick() {
+  auto reading = std::chrono::steady_clock::now();
+  seconds passed = reading - std::exchange(last_tick_, reading);
+  if (passed > lost_after_ / 2)
+    unsure_until_ = now_ + lost_after_;
+  now_ += std::min<seconds>(passed, 2 * tick_length);
+  for (auto& [socket, one] : entries_)
+    if (!one.has_ended)
+      look_after(socket, one);
+}
+
+void connection_table::look_after(int socket, entry& one) {
+  seconds quiet_for = now_ - one.heard_at;
+  if (!one.wire.is_open() && one.id < 0 && quiet_for > handshake_time)
+    drop(socket, one, disconnect::unanswered);
+  if (!one.is_watched)
+    return;
+  // A child that the process forked may be keeping its connection open.
+  if (has_exited(one.process)) {
+    drop(socket, one, disconnect::died);
+  } else if (quiet_for > lost_after_ || now_ - one.distrusted_at.value_or(now_) > distrust_time) {
+    end(one, disconnect::silent);
+  } else {
+    if (quiet_for > warn_after_ && !std::exchange(one.is_silent, true))
+      on_event_({one.id, silence{quiet_for}});
+    if (now_ - one.spoke_at >= warn_after_ / (heartbeats_per_limit / 2.0))
+      send(one.id, heartbeat{});
+  }
+}
+
+void connection_table::send(connection_id id, const control_message& message) {
+  auto found = sockets_by_id_.find(id);
+  if (found == sockets_by_id_.end())
+    return;
+  entry& one = entries_.at(found->second);
+  one.wire.send(message);
+  one.spoke_at = now_;
+  flush(found->second, one);
+}
+
+void connection_table::flush(int socket, entry& one) {
+  if (std::string bytes = one.wire.take_output(); !bytes.empty())
+    sockets_->write(socket, bytes);
+}
+
+void connection_table::watch(connection_id id, descriptor process, seconds warn_after,
+                             seconds lost_after) {
+  lost_after_ = std::max<seconds>(lost_after, heartbeats_per_limit * tick_length);
+  warn_after_ =
+      std::clamp<seconds>(warn_after, heartbeats_per_limit / 2 * tick_length, lost_after_ / 2);
+  if (auto found = sockets_by_id_.find(id); found != sockets_by_id_.end()) {
+    entry& one = entries_.at(found->second);
+    one.is_watched = true;
+    one.heard_at = now_;
+    one.process = std::move(process);
+  }
+}
+
+void connection_table::distrust(connection_id id) {
+  if (auto found = sockets_by_id_.find(id); found != sockets_by_id_.end()) {
+    std::optional<seconds>& since = entries_.at(found->second).distrusted_at;
+    since = since.value_or(now_);
+  }
+}
+
+void connection_table::end(entry& one, disconnect::cause why) {
+  // Nobody needs to hear of a stranger.
+  if (!std::exchange(one.has_ended, true) && (one.wire.is_open() || one.id > 0))
+    on_event_({one.id, disconnect{why}});
+  finish_leaving();
+}
+
+// The broker then reads the end of the connection, and closes it.
+void connection_table::drop(int socket, entry& one, disconnect::cause why) {
+  shutdown(socket, SHUT_RDWR);
+  end(one, why);
+}
+
+void connection_table::leave(std::function<void()> on_done) {
+  on_left_ = std::move(on_done);
+  for (const auto& [socket, one] : entries_)
+    if (one.wire.is_open() && !one.has_ended)
+      send(one.id, goodbye{});
+  finish_leaving();
+}
+
+void connection_table::finish_leaving() {
+  if (on_left_ && std::ranges::all_of(entries_, [](const auto& each) {
+        return each.second.has_ended || !each.second.wire.is_open();
+      }))
+    std::exchange(on_left_, nullptr)();
+}
+
+void connection_table::drop_all() {
+  on_left_ = nullptr;
+  for (auto& [socket, one] : entries_)
+    drop(socket, one, disconnect::left);
+}
+
+} // namespace actors::detail

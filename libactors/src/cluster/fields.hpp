@@ -1,0 +1,72 @@
+#pragma once
+
+// The fields of each type that cross between processes, in their order on the wire.
+
+#include "cluster/messages.hpp"
+
+#include <tuple>
+
+namespace actors::detail {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them
+#define ACTORS_FIELDS(Type, ...)                                                                   \
+  inline auto fields_of(Type& it) {                                                                \
+    return std::tie(__VA_ARGS__);                                                                  \
+  }                                                                                                \
+  inline auto fields_of(const Type& it) {                                                          \
+    return std::tie(__VA_ARGS__);                                                                  \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+ACTORS_FIELDS(introduction, it.version, it.run, it.process, it.processes, it.profile)
+ACTORS_FIELDS(denial, it.kind, it.suspects, it.report)
+ACTORS_FIELDS(profile, it.ranks, it.host, it.address, it.port, it.pid, it.pid_namespace, it.cores,
+              it.terms, it.wants_summary)
+ACTORS_FIELDS(directory, it.job_name, it.processes)
+ACTORS_FIELDS(greeting, it.process)
+ACTORS_FIELDS(readiness, it.trouble, it.network_address, it.network_problem)
+ACTORS_FIELDS(go_ahead, it.network_addresses)
+ACTORS_FIELDS(rank_mail, it.rank, it.item)
+ACTORS_FIELDS(rank_news, it.body, it.item)
+ACTORS_FIELDS(loss, it.process, it.reason, it.is_proven)
+ACTORS_FIELDS(conclusion, it.body, it.outcome, it.leaves_stragglers)
+ACTORS_FIELDS(wait_report, it.accounts)
+ACTORS_FIELDS(wait_account, it.total, it.waits, it.longest, it.longest_call)
+ACTORS_FIELDS(status_reply, it.text)
+ACTORS_FIELDS(order, it.what, it.round, it.with_history, it.decision)
+ACTORS_FIELDS(answer, it.rank, it.round, it.where)
+ACTORS_FIELDS(body_ended, it.rank, it.thrown, it.has_given_up, it.needs_judgement)
+ACTORS_FIELDS(inquiry, it.process)
+ACTORS_FIELDS(ruling, it.outcome, it.broken, it.aborted, it.is_affected, it.shrunk)
+ACTORS_FIELDS(shrink_result, it.shrink_communicator, it.ranks, it.written_off, it.left_behind, it.recovered)
+ACTORS_FIELDS(communicator_info, it.id, it.name, it.ranks, it.shrinks)
+ACTORS_FIELDS(membership, it.info, it.posted, it.completed, it.dropped, it.owed, it.is_broken)
+ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
+              it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
+              it.on_device)
+ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.standing,
+              it.partner, it.expected)
+ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.call)
+ACTORS_FIELDS(traffic, it.peer, it.posted, it.received)
+ACTORS_FIELDS(failure, it.message, it.is_provisional)
+ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.memberships, it.calls, it.links,
+              it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
+              it.history, it.verdicts, it.shrink_results)
+ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)
+ACTORS_FIELDS(dispute, it.communicator, it.sequence, it.parties, it.differences, it.notes)
+ACTORS_FIELDS(cycle_step, it.rank, it.communicator, it.call)
+ACTORS_FIELDS(rank_history, it.rank, it.calls)
+ACTORS_FIELDS(verdict, it.kind, it.suspects, it.absent, it.is_decided, it.disputes, it.cycle,
+              it.waited, it.headline)
+ACTORS_FIELDS(route, it.peer, it.lane)
+ACTORS_FIELDS(envelope, it.kind, it.is_collective, it.continues, it.tag, it.communicator, it.serial,
+              it.fingerprint, it.bytes)
+ACTORS_FIELDS(gpu_message, it.from, it.content)
+ACTORS_FIELDS(gpu_message::hello, it.members, it.host, it.pci_bus_id, it.nccl_version)
+ACTORS_FIELDS(gpu_message::welcome, it.members, it.id, it.culprits, it.refusal)
+// clang-format on
+
+#undef ACTORS_FIELDS
+
+} // namespace actors::detail

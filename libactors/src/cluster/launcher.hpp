@@ -1,0 +1,34 @@
+#pragma once
+
+#include "actors/experimental/launcher_state.hpp"
+#include "actors/options.hpp"
+
+#include <memory>
+
+namespace actors::detail {
+
+using experimental::launcher_state;
+
+/// All that a process knows of its job before it has met the others.
+struct launch_info : job_ticket {
+  /// With neither address nor broadcast: what names the job among this user's on this host.
+  std::string key = {};
+  /// The address that peers are to reach this process at, if the user has chosen one.
+  std::string advertised = {};
+  /// Null unless `actors run` started this process.
+  std::shared_ptr<launcher_state> launcher = {};
+};
+
+/// Checks and completes a ticket. Throws `usage_error`.
+launch_info launch_info_from(const job_ticket& ticket);
+
+/// Reads the launchers' variables, if there are any. Throws `usage_error`, naming a bad one.
+std::optional<launch_info> launch_info_from_variables();
+
+/// How `process` has ended, if `actors run` has seen it do so.
+std::optional<std::string> fate_of(const launcher_state& launcher, int process);
+
+/// Leaves `actors run` the report of a job's verdict, or word that it had none.
+void post_outcome(launcher_state& launcher, const std::optional<std::string>& report);
+
+} // namespace actors::detail

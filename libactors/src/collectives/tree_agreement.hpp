@@ -1,0 +1,86 @@
+#pragma once
+
+#include "collectives/link_layout.hpp"
+#include "transport/channel.hpp"
+#include "transport/links.hpp"
+#include "transport/shared/direct.hpp"
+
+namespace actors::detail {
+
+/// One member's part in the agreement on calls over links. Small inputs ride on the tallies, into
+/// scratch memory, and then the call needs no further packet.
+class tree_agreement {
+public:
+  /// All three must outlive it.
+  tree_agreement(links& wires, const communicator_info& info, const link_layout& layout);
+
+  void begin(const call& made);
+
+  /// `complete` means agreed.
+  step_result advance();
+
+  /// Of an agreed call: the member that the latest awaited tally names, or else this one. A tally
+  /// names whom its sender would, so no clocks are compared.
+  int last_arrival() const { return last_arrival_; }
+
+  /// Whether the tallies carry all that the call needs.
+  bool has_carried() const { return load_ != load::nothing; }
+
+  /// Writes the output of an agreed call that they have carried.
+  void deliver();
+
+private:
+  enum class load : std::uint8_t {
+    nothing,
+    /// Each input, after a `tag`.
+    inputs,
+    /// The total of the inputs.
+    total,
+  };
+
+  struct alignas(16) tag {
+    std::uint64_t member;
+    std::uint64_t bytes;
+
+    /// The tag and its input, padded so that the next tag is aligned.
+    std::size_t entry_bytes() const {
+      return (bytes + 2 * sizeof(tag) - 1) / sizeof(tag) * sizeof(tag);
+    }
+  };
+
+  /// What some members' calls have in common.
+  struct ballot {
+    std::uint64_t lowest_fingerprint;
+    std::uint64_t highest_fingerprint;
+    std::uint64_t balance;
+  };
+
+  struct vote {
+    enum action : std::uint8_t { send, merge, adopt };
+
+    action what;
+    int member;
+  };
+
+  template <class MemberAt>
+  void plan_doubling(int own, int count, MemberAt member_at);
+  load load_for(const call& made) const;
+  bool try_vote(const vote& next);
+  void merge_payload(std::span<const std::byte> theirs, int from);
+
+  links& links_;
+  const communicator_info& info_;
+  const link_layout& layout_;
+  std::vector<vote> votes_;
+
+  const call* call_ = nullptr;
+  ballot tally_{};
+  std::size_t votes_done_ = 0;
+  bool is_awaiting_ballot_ = false;
+  int last_arrival_ = 0;
+  load load_ = load::nothing;
+  std::vector<std::byte> inline_payload_;
+  std::vector<peer_buffers> inputs_;
+};
+
+} // namespace actors::detail

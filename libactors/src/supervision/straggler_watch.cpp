@@ -1,0 +1,73 @@
+#include "supervision/straggler_watch.hpp"
+
+#include "protocol/dispute.hpp"
+#include "protocol/text.hpp"
+
+#include <fmt/format.h>
+
+namespace actors::detail {
+
+namespace {
+
+/// How long after a verdict the ranks that hold up the job's end are named.
+constexpr seconds straggler_time{5};
+
+/// How long other processes wait for them once a rank has given up.
+constexpr seconds dismissal_time{3};
+
+} // namespace
+
+void straggler_watch::begin_body() {
+  has_ended_.assign(has_ended_.size(), false);
+  ended_ = 0;
+  has_any_returned_ = has_dismissed_ = false;
+  given_up_at_.clear();
+}
+
+void straggler_watch::on_lost(int rank) {
+  ended_ += has_ended_[rank] ? 0 : 1;
+  has_ended_[rank] = true;
+}
+
+void straggler_watch::on_farewell(const body_ended& last, seconds now) {
+  on_lost(last.rank);
+  has_any_returned_ = true;
+  if (last.has_given_up)
+    given_up_at_.emplace(last.rank, now);
+}
+
+void straggler_watch::on_verdict(const std::shared_ptr<const verdict>& open, seconds now) {
+  if (open == open_ || (open && open->is_cancellation()))
+    return;
+
+  open_ = open;
+  opened_at_ = now;
+  has_warned_ = false;
+}
+
+// Until some rank gives up, those that run on may be on their way to a shrink.
+bool straggler_watch::review(seconds now, bool is_any_shrinking, const verdict_log& verdicts) {
+  if (!open_ || have_all_ended())
+    return false;
+  auto has_ruled_out_recovery = [&](const std::pair<const int, seconds>& ended) {
+    bool is_the_failure =
+        open_->kind == fault::failed && std::ranges::binary_search(open_->suspects, ended.first);
+    return now - ended.second >= dismissal_time && !is_the_failure &&
+           verdicts.recovery_without(ended.first) == nullptr;
+  };
+  bool is_hopeless =
+      !is_any_shrinking && (std::ranges::any_of(given_up_at_, has_ruled_out_recovery) ||
+                            now - opened_at_ >= settings_.timeout + dismissal_time);
+  bool dismisses = is_hopeless && !std::exchange(has_dismissed_, true) && settings_.launch;
+  if (has_any_returned_ && (dismisses || now - opened_at_ >= straggler_time) &&
+      !std::exchange(has_warned_, true)) {
+    std::vector<int> late = ranks_where(has_ended_, false);
+    settings_.log(log_level::warning,
+                  fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
+                              to_string(open_->kind), rank_list(open_->suspects),
+                              late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
+  }
+  return dismisses;
+}
+
+} // namespace actors::detail
