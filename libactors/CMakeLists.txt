@@ -9,6 +9,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   deadlock.cpp
   dispute.cpp
   error.cpp
+  failure.cpp
   history_notes.cpp
   history_table.cpp
   judge.cpp
@@ -20,6 +21,9 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   text.cpp
   verdict_log.cpp
   wait_graph.cpp)
+
+find_path(ACTORS_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(actors_protocol SYSTEM PRIVATE "${ACTORS_XXHASH_INCLUDE_DIR}")
 
 actors_add_layer(reduce ON protocol SOURCES
   copy.cpp
@@ -60,11 +64,12 @@ else()
 endif()
 actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
   ${ucx_sources}
+  direct.cpp
+  direct_folds.cpp
+  links.cpp
   mailbox/mailbox_transport.cpp
   routed_transport.cpp
   shared/counted_channel.cpp
-  shared/direct.cpp
-  shared/direct_folds.cpp
   shared/flat_channel.cpp
   shared/host_segment.cpp
   shared/segment_board.cpp
@@ -87,13 +92,16 @@ actors_add_layer(collectives ON supervision SOURCES
   calls.cpp
   collective_queue.cpp
   communicator.cpp
+  communicator_table.cpp
   engine.cpp
   engine_actor.cpp
   history.cpp
   link_channel.cpp
   member.cpp
+  open_channel.cpp
   pending_calls.cpp
   rank_context.cpp
+  rank_verdicts.cpp
   reduction_schedule.cpp
   request.cpp
   request_state.cpp
@@ -111,7 +119,7 @@ actors_add_layer(gpu ON collectives SOURCES
   ${nccl_sources}
   device_call.cpp
   device_call_order.cpp
-  gpu_message.cpp
+  nccl_handshake.cpp
   nccl_op.cpp)
 
 # Packing neighbouring fields into vectors makes a call wait for its own stores.
@@ -175,9 +183,9 @@ target_compile_options(actors_patterns PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT
   src/actors/caf_driver.cpp
+  src/actors/client_errors.cpp
   src/actors/control_broker.cpp
-  src/actors/service.cpp
-  src/actors/client_errors.cpp)
+  src/actors/service.cpp)
 actors_library_defaults(actors_caf)
 set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_compile_definitions(actors_caf PRIVATE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})

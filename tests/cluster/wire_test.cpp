@@ -185,12 +185,14 @@ effort_count count_all_reduce(int hosts, int ranks_each, std::size_t elements) {
   std::vector data(counts.size(), std::vector<int>(elements, 1));
   std::vector<call> calls(counts.size());
   for (int rank : world->ranks) {
-    wires.emplace_back(rank, [&, rank](int to, owned_packet packet) {
+    wires.emplace_back(rank, [&, rank](int to, mailbox_message message) {
+      const auto* packet = std::get_if<owned_packet>(&message);
       bool is_far = where.host_of(to) != where.host_of(rank);
       ++counts[rank].packets;
       counts[rank].packets_to_other_hosts += is_far ? 1 : 0;
-      counts[0].bytes_from_first_host += is_far && rank < ranks_each ? packet.payload.size() : 0;
-      wires[to].accept(std::move(packet));
+      counts[0].bytes_from_first_host +=
+          is_far && rank < ranks_each && packet != nullptr ? packet->payload.size() : 0;
+      wires[to].accept(std::move(message));
     });
     calls[rank].args = reducing_args_for(operation::all_reduce, data[rank], data[rank], sum);
     calls[rank].count = elements;

@@ -62,6 +62,8 @@ ACTORS_FIELDS(verdict, it.kind, it.suspects, it.absent, it.is_decided, it.disput
 ACTORS_FIELDS(route, it.peer, it.lane)
 ACTORS_FIELDS(envelope, it.kind, it.is_collective, it.continues, it.tag, it.communicator, it.serial,
               it.fingerprint, it.bytes)
+ACTORS_FIELDS(tally, it.lowest_fingerprint, it.highest_fingerprint, it.balance, it.last_arrival)
+ACTORS_FIELDS(tally_message, it.from, it.so_far, it.inputs)
 ACTORS_FIELDS(gpu_message, it.from, it.content)
 ACTORS_FIELDS(gpu_message::hello, it.members, it.host, it.pci_bus_id, it.nccl_version)
 ACTORS_FIELDS(gpu_message::welcome, it.members, it.id, it.culprits, it.refusal)

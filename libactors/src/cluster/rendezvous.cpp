@@ -1,13 +1,12 @@
 #include "cluster/rendezvous.hpp"
 
+#include "device/cores.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
 
 #include <filesystem>
 #include <system_error>
-
-#include <sched.h>
 
 namespace actors::detail {
 
@@ -27,17 +26,6 @@ std::uint32_t next_run(const launch_info& ticket) {
   static std::map<std::pair<std::string, int>, std::uint32_t> runs;
   std::scoped_lock lock{mutex};
   return ticket.broadcast ? 1 : ++runs[{ticket.address + ticket.key, ticket.process}];
-}
-
-std::vector<int> allowed_cores() {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core)
-    if (CPU_ISSET(core, &allowed))
-      cores.push_back(core);
-  return cores;
 }
 
 } // namespace

@@ -15,9 +15,10 @@ void require_ranks(const member* self, std::span<const call_args> args, const ca
 }
 
 [[gnu::noinline]] void perform_on_device(member& self, call_list calls) {
-  std::unique_ptr<device_call> whole = prepare_device_call(self, calls, op_stage::launched);
+  std::unique_ptr<device_request> whole =
+      self.owner()->gpu_calls().prepare(calls, device_goal::launched);
   self.owner()->perform(calls);
-  whole->conclude(whole->streams);
+  whole->conclude(whole->buffer_streams());
 }
 
 void perform_calls(member& self, call_list calls) {

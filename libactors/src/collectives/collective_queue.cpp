@@ -98,7 +98,7 @@ membership collective_queue::standing() const {
   return {.info = info_,
           .posted = posted_,
           .completed = completed_,
-          .owed = script_ && !script_->may_end() ? script_->expected() : ""};
+          .owed = owes_steps() ? expected() : ""};
 }
 
 } // namespace actors::detail

@@ -43,6 +43,9 @@ public:
 
   membership standing() const;
 
+  /// Whether its declared protocol needs a further call.
+  bool owes_steps() const { return script_ && !script_->may_end(); }
+
   /// Checks further calls against a declared protocol. Throws `usage_error` if it has one.
   void follow(script lines);
 

@@ -102,16 +102,10 @@ struct pending_shrink {
   std::string name;
 };
 
-communicator survivors_at(const member& shrink_communicator, const std::string& name) {
-  std::vector<int> ranks;
-  std::vector<std::unique_ptr<detail::device_queue>> retired;
-  shrink_communicator.owner()->with_calls([&](detail::pending_calls& calls) {
-    ranks = calls.shrink_result_of(shrink_communicator.info().id).ranks;
-    retired = calls.take_retired_queues();
-  });
-  return communicator{join(shrink_communicator.owner(),
-                           detail::mix(shrink_communicator.info().id, 0), std::move(ranks),
-                           [&] { return name; })};
+communicator survivors_of(const member& shrinking, const std::string& name) {
+  detail::communicator_id id = shrinking.info().id;
+  return communicator{join(shrinking.owner(), detail::mix(id, 0),
+                           shrinking.owner()->survivors_of(id), [&] { return name; })};
 }
 
 // Members make their collectives in one order, so they number their children alike.
@@ -151,7 +145,7 @@ struct deriver : detail::caller<Style> {
         pending_shrink{parent, this->member_, std::move(name)},
         [&](pending_shrink& /*held*/) { return args; }, info,
         [](const pending_shrink& held) {
-          return survivors_at(*held.shrink_communicator, held.name);
+          return survivors_of(*held.shrink_communicator, held.name);
         });
   }
 };
@@ -218,13 +212,12 @@ result<communicator> async_communicator::duplicate(const call_info& info) const 
 
 void detail::start_following(const communicator& ranks, script lines) {
   member& self = member::of(ranks);
-  self.owner()->with_calls(
-      [&](pending_calls& /*calls*/) { self.queue().follow(std::move(lines)); });
+  self.owner()->with_lock([&] { self.queue().follow(std::move(lines)); });
 }
 
 void detail::stop_following(const communicator& ranks) {
   member& self = member::of(ranks);
-  self.owner()->with_calls([&](pending_calls& /*calls*/) { self.queue().stop_following(); });
+  self.owner()->with_lock([&] { self.queue().stop_following(); });
 }
 
 } // namespace actors

@@ -3,6 +3,7 @@
 #include "collectives/engine.hpp"
 
 #include "collectives/call_rules.hpp"
+#include "collectives/open_channel.hpp"
 
 #include <algorithm>
 
@@ -16,16 +17,40 @@ bool is_over(call_list calls) {
 
 } // namespace
 
-engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires)
-    : rank_(rank), job_(std::move(job)), bell_(job_->bells[rank]),
-      calls_(rank, *job_, std::move(wires)), patience_(job_->spins) {}
+engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires,
+               std::shared_ptr<device_state> device, std::unique_ptr<device_calls> gpu_calls)
+    : rank_(rank), job_(std::move(job)), bell_(job_->bells[rank]), transport_(std::move(wires)),
+      device_(std::move(device)), gpu_calls_(std::move(gpu_calls)), communicators_(job_->where),
+      verdicts_(*job_), calls_(rank, *job_, *transport_, *gpu_calls_, verdicts_),
+      patience_(job_->spins) {}
+
+void engine::join(collective_queue& queue) {
+  hold held{*this};
+  std::unique_ptr<channel> opened = open_channel(queue, *transport_, *gpu_calls_, *job_);
+  communicators_.add(queue);
+  queue.connect(std::move(opened));
+}
+
+void engine::leave(collective_queue& queue) {
+  hold held{*this};
+  // A channel may hold what only the holder of the engine may touch.
+  queue.connect(nullptr);
+  communicators_.remove(queue);
+}
+
+std::vector<int> engine::survivors_of(communicator_id shrink_communicator) {
+  std::shared_ptr<void> retired;
+  hold held{*this};
+  retired = gpu_calls_->take_retired();
+  return verdicts_.shrink_result_of(shrink_communicator).ranks;
+}
 
 void engine::begin_body(body_kind kind) {
   hold held{*this};
   kind_ = kind;
   ++bodies_;
   has_ended_ = false;
-  calls_.clear_failure();
+  verdicts_.clear_failure();
 }
 
 void engine::end_body(const std::exception_ptr& thrown) {
@@ -37,16 +62,17 @@ void engine::end_body(const std::exception_ptr& thrown) {
       failure why{message_of(thrown), thrown};
       if (!verdict::in(thrown))
         last.thrown = why;
-      calls_.clear_failure();
-      calls_.fail(std::move(why));
+      verdicts_.clear_failure();
+      verdicts_.fail(std::move(why));
     }
     if (const pending_call* open = calls_.any_open_call())
       fail_and_wait(
           {"it ended while " + describe_with_site(record_of(open->made)) + " was unfinished"}, {});
-    if (!calls_.lane().is_drained())
+    if (!gpu_calls_->is_drained())
       block({.awaits_gpu = true});
-    last.needs_judgement = !calls_.affected_by() && (calls_.failed() || calls_.owes_steps());
-    last.has_given_up = calls_.affected_by() != nullptr;
+    last.needs_judgement =
+        !verdicts_.affected_by() && (verdicts_.has_failed() || communicators_.owes_steps());
+    last.has_given_up = verdicts_.affected_by() != nullptr;
   }
   job_->tell_supervisor(std::move(last));
 }
@@ -157,7 +183,7 @@ void engine::finish(call_list calls) {
 void engine::drop(call_list calls, bool is_unwinding) {
   hold held{*this};
   claims_.remove(calls);
-  if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || calls_.affected_by())))
+  if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || verdicts_.affected_by())))
     return;
   std::string what = describe_with_site(record_of(calls.front().made));
   fail_and_wait({.message = is_unwinding ? "an exception dropped the unfinished request " + what
@@ -167,10 +193,10 @@ void engine::drop(call_list calls, bool is_unwinding) {
 }
 
 void engine::fail_and_wait(failure why, std::span<const call_list> requests) {
-  calls_.fail(std::move(why));
+  verdicts_.fail(std::move(why));
   block({.requests = requests, .awaits_verdict = true});
   if (!has_ended_)
-    calls_.clear_failure();
+    verdicts_.clear_failure();
 }
 
 void engine::begin_wait(waiter wanted) {
@@ -213,8 +239,9 @@ bool engine::is_wait_over() {
     return std::ranges::any_of(requests, is_over);
   while (!requests.empty() && is_over(requests.front()))
     requests = requests.subspan(1);
-  return requests.empty() && (!waiter_->awaits_gpu || calls_.lane().is_drained()) &&
-         (!waiter_->awaits_verdict || (calls_.affected_by() && !(has_ended_ && calls_.has_work())));
+  return requests.empty() && (!waiter_->awaits_gpu || gpu_calls_->is_drained()) &&
+         (!waiter_->awaits_verdict ||
+          (verdicts_.affected_by() && !(has_ended_ && calls_.has_work())));
 }
 
 void engine::block(waiter wanted) {
@@ -274,7 +301,7 @@ void engine::rest() {
     if (result == pace::deferred)
       bell_.ring_after_fence();
     else if (result == pace::idle)
-      calls_.rest();
+      transport_->rest();
     if (result != pace::moved)
       return;
   }

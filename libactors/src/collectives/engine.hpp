@@ -2,8 +2,10 @@
 
 #include "collectives/backoff.hpp"
 #include "collectives/buffer_claims.hpp"
+#include "collectives/communicator_table.hpp"
 #include "collectives/engine_lock.hpp"
 #include "collectives/pending_calls.hpp"
+#include "transport/transport.hpp"
 
 #include <coroutine>
 #include <mutex>
@@ -18,7 +20,7 @@ enum class body_kind : std::uint8_t { blocking, coroutine };
 struct wakeup {};
 
 /// What a rank's actor, or the progress actor, receives for it.
-using mail = std::variant<order, owned_packet, device_news, wakeup>;
+using mail = std::variant<order, owned_packet, tally_message, device_news, wakeup>;
 
 /// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
 /// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
@@ -30,14 +32,14 @@ public:
   static constexpr std::uint64_t idle = 0;
   static constexpr std::uint64_t ended = ~std::uint64_t{0};
 
-  engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires);
+  engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires,
+         std::shared_ptr<device_state> device, std::unique_ptr<device_calls> gpu_calls);
 
   int rank() const { return rank_; }
   job_context& job() const { return *job_; }
-  const std::shared_ptr<device_state>& device() const { return calls_.lane().device(); }
+  const std::shared_ptr<device_state>& device() const { return device_; }
 
-  /// For the job, once nothing else runs.
-  const device_call_order& lane() const { return calls_.lane(); }
+  device_calls& gpu_calls() const { return *gpu_calls_; }
 
   /// For the body.
   body_kind kind() const { return kind_; }
@@ -45,6 +47,13 @@ public:
   // For the body. Calls are checked and signed, and stay in place until they are over.
 
   void begin_body(body_kind kind);
+
+  /// The rank becomes, or stops being, a member of the communicator of `queue`.
+  void join(collective_queue& queue);
+  void leave(collective_queue& queue);
+
+  /// The members that a complete `shrink` has kept.
+  std::vector<int> survivors_of(communicator_id shrink_communicator);
 
   /// Waits out calls that the body left behind, and tells the supervisor.
   void end_body(const std::exception_ptr& thrown);
@@ -70,11 +79,11 @@ public:
   /// Ends a request that it has not, which fails the rank. Returns when the calls are over.
   void drop(call_list calls, bool is_unwinding);
 
-  /// Runs `work(call_book&)` under the lock.
+  /// Runs `work()` under the lock.
   template <class Work>
-  void with_calls(Work work) {
+  void with_lock(Work work) {
     hold held{*this};
-    work(calls_);
+    work();
   }
 
   /// When the rank's latest long phase ends, or ended.
@@ -139,6 +148,8 @@ private:
 
   void read_mail();
   void obey(const order& next);
+  void accept(device_news arrived);
+  void apply(const ruling& decision);
   position current_position(std::size_t history_length);
   bool is_polling(clock::time_point now) const;
 
@@ -146,6 +157,11 @@ private:
   std::shared_ptr<job_context> job_;
   doorbell& bell_;
   engine_lock lock_;
+  std::unique_ptr<transport> transport_;
+  std::shared_ptr<device_state> device_;
+  std::unique_ptr<device_calls> gpu_calls_;
+  communicator_table communicators_;
+  rank_verdicts verdicts_;
   pending_calls calls_;
   buffer_claims claims_;
   backoff patience_;

@@ -52,9 +52,11 @@ void engine::read_mail() {
   }
   for (mail& item : items) {
     if (auto* arrived = std::get_if<owned_packet>(&item))
-      calls_.accept(std::move(*arrived));
+      transport_->accept(std::move(*arrived));
+    else if (auto* round = std::get_if<tally_message>(&item))
+      transport_->accept(std::move(*round));
     else if (auto* from_device = std::get_if<device_news>(&item))
-      calls_.accept(std::move(*from_device));
+      accept(std::move(*from_device));
     else if (const auto* next = std::get_if<order>(&item))
       obey(*next);
   }
@@ -63,10 +65,10 @@ void engine::read_mail() {
 void engine::obey(const order& next) {
   answer reply{.rank = rank_, .round = next.round};
   if (next.what == order::rule) {
-    calls_.apply(next.decision);
+    apply(next.decision);
     // A failure in a call has been judged with that call. Any other is cleared by its waiter.
     if (next.decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
-      calls_.clear_failure();
+      verdicts_.clear_failure();
   } else {
     if (next.what == order::freeze)
       calls_.freeze();
@@ -75,8 +77,36 @@ void engine::obey(const order& next) {
   job_->tell_supervisor(std::move(reply));
 }
 
+// A rank that loses its GPU work to a peer's verdict is affected by it, and not to blame again.
+void engine::accept(device_news arrived) {
+  if (auto* from_peer = std::get_if<gpu_message>(&arrived)) {
+    const auto* aborting = std::get_if<gpu_message::aborting>(&from_peer->content);
+    if (aborting != nullptr && verdicts_.has_recovered_from(verdict::in(aborting->verdict)))
+      return;
+    bool was_stopped = gpu_calls_->stopped_by() != nullptr;
+    gpu_calls_->deliver(std::move(*from_peer));
+    if (!was_stopped)
+      verdicts_.set_verdict(gpu_calls_->stopped_by());
+  } else if (!gpu_calls_->stopped_by()) {
+    verdicts_.fail(std::get<failure>(std::move(arrived)));
+  }
+}
+
+void engine::apply(const ruling& decision) {
+  if (decision.shrunk)
+    calls_.complete_shrink(*decision.shrunk);
+  verdicts_.record(decision);
+  if ((decision.is_affected || !decision.broken.empty()) &&
+      !verdicts_.has_recovered_from(decision.outcome))
+    gpu_calls_->abort(decision.outcome);
+  calls_.abort(decision.aborted);
+  calls_.thaw();
+}
+
 position engine::current_position(std::size_t history_length) {
-  position where = calls_.describe(history_length);
+  position where{.memberships = communicators_.memberships()};
+  verdicts_.describe(where);
+  calls_.describe(where, history_length);
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
   where.body = bodies_;
@@ -99,11 +129,11 @@ position engine::current_position(std::size_t history_length) {
     }
   } else if (is_polling(now)) {
     where.state = activity::polling;
-    for (const pending_call* each : calls_.posted_calls())
+    for (const pending_call* each : calls_.posted())
       if (now - each->tested_at <= longest_polling_pause)
         where.awaited.push_back({each->serial});
   }
-  calls_.lane().amend(where);
+  gpu_calls_->amend(where);
   return where;
 }
 

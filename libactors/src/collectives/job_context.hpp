@@ -1,10 +1,11 @@
 #pragma once
 
 #include "collectives/observer.hpp"
-#include "gpu/device_queue.hpp"
+#include "device/device_state.hpp"
 #include "protocol/placement.hpp"
 #include "supervision/messages.hpp"
 #include "transport/doorbell.hpp"
+#include "transport/gpu_message.hpp"
 #include "transport/shared_registry.hpp"
 
 #include <functional>

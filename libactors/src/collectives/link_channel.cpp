@@ -1,7 +1,6 @@
 #include "collectives/link_channel.hpp"
 
 #include "reduce/reducer.hpp"
-#include "transport/shared/board.hpp"
 #include "transport/slices.hpp"
 #include "transport/tuning.hpp"
 
@@ -15,7 +14,7 @@ link_channel::link_channel(links& wires, std::shared_ptr<const communicator_info
 void link_channel::begin(const call& made) {
   call_ = &made;
   is_planned_ = false;
-  stage_ = board_ && flat_board::rides(made, layout_.size, tuning::segment_payload(layout_.size))
+  stage_ = board_ && rides(made, layout_.size, tuning::segment_payload(layout_.size))
                ? stage::riding
                : stage::agreeing;
   if (stage_ == stage::riding) {

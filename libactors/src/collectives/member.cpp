@@ -9,11 +9,11 @@ namespace actors::detail {
 member::member(std::shared_ptr<engine> owner, std::shared_ptr<const communicator_info> info,
                int rank)
     : engine_(std::move(owner)), device_(*engine_->device()), queue_(std::move(info), rank) {
-  engine_->with_calls([&](pending_calls& calls) { calls.join(queue_); });
+  engine_->join(queue_);
 }
 
 member::~member() {
-  engine_->with_calls([&](pending_calls& calls) { calls.leave(queue_); });
+  engine_->leave(queue_);
 }
 
 member& member::of(const communicator& handle) {
@@ -25,7 +25,7 @@ member& member::of(const communicator& handle) {
 void member::prepare(call& made) const {
   check_call(made, queue_.rank(), queue_.size());
   if (made.args.in_on_device || made.args.out_on_device || device_.has_gpu()) [[unlikely]]
-    check_memory(made, queue_.rank(), device_);
+    engine_->gpu_calls().check_memory(made, queue_.rank());
   if (is_transfer(made.args.what) && made.args.peer != no_rank)
     made.args.peer = info().ranks[made.args.peer];
   sign(made, queue_.rank(), engine_->job().sites);

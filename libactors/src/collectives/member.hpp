@@ -29,9 +29,6 @@ public:
   /// The same for shrinks. They are counted apart, since a verdict can cut a split short for some.
   std::uint64_t shrinks = 0;
 
-  /// Whether NCCL has been found to load.
-  bool has_nccl = false;
-
   /// Room for the parts of a blocking group of sends and receives.
   std::vector<pending_call> spare_calls;
 

@@ -10,7 +10,7 @@
 namespace actors::detail {
 
 class collective_queue;
-struct device_call;
+class device_request;
 
 using clock = std::chrono::steady_clock;
 
@@ -76,7 +76,7 @@ struct pending_call {
   /// The next collective on its communicator.
   pending_call* next = nullptr;
   /// Both are set for a call on device memory.
-  device_call* device = nullptr;
+  device_request* device = nullptr;
   const call* host_announcement = nullptr;
   transfer_progress transfer;
   std::shared_ptr<const verdict> aborted_by;

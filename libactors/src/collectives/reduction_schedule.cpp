@@ -66,8 +66,7 @@ reduction_planner::parts reduction_planner::divided(slice run, std::size_t owner
   std::size_t element = made_.args.type->size;
   parts owned(members);
   for (std::size_t place = 0; place < owners; ++place) {
-    slice elements = slice_of(run.size() / element, {place, owners},
-                              std::max<std::size_t>(1, tuning::cache_line / element));
+    slice elements = element_slice(made_, run.size() / element, {place, owners});
     owned[place] = {run.begin + elements.begin * element, run.begin + elements.end * element};
   }
   return owned;

@@ -14,7 +14,7 @@ request_state::request_state(std::shared_ptr<member> on, std::span<const call_ar
     member_->prepare(made);
   }
   if (std::ranges::any_of(calls_, [](const pending_call& each) { return each.made.on_device; }))
-    device_ = prepare_device_call(*member_, calls_, op_stage::finished);
+    device_ = owner().gpu_calls().prepare(calls_, device_goal::finished);
   owner().start(calls_);
 }
 
@@ -49,7 +49,7 @@ void request_state::finish() {
 
 void request_state::settle_for_launch() {
   if (device_ && owner().kind() == body_kind::blocking)
-    owner().with_calls([&](pending_calls& /*calls*/) { device_->goal = op_stage::launched; });
+    owner().with_lock([&] { device_->settle_for_launch(); });
 }
 
 void request_state::hold_back(stream_handle stream) {

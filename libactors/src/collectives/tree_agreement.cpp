@@ -8,7 +8,7 @@
 
 namespace actors::detail {
 
-// Within a host, tallies go up a binomial tree to its first member. Those members vote among
+// Within a host, tallies go up a binomial tree to its first member. Those members agree among
 // themselves, and the tally comes back down the trees. So only one rank of a host uses the network,
 // and none sends more than about log(members) packets, whatever the calls are.
 tree_agreement::tree_agreement(links& wires, const communicator_info& info,
@@ -20,39 +20,39 @@ tree_agreement::tree_agreement(links& wires, const communicator_info& info,
   }
   const std::vector<int>& near = layout.hosts[layout.own_host];
   auto place = static_cast<std::size_t>(std::ranges::find(near, layout.rank) - near.begin());
-  std::vector<vote> down;
+  std::vector<step> down;
   for (std::size_t bit = 1; (place & bit) == 0 && place + bit < near.size(); bit *= 2) {
-    votes_.push_back({vote::merge, near[place + bit]});
-    down.push_back({vote::send, near[place + bit]});
+    steps_.push_back({step::merge, near[place + bit]});
+    down.push_back({step::send, near[place + bit]});
   }
   if (int parent = near[place & (place - 1)]; place != 0)
-    votes_.insert(votes_.end(), {{vote::send, parent}, {vote::adopt, parent}});
+    steps_.insert(steps_.end(), {{step::send, parent}, {step::adopt, parent}});
   else
     plan_doubling(static_cast<int>(layout.own_host), static_cast<int>(layout.hosts.size()),
                   [&](int host) { return layout.hosts[host].front(); });
-  votes_.insert(votes_.end(), down.rbegin(), down.rend());
+  steps_.insert(steps_.end(), down.rbegin(), down.rend());
 }
 
-// Recursive doubling: in round k a voter swaps tallies with the one whose number differs in bit k.
-// Voters beyond the largest power of two hand their tally to a partner first and adopt its tally
+// Recursive doubling: in round k a member swaps tallies with the one whose number differs in bit k.
+// Members beyond the largest power of two hand their tally to a partner first and adopt its tally
 // at the end. Every tally is counted once.
 template <class MemberAt>
 void tree_agreement::plan_doubling(int own, int count, MemberAt member_at) {
   auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(count)));
-  auto add = [&](vote::action what, int voter) { votes_.push_back({what, member_at(voter)}); };
+  auto add = [&](step::action what, int partner) { steps_.push_back({what, member_at(partner)}); };
   if (own >= core) {
-    add(vote::send, own - core);
-    add(vote::adopt, own - core);
+    add(step::send, own - core);
+    add(step::adopt, own - core);
     return;
   }
   if (own + core < count)
-    add(vote::merge, own + core);
+    add(step::merge, own + core);
   for (int bit = 1; bit < core; bit *= 2) {
-    add(vote::send, own ^ bit);
-    add(vote::merge, own ^ bit);
+    add(step::send, own ^ bit);
+    add(step::merge, own ^ bit);
   }
   if (own + core < count)
-    add(vote::send, own + core);
+    add(step::send, own + core);
 }
 
 tree_agreement::load tree_agreement::load_for(const call& made) const {
@@ -72,16 +72,16 @@ tree_agreement::load tree_agreement::load_for(const call& made) const {
 
 void tree_agreement::begin(const call& made) {
   call_ = &made;
-  tally_ = {made.fingerprint, made.fingerprint, made.balance};
-  votes_done_ = 0;
-  last_arrival_ = layout_.rank;
+  tally_ = {made.fingerprint, made.fingerprint, made.balance, layout_.rank};
+  steps_done_ = 0;
+
   load_ = load_for(made);
   inline_payload_.clear();
   std::span<const std::byte> in = made.args.in;
   if (load_ == load::total) {
     append_bytes(inline_payload_, in);
   } else if (load_ == load::inputs && !in.empty()) {
-    tag head{static_cast<std::uint64_t>(layout_.rank), in.size()};
+    input_head head{static_cast<std::uint64_t>(layout_.rank), in.size()};
     inline_payload_.resize(head.entry_bytes());
     std::memcpy(inline_payload_.data(), &head, sizeof head);
     copy_bytes(inline_payload_.data() + sizeof head, in.data(), in.size());
@@ -89,43 +89,35 @@ void tree_agreement::begin(const call& made) {
 }
 
 step_result tree_agreement::advance() {
-  std::size_t before = votes_done_;
-  while (votes_done_ < votes_.size() && try_vote(votes_[votes_done_]))
-    ++votes_done_;
-  if (votes_done_ < votes_.size())
-    return votes_done_ > before ? step_result::moved : step_result::blocked;
+  std::size_t before = steps_done_;
+  while (steps_done_ < steps_.size() && try_step(steps_[steps_done_]))
+    ++steps_done_;
+  if (steps_done_ < steps_.size())
+    return steps_done_ > before ? step_result::moved : step_result::blocked;
   bool is_agreed = tally_.lowest_fingerprint == tally_.highest_fingerprint && tally_.balance == 0;
   return is_agreed ? step_result::complete : step_result::disagreed;
 }
 
-bool tree_agreement::try_vote(const vote& next) {
+bool tree_agreement::try_step(const step& next) {
   route peer{info_.ranks[next.member], info_.id};
-  if (next.what == vote::send)
-    return links_.try_send(peer,
-                           {.kind = packet_kind::ballot,
-                            .tag = last_arrival_,
-                            .serial = tally_.lowest_fingerprint,
-                            .fingerprint = tally_.highest_fingerprint,
-                            .bytes = tally_.balance},
-                           inline_payload_);
+  if (next.what == step::send)
+    return links_.try_send_tally(peer, tally_, inline_payload_);
 
-  std::optional<packet_view> arrived = links_.peek(peer);
-  bool was_awaited = std::exchange(is_awaiting_ballot_, !arrived);
-  if (!arrived)
+  std::optional<tally> theirs = links_.try_receive_tally(peer, their_payload_);
+  bool was_awaited = std::exchange(is_awaiting_tally_, !theirs);
+  if (!theirs)
     return false;
-  if (was_awaited)
-    last_arrival_ = arrived->head.tag;
-  ballot theirs{arrived->head.serial, arrived->head.fingerprint, arrived->head.bytes};
-  if (next.what == vote::adopt) {
-    tally_ = theirs;
-    assign_bytes(inline_payload_, arrived->payload);
+  std::int64_t last_arrival = was_awaited ? theirs->last_arrival : tally_.last_arrival;
+  if (next.what == step::adopt) {
+    tally_ = *theirs;
+    inline_payload_.swap(their_payload_);
   } else {
-    tally_ = {std::min(tally_.lowest_fingerprint, theirs.lowest_fingerprint),
-              std::max(tally_.highest_fingerprint, theirs.highest_fingerprint),
-              tally_.balance + theirs.balance};
-    merge_payload(arrived->payload, next.member);
+    tally_ = {std::min(tally_.lowest_fingerprint, theirs->lowest_fingerprint),
+              std::max(tally_.highest_fingerprint, theirs->highest_fingerprint),
+              tally_.balance + theirs->balance};
+    merge_payload(their_payload_, next.member);
   }
-  links_.pop(peer);
+  tally_.last_arrival = last_arrival;
   return true;
 }
 
@@ -154,7 +146,7 @@ void tree_agreement::deliver() {
   }
   inputs_.resize(static_cast<std::size_t>(layout_.size));
   for (std::size_t at = 0; at < inline_payload_.size();) {
-    auto head = load_element<tag>(&inline_payload_[at]);
+    auto head = load_element<input_head>(&inline_payload_[at]);
     inputs_[head.member].in = &inline_payload_[at + sizeof head];
     at += head.entry_bytes();
   }

@@ -2,8 +2,8 @@
 
 #include "collectives/link_layout.hpp"
 #include "transport/channel.hpp"
+#include "transport/direct.hpp"
 #include "transport/links.hpp"
-#include "transport/shared/direct.hpp"
 
 namespace actors::detail {
 
@@ -21,7 +21,7 @@ public:
 
   /// Of an agreed call: the member that the latest awaited tally names, or else this one. A tally
   /// names whom its sender would, so no clocks are compared.
-  int last_arrival() const { return last_arrival_; }
+  int last_arrival() const { return static_cast<int>(tally_.last_arrival); }
 
   /// Whether the tallies carry all that the call needs.
   bool has_carried() const { return load_ != load::nothing; }
@@ -32,30 +32,23 @@ public:
 private:
   enum class load : std::uint8_t {
     nothing,
-    /// Each input, after a `tag`.
+    /// Each input, after a `input_head`.
     inputs,
     /// The total of the inputs.
     total,
   };
 
-  struct alignas(16) tag {
+  struct alignas(16) input_head {
     std::uint64_t member;
     std::uint64_t bytes;
 
-    /// The tag and its input, padded so that the next tag is aligned.
+    /// The input_head and its input, padded so that the next input_head is aligned.
     std::size_t entry_bytes() const {
-      return (bytes + 2 * sizeof(tag) - 1) / sizeof(tag) * sizeof(tag);
+      return (bytes + 2 * sizeof(input_head) - 1) / sizeof(input_head) * sizeof(input_head);
     }
   };
 
-  /// What some members' calls have in common.
-  struct ballot {
-    std::uint64_t lowest_fingerprint;
-    std::uint64_t highest_fingerprint;
-    std::uint64_t balance;
-  };
-
-  struct vote {
+  struct step {
     enum action : std::uint8_t { send, merge, adopt };
 
     action what;
@@ -65,21 +58,22 @@ private:
   template <class MemberAt>
   void plan_doubling(int own, int count, MemberAt member_at);
   load load_for(const call& made) const;
-  bool try_vote(const vote& next);
+  bool try_step(const step& next);
   void merge_payload(std::span<const std::byte> theirs, int from);
 
   links& links_;
   const communicator_info& info_;
   const link_layout& layout_;
-  std::vector<vote> votes_;
+  std::vector<step> steps_;
 
   const call* call_ = nullptr;
-  ballot tally_{};
-  std::size_t votes_done_ = 0;
-  bool is_awaiting_ballot_ = false;
-  int last_arrival_ = 0;
+  tally tally_;
+  std::size_t steps_done_ = 0;
+  bool is_awaiting_tally_ = false;
+
   load load_ = load::nothing;
   std::vector<std::byte> inline_payload_;
+  std::vector<std::byte> their_payload_;
   std::vector<peer_buffers> inputs_;
 };
 

@@ -5,6 +5,7 @@
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <filesystem>
 #include <mutex>
@@ -13,15 +14,8 @@ namespace actors::detail {
 
 namespace {
 
-/// `printable` leaves only these two characters that a JSON string cannot hold.
 std::string json_string(std::string_view text) {
-  std::string escaped = "\"";
-  for (char letter : printable(text)) {
-    if (letter == '"' || letter == '\\')
-      escaped += '\\';
-    escaped += letter;
-  }
-  return escaped + "\"";
+  return nlohmann::json(printable(text)).dump();
 }
 
 /// Process 0 writes the file that was asked for, and process 3 one such as `trace.3.json`.

@@ -2,7 +2,7 @@
 
 #include "actors/detail/buffer_parcels.hpp"
 #include "collectives/call_rules.hpp"
-#include "collectives/member.hpp"
+#include "collectives/collective_queue.hpp"
 #include "device/buffer_access.hpp"
 
 #include <fmt/format.h>
@@ -107,7 +107,7 @@ void add_part(device_call& whole, pending_call& part) {
 
 } // namespace
 
-void check_memory(call& made, int rank, device_state& device) {
+void check_placement(call& made, int rank, device_state& device) {
   const call_args& args = made.args;
   if (is_transfer(args.what) && args.peer == no_rank)
     return;
@@ -133,9 +133,9 @@ void check_memory(call& made, int rank, device_state& device) {
 
 // NCCL matches a pair's transfers by position, so both ends list them in the order in which the
 // other end posted them. That is one order if each end posts those of a group by tag.
-std::unique_ptr<device_call> prepare_device_call(member& self, call_list calls, op_stage goal) {
-  if (!self.has_nccl)
-    self.has_nccl = nccl_version() > 0;
+std::unique_ptr<device_call> prepare_device_call(device_state& device, call_list calls,
+                                                 op_stage goal) {
+  const collective_queue& queue = *calls.front().queue;
   if (calls.size() > 1)
     std::ranges::stable_sort(calls, {},
                              [](const pending_call& each) { return each.made.args.tag; });
@@ -143,8 +143,8 @@ std::unique_ptr<device_call> prepare_device_call(member& self, call_list calls, 
   whole->goal = goal;
   whole->host_announcements.reserve(calls.size());
   nccl_op& job = *whole->job;
-  job.members = {self.queue().info(), &self.info().ranks};
-  job.rank = self.queue().rank();
+  job.members = {queue.info(), &queue.info()->ranks};
+  job.rank = queue.rank();
   const call& first = calls.front().made;
   job.name = call_name(first.args.what, first.args.shape);
   if (!first.label.empty())
@@ -156,9 +156,9 @@ std::unique_ptr<device_call> prepare_device_call(member& self, call_list calls, 
     std::ranges::sort(whole->streams);
     whole->streams.erase(std::unique(whole->streams.begin(), whole->streams.end()),
                          whole->streams.end());
-    prepare(job, *self.owner()->device(), whole->streams);
+    prepare(job, device, whole->streams);
     if (job.what == operation::exchange)
-      whole->parcel_stream = self.owner()->device()->stream(0);
+      whole->parcel_stream = device.stream(0);
   } catch (const usage_error& problem) {
     refuse(first, problem.what());
   }

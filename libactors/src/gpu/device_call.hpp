@@ -1,17 +1,24 @@
 #pragma once
 
-#include "collectives/pending_call.hpp"
+#include "collectives/device_calls.hpp"
 #include "gpu/nccl_op.hpp"
 
 #include <vector>
 
 namespace actors::detail {
 
-class member;
-
 /// The calls of one request that are on device memory. The ranks agree on a host announcement for
 /// each, which has its fingerprint and no payload; then they go to NCCL together, as one job.
-struct device_call {
+struct device_call final : device_request {
+  /// The one that a call on device memory is part of.
+  static device_call& of(const pending_call& part) {
+    return static_cast<device_call&>(*part.device);
+  }
+
+  std::span<const stream_handle> buffer_streams() const override { return streams; }
+  void settle_for_launch() override { goal = op_stage::launched; }
+  void conclude(std::span<const stream_handle> followers) override;
+
   std::shared_ptr<nccl_op> job = std::make_shared<nccl_op>();
   std::vector<pending_call*> parts;
   std::vector<call> host_announcements;
@@ -32,18 +39,11 @@ struct device_call {
   std::shared_ptr<nccl_op> early;
   /// Why one of the parts will never be agreed.
   std::shared_ptr<const verdict> aborted_by;
-
-  /// Hands over what an exchange received, and makes later work on each of `followers` see the
-  /// result. It does nothing unless the calls are complete.
-  void conclude(std::span<const stream_handle> followers);
 };
 
-/// Sets `on_device` in a call that has passed `check_call`, and checks that its buffers are where
-/// it says they are. Throws `usage_error`.
-void check_memory(call& made, int rank, device_state& device);
-
-/// Readies those of `calls` that are on device memory, which may reorder them. Throws
-/// `usage_error`, and `device_error` if there is no NCCL.
-std::unique_ptr<device_call> prepare_device_call(member& self, call_list calls, op_stage goal);
+/// As `device_calls::check_memory` and `device_calls::prepare`.
+void check_placement(call& made, int rank, device_state& device);
+std::unique_ptr<device_call> prepare_device_call(device_state& device, call_list calls,
+                                                 op_stage goal);
 
 } // namespace actors::detail

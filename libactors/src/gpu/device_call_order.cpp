@@ -20,9 +20,16 @@ bool share_a_sequence(const pending_call& a, const pending_call& b) {
 
 } // namespace
 
-device_call_order::device_call_order(int rank, job_context& job)
-    : rank_(rank), job_(job),
-      device_(std::make_shared<device_state>(job.devices, job.where.place_of(rank))) {}
+void device_call_order::check_memory(call& made, int rank) {
+  check_placement(made, rank, *device_);
+}
+
+std::unique_ptr<device_request> device_call_order::prepare(call_list calls, device_goal goal) {
+  if (!has_nccl_)
+    has_nccl_ = nccl_version() > 0;
+  return prepare_device_call(
+      *device_, calls, goal == device_goal::launched ? op_stage::launched : op_stage::finished);
+}
 
 // The parts of a group are announced together. A communicator announces its collectives one at a
 // time, so those need not wait here for each other.
@@ -70,7 +77,7 @@ pending_call* device_call_order::release() {
 void device_call_order::on_agreed(pending_call& part) {
   std::erase(announced_, &part);
   agreed_.push_back(&part);
-  device_call& whole = *part.device;
+  device_call& whole = device_call::of(part);
   if (!whole.transfers.empty()) {
     auto index = std::ranges::find(whole.parts, &part) - whole.parts.begin();
     whole.job->transfers.emplace_back(whole.transfers[index]).order = part.partner;
@@ -86,7 +93,7 @@ void device_call_order::on_agreed(pending_call& part) {
 // A peer whose call is not in a group may wait for it before it makes the call that the rest of the
 // group needs. Sending all that is matched so far keeps the jobs in the order of agreement,
 // provided that no announcement is unread which came before one that has been read.
-void device_call_order::send_ahead() {
+void device_call_order::on_idle() {
   device_call* whole = std::exchange(awaited_group_, nullptr);
   if (whole == nullptr)
     return;
@@ -105,7 +112,7 @@ void device_call_order::send_ahead() {
 void device_call_order::on_aborted(pending_call& part,
                                    const std::shared_ptr<const verdict>& cause) {
   calls_ -= std::erase(announced_, &part);
-  part.device->aborted_by = cause;
+  device_call::of(part).aborted_by = cause;
   if (awaited_group_ == part.device)
     awaited_group_ = nullptr;
 }
@@ -113,7 +120,7 @@ void device_call_order::on_aborted(pending_call& part,
 pending_call* device_call_order::take_ended() {
   for (auto next = agreed_.begin(); next != agreed_.end(); ++next) {
     pending_call* part = *next;
-    device_call& whole = *part->device;
+    device_call& whole = device_call::of(*part);
     op_stage stage = whole.job->reached();
     if (stage == op_stage::abandoned && !whole.aborted_by)
       whole.aborted_by = verdict::in(whole.job->verdict);
@@ -191,6 +198,10 @@ void device_call_order::end_shrink(const std::shared_ptr<const verdict>& recover
     deliver(std::move(each));
 }
 
+std::shared_ptr<void> device_call_order::take_retired() {
+  return std::make_shared<decltype(retired_)>(std::move(retired_));
+}
+
 void device_call_order::abort(const std::shared_ptr<const verdict>& cause) {
   if (aborted_by_)
     return;
@@ -204,6 +215,23 @@ void device_call_order::abort(const std::shared_ptr<const verdict>& cause) {
 
 std::shared_ptr<const verdict> device_call_order::stopped_by() const {
   return queue_ ? verdict::in(queue_->verdict()) : aborted_by_;
+}
+
+// NCCL ends cleanly only if all ranks take part, and no actor is left to carry word of an abort.
+void device_call_order::close_together(std::span<device_call_order* const> all) {
+  std::exception_ptr verdict;
+  for (const device_call_order* each : all)
+    if (each->queue_ && !verdict)
+      verdict = each->queue_->verdict();
+  for (device_call_order* each : all) {
+    if (each->queue_ && verdict)
+      each->queue_->abort(verdict);
+    if (each->queue_)
+      each->queue_->close();
+  }
+  for (device_call_order* each : all)
+    if (each->queue_)
+      each->queue_->join();
 }
 
 } // namespace actors::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/gpu_message.hpp"
+#include "gpu/nccl_handshake.hpp"
 #include "gpu/nccl_op.hpp"
 
 #include <algorithm>

@@ -86,32 +86,12 @@ void job::receive(int process, connection_event event) {
 
 job::~job() {
   runners_.clear();
-  close_device_queues();
+  is_ending_ = true;
+  device_call_order::close_together(gpu_calls_);
   for (const std::shared_ptr<observer>& each : context_->observers)
     each->close();
   if (summary_ && liaison_.has_gathered_summaries())
     settings_.log(log_level::info, summary_->text());
-}
-
-// NCCL ends cleanly only if all ranks take part, and the courier no longer carries word of an
-// abort.
-void job::close_device_queues() {
-  is_ending_ = true;
-  std::vector<device_queue*> queues;
-  std::exception_ptr verdict;
-  for (const std::shared_ptr<engine>& each : engines_) {
-    if (device_queue* queue = each->lane().queue()) {
-      queues.push_back(queue);
-      verdict = verdict ? verdict : queue->verdict();
-    }
-  }
-  for (device_queue* queue : queues) {
-    if (verdict)
-      queue->abort(verdict);
-    queue->close();
-  }
-  for (device_queue* queue : queues)
-    queue->join();
 }
 
 std::shared_ptr<job_context> job::make_context() {
@@ -166,7 +146,9 @@ std::vector<std::shared_ptr<engine>> job::make_engines() {
   if (peers_.memory)
     segment_ =
         std::make_shared<host_segment>(std::exchange(peers_.memory, {}), where, context_->bells);
-  auto packet_sender = [this](int to, owned_packet item) { send(to, std::move(item)); };
+  auto packet_sender = [this](int to, mailbox_message item) {
+    std::visit([&](auto& each) { send(to, std::move(each)); }, item);
+  };
   std::vector<std::shared_ptr<engine>> engines;
   for (int rank : where.ranks_of(where.self())) {
     std::unique_ptr<transport> wires;
@@ -177,7 +159,11 @@ std::vector<std::shared_ptr<engine>> job::make_engines() {
           rank, routes{where, context_->bells, memory, segment_, peers_.fabric, packet_sender});
     else
       wires = std::make_unique<shared_transport>(rank, memory, context_->bells);
-    engines.push_back(std::make_shared<engine>(rank, context_, std::move(wires)));
+    auto device = std::make_shared<device_state>(context_->devices, where.place_of(rank));
+    auto gpu_calls = std::make_unique<device_call_order>(rank, *context_, device);
+    gpu_calls_.push_back(gpu_calls.get());
+    engines.push_back(
+        std::make_shared<engine>(rank, context_, std::move(wires), device, std::move(gpu_calls)));
   }
   return engines;
 }

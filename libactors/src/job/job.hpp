@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/device_call_order.hpp"
 #include "job/local_rank.hpp"
 #include "supervision/supervisor.hpp"
 
@@ -57,7 +58,7 @@ private:
   int index_of(int rank) const { return rank - peers_.where.own().first_rank; }
   void send(int rank, mail item);
   void receive(int process, connection_event event);
-  void close_device_queues();
+
   void count_as_running(int change) const;
   bool has_own_cores() const;
   std::shared_ptr<job_context> make_context();
@@ -70,6 +71,7 @@ private:
   std::shared_ptr<wait_summary> summary_;
   std::shared_ptr<job_context> context_;
   std::shared_ptr<host_segment> segment_;
+  std::vector<device_call_order*> gpu_calls_;
   std::vector<std::shared_ptr<engine>> engines_;
   std::vector<std::unique_ptr<local_rank>> runners_;
   watchdog watchdog_;

@@ -1,24 +1,15 @@
 #include "job/settings.hpp"
 
+#include "device/cores.hpp"
 #include "device/selection.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <mutex>
-#include <thread>
-
-#include <sched.h>
 
 namespace actors::detail {
 
 namespace {
-
-int usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-    return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
 
 log_sink guarded(log_sink sink) {
   return [sink = std::move(sink),
@@ -47,7 +38,7 @@ settings resolve(const options& given, launcher_rule launcher) {
   if (devices.device.kind() == device_kind::cuda)
     gpus = static_cast<int>(select_gpus(devices.device, survey_gpus()).size());
 
-  all.cores = usable_cores();
+  all.cores = static_cast<int>(allowed_cores().size());
   if (set.ticket)
     all.launch = launch_info_from(*set.ticket);
   else if (set.join.value_or(launcher == launcher_rule::joined))

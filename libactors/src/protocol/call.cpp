@@ -1,5 +1,8 @@
 #include "protocol/call.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <array>
 
 namespace actors::detail {
@@ -43,6 +46,10 @@ std::uint64_t balance_of(const call_args& args, int rank) {
 }
 
 } // namespace
+
+std::uint64_t hash_text(std::string_view text) {
+  return text.empty() ? 0 : XXH3_64bits(text.data(), text.size());
+}
 
 // Each term is a bijection of its field, so calls that differ in one field never share a
 // fingerprint, and the terms can be computed side by side.

@@ -79,9 +79,8 @@ void for_each_pair_count(const call_args& args, Gives gives, Takes takes) {
     takes(static_cast<int>(from), args.out_counts[from]);
 }
 
-inline std::uint64_t hash_text(std::string_view text) {
-  return text.empty() ? 0 : std::hash<std::string_view>{}(text);
-}
+/// The same on every host, whatever its standard library. It is 0 for no text.
+std::uint64_t hash_text(std::string_view text);
 
 /// Whether calls from different lines can agree.
 enum class site_rule : std::uint8_t { ignored, compared };

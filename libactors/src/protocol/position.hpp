@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/call_record.hpp"
+#include "protocol/failure.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -99,14 +100,6 @@ enum class activity : std::uint8_t {
   failed,
   /// Its process is dead or cut off. The supervisor gives this position in its place.
   lost,
-};
-
-/// Why a rank has failed.
-struct failure {
-  std::string message;
-  std::exception_ptr cause = nullptr;
-  /// An exception that is still on its way out of the body will give a better message.
-  bool is_provisional = false;
 };
 
 /// How a `shrink` has come out.

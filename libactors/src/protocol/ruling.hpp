@@ -15,7 +15,7 @@ struct ruling {
   /// Its calls that can never complete. No peer can touch their buffers, so it may leave them. Its
   /// other calls have been posted alike by all their parties, and complete as usual.
   std::vector<call_serial> aborted = {};
-  /// Whether it is a suspect or has a aborted call.
+  /// Whether it is a suspect or has an aborted call.
   bool is_affected = false;
   /// Completes its `shrink`.
   std::optional<shrink_result> shrunk = {};

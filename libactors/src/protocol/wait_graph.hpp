@@ -34,7 +34,7 @@ struct blocked_call {
 
 /// Who waits for whom in a snapshot, and who can still move.
 ///
-/// A call that all its parties have posted alike has no blocked call: it completes by itself,
+/// A call that all its parties have posted alike is not blocked: it completes by itself,
 /// whatever is still in flight. A rank is free if it runs, or if its wait needs only blocked calls
 /// that free ranks can close. Every other rank that has not ended is stuck for good.
 class wait_graph {

@@ -26,6 +26,11 @@ enum class step_result : std::uint8_t {
   disagreed,
 };
 
+/// Whether the inputs of a call among `members` can ride on announcements with `room` bytes each.
+inline bool rides(const call& made, int members, std::size_t room) {
+  return made.args.shape == extent::fixed && made.input_bytes(members) <= room;
+}
+
 /// One member's means of carrying out a communicator's collectives, one at a time and in order.
 ///
 /// It announces the call, agrees on it, and only then touches buffers. Once a call is agreed, its

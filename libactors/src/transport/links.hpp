@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace actors::detail {
 
@@ -30,8 +31,8 @@ enum class packet_kind : std::uint8_t {
   release,
   /// Part of a payload.
   data,
-  /// A round of the agreement on a collective.
-  ballot,
+  /// A `tally`, followed by the inputs that ride on it.
+  tally,
 };
 
 struct envelope {
@@ -46,6 +47,16 @@ struct envelope {
   call_serial serial = 0;
   std::uint64_t fingerprint = 0;
   std::uint64_t bytes = 0;
+};
+
+/// What one member tells another in a round of the agreement on a collective: what the calls that
+/// it has heard of have in common. They agree if the range is one value and the balance is zero.
+struct tally {
+  std::uint64_t lowest_fingerprint = 0;
+  std::uint64_t highest_fingerprint = 0;
+  std::uint64_t balance = 0;
+  /// The member that the sender has had to wait for last, or else the sender.
+  std::int64_t last_arrival = 0;
 };
 
 /// A packet that has arrived. It is valid until it is popped.
@@ -90,6 +101,12 @@ public:
     return try_send(to, {}, parcels.bytes(index));
   }
 
+  /// Sends a round of an agreement with the inputs that ride on it, under the rule of `try_send`.
+  virtual bool try_send_tally(route to, const tally& so_far, std::span<const std::byte> inputs);
+
+  /// Takes the next such round, if it has come.
+  virtual std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs);
+
   virtual std::optional<packet_view> peek(route from) = 0;
   virtual void pop(route from) = 0;
 
@@ -102,6 +119,9 @@ public:
     }
     return arrived.has_value();
   }
+
+private:
+  std::vector<std::byte> tally_packet_;
 };
 
 } // namespace actors::detail

@@ -128,13 +128,18 @@ void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   if (begun != incomplete_.end() && packet.head.continues)
     append_bytes(begun->second.payload, packet.payload);
   else
-    accept({way, packet.head, copy_of(packet.payload)});
+    keep({way, packet.head, copy_of(packet.payload)});
   if (from.in.pop())
     ways_.bells[from.rank].ring();
   ways_.bells[rank_].ring();
 }
 
-void routed_transport::accept(owned_packet arrived) {
+// Its tallies travel as packets, like all else.
+void routed_transport::accept(mailbox_message arrived) {
+  keep(std::get<owned_packet>(std::move(arrived)));
+}
+
+void routed_transport::keep(owned_packet arrived) {
   bool continues = arrived.head.continues;
   auto begun = incomplete_.find(arrived.from);
   if (begun == incomplete_.end() && !continues) {
@@ -174,7 +179,7 @@ bool routed_transport::collect_from_network(awaited_packet* awaited) {
   if (collected_.empty())
     return false;
   for (owned_packet& each : collected_)
-    accept(std::move(each));
+    keep(std::move(each));
   collected_.clear();
   ways_.bells[rank_].ring();
   return true;

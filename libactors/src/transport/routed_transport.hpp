@@ -41,7 +41,7 @@ public:
   std::unique_ptr<channel> open_board(const std::shared_ptr<const communicator_info>& info,
                                       int rank) override;
   void rest() override;
-  void accept(owned_packet arrived) override;
+  void accept(mailbox_message arrived) override;
 
 private:
   /// The rings with one rank of this host. All lanes share them.
@@ -62,6 +62,7 @@ private:
   }
 
   bool try_send_piece(route to, const envelope& head, std::span<const std::byte> payload);
+  void keep(owned_packet arrived);
   void set_aside(neighbour& from, const packet_view& packet);
   void relieve_full_rings();
   bool collect_from_network(awaited_packet* awaited = nullptr);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/call.hpp"
+#include "transport/tuning.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -31,6 +32,13 @@ inline slice slice_of(std::size_t total, share part, std::size_t grain = 1) {
     return std::min(total, (grains / part.of * index + grains % part.of * index / part.of) * grain);
   };
   return {edge(part.index), edge(part.index + 1)};
+}
+
+/// A share's part of `count` elements of a call, cut so that no two shares write one cache line.
+inline slice element_slice(const call& made, std::size_t count, share part) {
+  if (part.of == 1)
+    return {0, count};
+  return slice_of(count, part, std::max<std::size_t>(1, tuning::cache_line / made.args.type->size));
 }
 
 /// The bytes that member `rank` has in a buffer divided by `sizes`, or evenly if there are none.

@@ -4,6 +4,7 @@
 #include "transport/links.hpp"
 
 #include <memory>
+#include <variant>
 #include <vector>
 
 namespace actors::detail {
@@ -17,6 +18,15 @@ struct owned_packet {
   std::shared_ptr<void> parcel = {};
   const parcel_table* parcel_type = nullptr;
 };
+
+/// A round of an agreement that travels as a message to a rank's actor.
+struct tally_message {
+  route from;
+  tally so_far;
+  std::vector<std::byte> inputs = {};
+};
+
+using mailbox_message = std::variant<owned_packet, tally_message>;
 
 /// One rank's end of a transport. Only the holder of the rank's engine uses it.
 class transport : public links {
@@ -36,7 +46,7 @@ public:
   virtual void rest() {}
 
   /// Takes a message that the rank's actor received.
-  virtual void accept(owned_packet arrived) = 0;
+  virtual void accept(mailbox_message arrived) = 0;
 };
 
 } // namespace actors::detail

@@ -6,13 +6,14 @@ namespace actors::detail {
 
 bool mailbox_transport::try_send(route to, const envelope& head,
                                  std::span<const std::byte> payload) {
-  post_(to.peer, {{rank_, to.lane}, head, copy_of(payload)});
+  post_(to.peer, owned_packet{{rank_, to.lane}, head, copy_of(payload)});
   return true;
 }
 
 bool mailbox_transport::try_send_parcel(route to, const parcel_array& parcels, std::size_t index) {
   post_(to.peer,
-        {{rank_, to.lane}, {}, {}, parcels.table->take(parcels.first, index), parcels.table});
+        owned_packet{
+            {rank_, to.lane}, {}, {}, parcels.table->take(parcels.first, index), parcels.table});
   return true;
 }
 
@@ -31,9 +32,28 @@ void mailbox_transport::pop(route from) {
   unread_.erase(unread_.lower_bound(from));
 }
 
-void mailbox_transport::accept(owned_packet arrived) {
-  route from = arrived.from;
-  unread_.emplace(from, std::move(arrived));
+bool mailbox_transport::try_send_tally(route to, const tally& so_far,
+                                       std::span<const std::byte> inputs) {
+  post_(to.peer, tally_message{{rank_, to.lane}, so_far, copy_of(inputs)});
+  return true;
+}
+
+std::optional<tally> mailbox_transport::try_receive_tally(route from,
+                                                          std::vector<std::byte>& inputs) {
+  auto first = tallies_.lower_bound(from);
+  if (first == tallies_.end() || first->first != from)
+    return std::nullopt;
+  tally_message oldest = std::move(tallies_.extract(first).mapped());
+  inputs = std::move(oldest.inputs);
+  return oldest.so_far;
+}
+
+void mailbox_transport::accept(mailbox_message arrived) {
+  route from = std::visit([](const auto& each) { return each.from; }, arrived);
+  if (auto* packet = std::get_if<owned_packet>(&arrived))
+    unread_.emplace(from, std::move(*packet));
+  else
+    tallies_.emplace(from, std::get<tally_message>(std::move(arrived)));
 }
 
 } // namespace actors::detail

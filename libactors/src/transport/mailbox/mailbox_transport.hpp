@@ -13,7 +13,7 @@ namespace actors::detail {
 class mailbox_transport final : public transport {
 public:
   /// Sends a message to the actor of a world rank. Messages from one rank arrive in order.
-  using packet_sender = std::function<void(int to, owned_packet)>;
+  using packet_sender = std::function<void(int to, mailbox_message)>;
 
   mailbox_transport(int rank, packet_sender post) : rank_(rank), post_(std::move(post)) {}
 
@@ -22,6 +22,8 @@ public:
   std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
   bool try_send_parcel(route to, const parcel_array& parcels, std::size_t index) override;
+  bool try_send_tally(route to, const tally& so_far, std::span<const std::byte> inputs) override;
+  std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
 
@@ -30,7 +32,7 @@ public:
     return nullptr;
   }
 
-  void accept(owned_packet arrived) override;
+  void accept(mailbox_message arrived) override;
 
   bool has_unread() const { return !unread_.empty(); }
 
@@ -39,6 +41,7 @@ private:
   packet_sender post_;
   /// Messages with one route stay in the order of their arrival.
   std::multimap<route, owned_packet> unread_;
+  std::multimap<route, tally_message> tallies_;
 };
 
 } // namespace actors::detail

@@ -56,11 +56,6 @@ public:
   /// A board of rows that lie elsewhere.
   flat_board(const rows& cleared, std::size_t room) : room_(room), rows_(cleared) {}
 
-  /// Whether every member's input fits in `room`. It depends only on what is agreed.
-  static bool rides(const call& made, int members, std::size_t room) {
-    return made.args.shape == extent::fixed && made.input_bytes(members) <= room;
-  }
-
   std::size_t room() const { return room_; }
 
   slot& at(int member, std::uint64_t round) {

@@ -16,7 +16,7 @@ void flat_channel::begin(const call& made) {
   call_ = &made;
   stage_ = stage::agreeing;
   steps_done_ = 0;
-  rides_ = flat_board::rides(made, size_, board_->room());
+  rides_ = rides(made, size_, board_->room());
   std::byte* payload = board_->payload(rank_, round_ + 1);
   if (rides_) {
     copy_bytes(payload, made.args.in.data(), made.args.in.size());

@@ -2,9 +2,9 @@
 
 #include "protocol/position.hpp"
 #include "transport/channel.hpp"
+#include "transport/direct.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/shared/board.hpp"
-#include "transport/shared/direct.hpp"
 
 #include <exception>
 #include <memory>

@@ -41,7 +41,7 @@ public:
                                         int rank) override;
 
   /// Nobody writes messages to a rank on this transport.
-  void accept(owned_packet /*arrived*/) override {}
+  void accept(mailbox_message /*arrived*/) override {}
 
 private:
   struct ring_pair {

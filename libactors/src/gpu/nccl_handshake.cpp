@@ -1,4 +1,4 @@
-#include "gpu/gpu_message.hpp"
+#include "gpu/nccl_handshake.hpp"
 
 #include "protocol/text.hpp"
 

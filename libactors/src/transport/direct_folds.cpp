@@ -1,4 +1,4 @@
-#include "transport/shared/direct_folds.hpp"
+#include "transport/direct_folds.hpp"
 
 #include "transport/tuning.hpp"
 
@@ -54,12 +54,6 @@ void exclusive_scan_block(const reducer& op, const all_peer_buffers& all, std::s
 }
 
 } // namespace
-
-slice element_slice(const call& mine, std::size_t count, share part) {
-  if (part.of == 1)
-    return {0, count};
-  return slice_of(count, part, std::max<std::size_t>(1, tuning::cache_line / mine.args.type->size));
-}
 
 void fold_into_one(const call& mine, const all_peer_buffers& all, std::size_t offset,
                    std::byte* out, slice elements) {

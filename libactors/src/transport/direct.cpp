@@ -1,6 +1,6 @@
-#include "transport/shared/direct.hpp"
+#include "transport/direct.hpp"
 
-#include "transport/shared/direct_folds.hpp"
+#include "transport/direct_folds.hpp"
 #include "transport/tuning.hpp"
 
 #include <numeric>

@@ -5,12 +5,9 @@
 // all members before it is written to any, which makes calls in place safe.
 
 #include "reduce/reducer.hpp"
-#include "transport/shared/direct.hpp"
+#include "transport/direct.hpp"
 
 namespace actors::detail {
-
-/// A share's part of `count` elements, cut so that shares do not write to one cache line.
-slice element_slice(const call& mine, std::size_t count, share part);
 
 /// Folds `elements` of the inputs, counted from `offset` bytes into each, into the same of `out`.
 /// With no members it writes the identity.

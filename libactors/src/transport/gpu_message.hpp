@@ -41,14 +41,4 @@ struct gpu_message {
   std::variant<hello, welcome, aborting, noted, in_long_phase> content = noted{};
 };
 
-/// Checks the hellos of all members, given in their order, for what would make NCCL fail or hang.
-/// Returns their welcome, without an id.
-gpu_message::welcome welcome_for(const std::vector<gpu_message::hello>& hellos);
-
-/// What tells this host from others, as NCCL sees it.
-std::string host_identity();
-
-/// `2.28.9` for 22809.
-std::string nccl_version_text(int code);
-
 } // namespace actors::detail
