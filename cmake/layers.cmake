@@ -2,11 +2,16 @@
 # of libactors/src/NAME. Its sources include "NAME/file.hpp" through a folder that holds only a link
 # to that layer, so a layer that includes one which it is not built on does not compile.
 
-function(actors_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "ON" "SOURCES;LIBRARIES")
+function(actors_layer_view name result)
   set(view "${PROJECT_BINARY_DIR}/libactors/layers/${name}")
   file(MAKE_DIRECTORY "${view}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/libactors/src/${name}" "${view}/${name}" SYMBOLIC)
+  set(${result} "${view}" PARENT_SCOPE)
+endfunction()
+
+function(actors_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "ON" "SOURCES;LIBRARIES")
+  actors_layer_view(${name} view)
   list(TRANSFORM layer_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/libactors/src/${name}/")
 
   add_library(actors_${name} OBJECT ${layer_SOURCES})

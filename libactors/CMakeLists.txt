@@ -1,6 +1,6 @@
 include(layers)
 
-set(ACTORS_FIRST_TYPE_ID 20000 CACHE STRING "The first of the 16 type ids that libactors takes in CAF 1.x")
+set(ACTORS_FIRST_TYPE_ID 20000 CACHE STRING "The first of the 64 type ids that libactors takes in CAF 1.x")
 
 actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   call.cpp
@@ -66,6 +66,7 @@ actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
   ${ucx_sources}
   direct.cpp
   direct_folds.cpp
+  internal_failure.cpp
   links.cpp
   mailbox/mailbox_transport.cpp
   routed_transport.cpp
@@ -82,6 +83,7 @@ endif()
 
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
+  process_monitor.cpp
   straggler_watch.cpp
   supervisor.cpp
   wait_timer.cpp)
@@ -135,6 +137,8 @@ actors_add_layer(cluster ON gpu LIBRARIES Sodium::Sodium SOURCES
   control_plane.cpp
   join_check.cpp
   launcher.cpp
+  loss_diagnosis.cpp
+  peer_router.cpp
   rendezvous.cpp
   sockets.cpp)
 
@@ -147,8 +151,10 @@ actors_add_layer(job ON diagnostics SOURCES
   dispatcher.cpp
   group.cpp
   job.cpp
+  job_setup.cpp
   local_rank.cpp
   options.cpp
+  rank_task_queue.cpp
   run.cpp
   settings.cpp
   system_report.cpp
@@ -158,8 +164,6 @@ target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}
 foreach(layer supervision cluster diagnostics job)
   target_compile_options(actors_${layer} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endforeach()
-# The layers from here on still include each other.
-target_include_directories(actors_supervision PUBLIC src)
 
 actors_add_layer(patterns SOURCES
   chunk_streams.cpp
@@ -185,10 +189,13 @@ add_library(actors_caf OBJECT
   src/actors/caf_driver.cpp
   src/actors/client_errors.cpp
   src/actors/control_broker.cpp
+  src/actors/own_system.cpp
   src/actors/service.cpp)
 actors_library_defaults(actors_caf)
 set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
-target_compile_definitions(actors_caf PRIVATE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
+actors_layer_view(actors view)
+target_include_directories(actors_caf PUBLIC "${view}")
+target_compile_definitions(actors_caf PUBLIC ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
 target_link_libraries(actors_caf PRIVATE actors_job CAF::core CAF::io)
 
 get_property(layers GLOBAL PROPERTY actors_layers)

@@ -88,7 +88,7 @@ target_compile_options(test-service PRIVATE -O0 -Wno-deprecated-declarations)
 actors_add_test(partition SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(plain-threads LABELS threads
-  SOURCES support/thread_host.cpp
+  SOURCES support/thread_driver.cpp support/thread_broker.cpp
   LIBRARIES job_support collective_tests verdict_tests ${layers})
 
 add_subdirectory(cluster)

@@ -17,7 +17,7 @@
 namespace actors::detail {
 namespace {
 
-control_message busy_answer() {
+control_message busy_reply() {
   auto outcome = std::make_shared<verdict>(
       verdict{.suspects = {1},
               .disputes = {{.communicator = "world", .parties = {{{1}, stance::returned}}}}});
@@ -30,12 +30,12 @@ control_message busy_answer() {
       .since_phase = seconds{std::numeric_limits<double>::infinity()},
       .affected_by = outcome,
       .verdicts = {outcome}};
-  return rank_news{2, answer{1, 9, std::move(where)}};
+  return peer_message{position_reply{1, 9, std::move(where)}};
 }
 
 /// Two connections with their ends joined.
-struct joined_lines {
-  joined_lines(std::string_view callers_secret, std::string_view own_secret)
+struct joined_connections {
+  joined_connections(std::string_view callers_secret, std::string_view own_secret)
       : caller(connection::role::caller, key_from(callers_secret), theirs),
         called(connection::role::called, key_from(own_secret), ours) {}
 
@@ -54,16 +54,16 @@ struct joined_lines {
   connection called;
 };
 
-TEST_CASE("a position crosses a line whole, and its verdict stays one object") {
-  joined_lines both{"secret", "secret"};
-  control_message sent = busy_answer();
+TEST_CASE("a position crosses a connection whole, and its verdict stays one object") {
+  joined_connections both{"secret", "secret"};
+  control_message sent = busy_reply();
   both.caller.send(sent);
-  both.caller.send(status_reply{std::string(3'000'000, 'x')});
+  both.caller.send(peer_message{status_reply{std::string(3'000'000, 'x')}});
   both.caller.send(sent);
   std::vector<control_message> arrived = both.carry();
   REQUIRE(arrived.size() == 3);
   auto position_in = [&](std::size_t at) {
-    return std::get<answer>(std::get<rank_news>(arrived[at]).item).where;
+    return std::get<position_reply>(std::get<peer_message>(arrived[at])).where;
   };
   position where = position_in(0);
   CHECK(where.calls.at(0).call.label == "loss");
@@ -72,17 +72,17 @@ TEST_CASE("a position crosses a line whole, and its verdict stays one object") {
   CHECK(std::isinf(where.since_phase.count()));
   CHECK(where.affected_by->suspects == std::vector{1});
   CHECK(where.affected_by == position_in(2).verdicts.at(0));
-  CHECK(std::get<status_reply>(arrived[1]).text.size() == 3'000'000);
+  CHECK(std::get<status_reply>(std::get<peer_message>(arrived[1])).text.size() == 3'000'000);
 }
 
-TEST_CASE("a line refuses another secret, a replayed proof and an oversized frame") {
-  CHECK_THROWS_WITH(joined_lines("secret", "Secret").carry(), "it has another secret");
+TEST_CASE("a connection refuses another secret, a replayed proof and an oversized frame") {
+  CHECK_THROWS_WITH(joined_connections("secret", "Secret").carry(), "it has another secret");
 
-  joined_lines first{"secret", "secret"};
+  joined_connections first{"secret", "secret"};
   std::string recorded = first.caller.take_output();
   first.caller.receive(first.called.take_output());
   recorded += first.caller.take_output();
-  CHECK_THROWS_WITH(joined_lines("secret", "secret").called.receive(recorded),
+  CHECK_THROWS_WITH(joined_connections("secret", "secret").called.receive(recorded),
                     "it has another secret");
 
   first.called.receive(recorded);
@@ -92,7 +92,7 @@ TEST_CASE("a line refuses another secret, a replayed proof and an oversized fram
 
 /// Keeps what a connection table writes on its one connection.
 struct recording_broker final : broker {
-  void post(std::function<void()> work) override { work(); }
+  void send(broker_message /*message*/) override {}
   void listen(descriptor /*listener*/) override {}
   int adopt(descriptor /*connection*/) override { return -1; }
   void write(int /*connection*/, std::string_view bytes) override { written += bytes; }
@@ -102,21 +102,26 @@ struct recording_broker final : broker {
 
 TEST_CASE("a process that leaves does not wait to see whether those that hang up have died") {
   std::vector<connection_event> events;
+  bool has_left = false;
   recording_broker sockets;
-  connection_table leaver{key_from("secret"), 0, 2,
-                          [&](connection_event event) { events.push_back(std::move(event)); }};
+  connection_table leaver{
+      key_from("secret"),
+      0,
+      2,
+      {.on_event = [&](connection_event event) { events.push_back(std::move(event)); },
+       .on_left = [&] { has_left = true; }}};
   leaver.attach(sockets);
-  leaver.call(1, {});
+  leaver.receive(add_connection{1, std::make_shared<descriptor>()});
   verdict_registry verdicts{1};
   connection peer{connection::role::called, key_from("secret"), verdicts};
   for (int turn = 0; turn < 4; ++turn) {
     peer.receive(std::exchange(sockets.written, {}));
     leaver.on_data(-1, peer.take_output());
   }
-  leaver.watch(1, descriptor{static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0))}, seconds{30},
-               seconds{60});
-  bool has_left = false;
-  leaver.leave([&] { has_left = true; });
+  auto process =
+      std::make_shared<descriptor>(static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0)));
+  leaver.receive(watch_peer{1, process, seconds{30}, seconds{60}});
+  leaver.receive(leave_peers{});
   CHECK(!has_left);
   leaver.on_closed(-1);
   CHECK(has_left);
@@ -128,10 +133,10 @@ TEST_CASE("a damaged message is refused or read, and never more") {
   verdict_registry senders{1};
   std::vector<std::string> samples;
   for (const control_message& each :
-       {busy_answer(), control_message{directory{"job", {profile{.cores = {0, 1}}}}},
-        control_message{rank_mail{
+       {busy_reply(), control_message{directory{"job", {profile{.cores = {0, 1}}}}},
+        control_message{rank_delivery{
             0, owned_packet{.from = {}, .head = {}, .payload = std::vector<std::byte>(9)}}},
-        control_message{rank_mail{0, gpu_message{1, gpu_message::hello{{0, 1}, "a", "b"}}}}})
+        control_message{rank_delivery{0, gpu_message{1, gpu_message::hello{{0, 1}, "a", "b"}}}}})
     samples.push_back(codec{senders}.encode(each));
   std::mt19937 random{1};
   int refused = 0;

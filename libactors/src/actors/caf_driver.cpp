@@ -1,177 +1,157 @@
-// The actors of a job: a supervisor, a rank actor for each rank, and their progress actor.
-
 #include "actors/caf_driver.hpp"
 
 #include "actors/control_broker.hpp"
-#include "actors/versions.hpp"
+#include "actors/job_actors.hpp"
+#include "actors/own_system.hpp"
 
 #include <caf/actor_system.hpp>
-#include <caf/logger.hpp>
-#include <caf/typed_event_based_actor.hpp>
-
-#include <future>
 
 namespace actors::detail {
 
 namespace {
 
-template <class... Messages>
-using actor_for = caf::typed_actor<typename caf_signature<void, Messages>::type...>;
-
-using rank_actor =
-    actor_for<start_message, wake_message, mail_message, errand_message, stop_message>;
-using progress_handle = actor_for<mail_message, stop_message>;
-using supervisor_actor = actor_for<assign_message, news_message, stop_message>;
-
-rank_actor::behavior_type act_as_rank(rank_actor::pointer self, job* ranks, int rank) {
-  return {
-      [=](const start_message& start) { ranks->runner_of(rank).start(*start.work); },
-      [=](wake_message) { ranks->runner_of(rank).wake(); },
-      [=](mail_message& message) { ranks->engine_of(rank).receive(std::move(message.item)); },
-      [=](errand_message& message) { ranks->runner_of(rank).run_task(message.work); },
-      [=](stop_message) { self->quit(); },
-  };
-}
-
-/// A coroutine occupies its rank's actor while it computes, and enough of them occupy every worker.
-/// The progress actor has a thread of its own, and answers for such ranks.
-progress_handle::behavior_type act_as_progress_actor(progress_handle::pointer self, job* ranks) {
-  return {
-      [=](mail_message& message) {
-        ranks->engine_of(message.rank).receive(std::move(message.item));
-      },
-      [=](stop_message) { self->quit(); },
-  };
-}
-
-class actor_host final : public host, private actor_sender {
+/// The actor that has some role now. Records last as long as the job, so a sender needs no lock.
+template <class Actor>
+class role {
 public:
-  actor_host(caf::actor_system& system, settings chosen)
-      : job_(std::move(chosen), *this, start_caf_broker) {
-    ranks_.reserve(job_.size());
-    for (int rank = 0; rank < job_.size(); ++rank)
-      ranks_.push_back(system.spawn<caf::lazy_init>(act_as_rank, &job_, rank));
-    auto stopped = std::make_shared<std::promise<void>>();
-    stopped_ = stopped->get_future();
-    supervisor_ = system.spawn<caf::detached>(act_as_supervisor, this, stopped);
-    job_.open();
-  }
+  struct holder : actor_record {
+    using actor_record::actor_record;
 
-  actor_host(const actor_host&) = delete;
-  actor_host& operator=(const actor_host&) = delete;
+    typename Actor::protocol::handle typed;
+  };
 
-  ~actor_host() override {
-    job_.close();
-    send_message(supervisor_, stop_message{});
-    stopped_.wait();
-  }
-
-  void assign(body& work, end_handler on_end) override {
-    send_message(supervisor_, assign_message{&work, std::move(on_end)});
-  }
-
-  void send_rank_task(int rank, rank_task work) override {
-    send_message(ranks_[rank], errand_message{std::move(work)});
-  }
-
-  void cancel() override { tell(cancellation{}); }
+  bool is_filled() const { return current_.load() != nullptr; }
+  bool is_dead() const { return is_filled() && current_.load()->has_exited; }
+  const holder& current() const { return *current_.load(); }
+  void fill(const holder& next) { current_ = &next; }
 
 private:
-  void post(int rank, mail item) override {
-    if (uses_progress_actor_.load(std::memory_order_acquire))
-      send_message(progress_actor_, mail_message{rank, std::move(item)});
-    else
-      send_message(ranks_[rank], mail_message{rank, std::move(item)});
-  }
-
-  void wake(int rank) override { send_message(ranks_[rank], wake_message{}); }
-  void tell(tidings item) override { send_message(supervisor_, news_message{std::move(item)}); }
-
-  void start_ranks(supervisor_actor::pointer self, assign_message& task) {
-    if (task.work->is_coroutine() && !progress_actor_)
-      progress_actor_ = self->spawn<caf::detached>(act_as_progress_actor, &job_);
-    uses_progress_actor_.store(task.work->is_coroutine(), std::memory_order_release);
-    job_.prepare(*task.work, std::move(task.on_end));
-    for (const rank_actor& each : ranks_)
-      send_message(each, start_message{task.work});
-  }
-
-  /// The job must outlive every handler of its actors, so the supervisor goes last.
-  void stop_ranks(supervisor_actor::pointer self,
-                  const std::shared_ptr<std::promise<void>>& stopped) {
-    auto on_down = [self, stopped,
-                    left =
-                        std::make_shared<std::size_t>(ranks_.size() + (progress_actor_ ? 1 : 0))] {
-      if (--*left > 0)
-        return;
-      self->quit();
-      stopped->set_value();
-    };
-    auto stop = [&](const auto& actor) {
-      watch(self, actor, on_down);
-      send_message(actor, stop_message{});
-    };
-    std::ranges::for_each(ranks_, stop);
-    if (progress_actor_)
-      stop(progress_actor_);
-  }
-
-  static supervisor_actor::behavior_type
-  act_as_supervisor(supervisor_actor::pointer self, actor_host* owner,
-                    const std::shared_ptr<std::promise<void>>& stopped) {
-    return {
-        [=](assign_message& task) { owner->start_ranks(self, task); },
-        [=](news_message& message) { owner->job_.overseer().handle(std::move(message.item)); },
-        [=](stop_message) { owner->stop_ranks(self, stopped); },
-    };
-  }
-
-  supervisor_actor supervisor_;
-  std::vector<rank_actor> ranks_;
-  progress_handle progress_actor_;
-  std::atomic<bool> uses_progress_actor_{false};
-  std::future<void> stopped_;
-  job job_;
+  std::atomic<const holder*> current_{nullptr};
 };
 
-/// A host with an actor system of its own.
-class standalone_host final : public host {
+/// Spawns a job's actors and carries their messages. It monitors the supervisor, as the control
+/// plane does the broker.
+class caf_driver final : public caf_job {
 public:
-  explicit standalone_host(settings chosen)
-      : system_(configured(config_, chosen)), host_(system_, std::move(chosen)) {
-    // CAF has left this thread a reference to the system's logger, and another thread that
-    // destroyed the system would wait for it.
-    CAF_SET_LOGGER_SYS(nullptr);
+  /// `own` is null in an application's system.
+  caf_driver(std::unique_ptr<own_system> own, caf::actor_system& system, settings chosen)
+      : own_system_(std::move(own)), system_(system),
+        ranks_(static_cast<std::size_t>(chosen.ranks)),
+        job_(std::move(chosen), *this, start_caf_broker) {
+    try {
+      for (int index = 0; index < job_.size(); ++index)
+        spawn_rank(index);
+      spawn_supervisor();
+      job_.open();
+    } catch (...) {
+      stop_actors();
+      throw;
+    }
   }
 
-  void assign(body& work, end_handler on_end) override { host_.assign(work, std::move(on_end)); }
-  void send_rank_task(int rank, rank_task work) override {
-    host_.send_rank_task(rank, std::move(work));
-  }
-  void cancel() override { host_.cancel(); }
+  caf_driver(const caf_driver&) = delete;
+  caf_driver& operator=(const caf_driver&) = delete;
+  ~caf_driver() override { stop_actors(); }
+
+  job& driven() override { return job_; }
+  caf::actor rank_handle(int index) const override { return ranks_.at(index).current().handle; }
+  caf::actor progress_handle() const override { return progress_.current().handle; }
+  caf::actor supervisor_handle() const override { return supervisor_.current().handle; }
 
 private:
-  // Work-stealing workers poll while they are idle; those that share a queue sleep.
-  static caf::actor_system_config& configured(caf::actor_system_config& config,
-                                              const settings& chosen) {
-    register_types(config);
-    use_sleeping_workers(config, std::max(2, std::min(chosen.ranks, chosen.cores)));
-    return config;
+  void to_rank(int index, rank_message message) override {
+    rank_protocol::send(ranks_[index].current().typed, std::move(message));
   }
 
-  caf::actor_system_config config_;
-  caf::actor_system system_;
-  actor_host host_;
+  void to_progress_actor(int index, engine_message message) override {
+    progress_protocol::send(progress_.current().typed, index, std::move(message));
+  }
+
+  void to_supervisor(int from, supervisor_message message) override {
+    supervisor_protocol::send(supervisor_.current().typed, from, std::move(message));
+  }
+
+  void start_progress_actor() override {
+    if (progress_.is_filled())
+      return;
+    spawn_progress_actor();
+    send_message(supervisor_.current().typed, job_.process(), monitor_actors{});
+  }
+
+  void replace_dead_actors() override {
+    for (int index = 0; index < job_.size(); ++index)
+      if (ranks_[index].is_dead())
+        spawn_rank(index);
+    if (progress_.is_dead())
+      spawn_progress_actor();
+    if (supervisor_.is_dead())
+      spawn_supervisor();
+    send_message(supervisor_.current().typed, job_.process(), monitor_actors{});
+  }
+
+  template <caf::spawn_options Options, class Actor, class... Arguments>
+  std::shared_ptr<actor_record> spawn(role<Actor>& filled, actor_records& records, int rank,
+                                      const char* part, Arguments... arguments) {
+    auto record = std::make_shared<typename role<Actor>::holder>(rank, part);
+    records.add(record, [&] {
+      record->typed = system_.spawn<Actor, Options>(job_, record, arguments...);
+      record->handle = caf::actor_cast<caf::actor>(record->typed);
+    });
+    filled.fill(*record);
+    return record;
+  }
+
+  void spawn_rank(int index) {
+    spawn<caf::lazy_init>(ranks_[index], supervised_, job_.rank_at(index), "its actor", index);
+  }
+
+  void spawn_progress_actor() {
+    spawn<caf::detached>(progress_, supervised_, internal_failure::whole_process,
+                         "the progress actor");
+  }
+
+  void spawn_supervisor() {
+    std::shared_ptr<actor_record> record = spawn<caf::detached>(
+        supervisor_, supervisors_, internal_failure::whole_process, "the supervisor", &supervised_);
+    record->handle->attach_functor(
+        [weak = std::weak_ptr{record}, failure = job_.failure()](const caf::error& reason) {
+          if (std::shared_ptr<actor_record> dead = weak.lock())
+            dead->report_death(*failure, reason);
+        });
+  }
+
+  /// The job must outlive every handler of its actors.
+  void stop_actors() {
+    job_.close();
+    supervisors_.stop_all();
+    supervised_.stop_all();
+  }
+
+  std::unique_ptr<own_system> own_system_;
+  caf::actor_system& system_;
+  actor_records supervisors_;
+  actor_records supervised_;
+  role<supervisor_actor> supervisor_;
+  role<progress_actor> progress_;
+  std::vector<role<rank_actor>> ranks_;
+  job job_;
 };
 
 } // namespace
 
-std::unique_ptr<host> start_host(settings chosen) {
-  return std::make_unique<standalone_host>(std::move(chosen));
+std::unique_ptr<job_driver> start_job(settings chosen) {
+  return or_cannot_start([&] {
+    auto own = std::make_unique<own_system>(std::max(2, std::min(chosen.ranks, chosen.cores)));
+    caf::actor_system& system = own->get();
+    auto started = std::make_unique<caf_driver>(std::move(own), system, std::move(chosen));
+    own_system::leave_thread();
+    return started;
+  });
 }
 
-std::unique_ptr<host> start_host_in(caf::actor_system& system, settings chosen) {
-  return std::make_unique<actor_host>(system, std::move(chosen));
+std::unique_ptr<caf_job> start_job_in(caf::actor_system& system, settings chosen) {
+  return or_cannot_start(
+      [&] { return std::make_unique<caf_driver>(nullptr, system, std::move(chosen)); });
 }
 
 } // namespace actors::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// The library's CAF messages. All but `service_error` hold addresses, and never leave the process.
+// Makes the library's messages known to CAF. None but `service_error` is ever serialised by it:
+// between processes they go through the wire format of cluster/.
 
 #include "actors/detail/caf_version.hpp"
 #include "actors/service_error.hpp"
@@ -12,40 +13,8 @@
 
 namespace actors::detail {
 
-/// To a rank actor: run a body.
-struct start_message {
-  body* work = nullptr;
-};
-
-/// To a rank actor: its doorbell has rung.
-struct wake_message {};
-
-/// To a rank actor, or to the progress actor on its behalf.
-struct mail_message {
-  int rank = 0;
-  mail item;
-};
-
-struct errand_message {
-  rank_task work;
-};
-
-/// To the supervisor: have all ranks run a body.
-struct assign_message {
-  body* work = nullptr;
-  end_handler on_end;
-};
-
-struct news_message {
-  tidings item;
-};
-
-/// To the broker: do this with the connections.
-struct broker_message {
-  std::function<void()> work;
-};
-
-struct stop_message {};
+/// Driver to supervisor: there are new actors to monitor.
+struct monitor_actors {};
 
 /// To an actor of a service: keep the promise with this number.
 struct reply_message {
@@ -55,6 +24,19 @@ struct reply_message {
 };
 
 } // namespace actors::detail
+
+// clang-format off
+#define ACTORS_FOR_EACH_MESSAGE(EACH) \
+  EACH(run_body) EACH(start_body) EACH(body_ended) EACH(body_concluded) \
+  EACH(survey_request) EACH(tick) EACH(query_position) EACH(freeze) \
+  EACH(position_reply) EACH(apply_ruling) EACH(ruling_applied) EACH(cancel_job) \
+  EACH(process_silent) EACH(process_lost) EACH(give_up) EACH(abort_calls) \
+  EACH(status_request) EACH(status_reply) EACH(progress_request) EACH(owned_packet) \
+  EACH(tally_message) EACH(gpu_message) EACH(gpu_failed) EACH(wakeup) \
+  EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
+  EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) \
+  EACH(monitor_actors) EACH(reply_message)
+// clang-format on
 
 #if ACTORS_CAF_1
 #include <caf/type_id.hpp>
@@ -72,26 +54,12 @@ bool inspect(Inspector& inspector, service_error& code) {
 CAF_BEGIN_TYPE_ID_BLOCK(actors, ACTORS_FIRST_TYPE_ID)
 // The error's id goes between processes, so it stays the first.
 CAF_ADD_TYPE_ID(actors, (actors::service_error))
-CAF_ADD_TYPE_ID(actors, (actors::detail::start_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::wake_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::mail_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::errand_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::assign_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::news_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::stop_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::reply_message))
-CAF_ADD_TYPE_ID(actors, (actors::detail::broker_message))
+#define ACTORS_ADD_TYPE_ID(name) CAF_ADD_TYPE_ID(actors, (actors::detail::name))
+ACTORS_FOR_EACH_MESSAGE(ACTORS_ADD_TYPE_ID)
 CAF_END_TYPE_ID_BLOCK(actors)
 
 CAF_ERROR_CODE_ENUM(actors::service_error)
 #endif
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::start_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::wake_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::mail_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::errand_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::assign_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::news_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::stop_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::reply_message)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::broker_message)
+#define ACTORS_ALLOW_MESSAGE(name) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(actors::detail::name)
+ACTORS_FOR_EACH_MESSAGE(ACTORS_ALLOW_MESSAGE)

@@ -1,15 +1,15 @@
 // A service is a dispatcher behind some front actors: one for the group and one for each rank. The
-// fronts hold the promises and keep their addresses when the ranks behind them are started afresh.
+// fronts hold the promises. They are not the rank actors, because they must keep their addresses
+// when the ranks are started afresh, and must answer while a rank is busy or stuck.
 
 #include "actors/caf_driver.hpp"
-#include "actors/detail/service_front.hpp"
 #include "actors/client_errors.hpp"
+#include "actors/detail/service_front.hpp"
 #include "actors/versions.hpp"
 #include "job/dispatcher.hpp"
 #include "reduce/reducer.hpp"
 
 #include <caf/actor_system.hpp>
-#include <caf/blocking_actor.hpp>
 #include <caf/event_based_actor.hpp>
 #include <fmt/format.h>
 
@@ -54,71 +54,63 @@ private:
   ticket reply_to_;
 };
 
-/// What a rank keeps of its service. The dispatcher outlives its ranks.
-struct service_link {
-  explicit service_link(dispatcher* owner) : queue(owner) {}
-
-  dispatcher* queue;
-  /// Ends with these ranks, so that what they have sent does not reach their successors.
-  std::shared_ptr<void> incarnation = std::make_shared<int>();
-};
-
-/// Fails a rank whose handler of a message threw, as if a body had.
-class rethrow_request final : public group_request {
+class promised_message final : public rank_assignment {
 public:
-  explicit rethrow_request(rank_context& self)
-      : rank_(self.world().rank()), incarnation_(self.state<service_link>().incarnation) {}
+  promised_message(rank_request work, ticket reply_to)
+      : work_(std::move(work)), reply_to_(std::move(reply_to)) {}
 
-  bool is_coroutine() const override { return true; }
-  void prepare(std::size_t /*ranks*/) override {}
-  caf::message reply() override { std::rethrow_exception(thrown_); }
+  std::string_view name() const override { return work_.name; }
 
-  task<> start(rank_context& self, std::size_t /*index*/) override {
-    if (self.world().rank() == rank_ && !incarnation_.expired())
-      std::rethrow_exception(thrown_);
-    co_return;
+  void run(rank_context& self) override {
+    try {
+      reply_to_.answer(work_.run(self));
+    } catch (const refusal&) {
+      fail(std::current_exception());
+    }
+  }
+
+  void fail(const std::exception_ptr& verdict) override {
+    reply_to_.answer({}, verdict ? error_for(verdict) : error_for(rejection::stopped));
   }
 
 private:
-  int rank_;
-  std::weak_ptr<void> incarnation_;
-  std::exception_ptr thrown_ = std::current_exception();
+  rank_request work_;
+  ticket reply_to_;
 };
 
-/// Gives new ranks their link, and then their state. Here a refusal is a failure like any other.
+/// What a rank keeps of its service. The dispatcher outlives its ranks.
+struct service_context {
+  service_context(dispatcher* owner, dispatcher::generation started)
+      : queue(owner), generation(started) {}
+
+  dispatcher* queue;
+  dispatcher::generation generation;
+};
+
+/// Gives new ranks their context, and then their state. Here a refusal is a failure like any other.
 class setup_request final : public group_request {
 public:
-  setup_request(dispatcher& queue, std::unique_ptr<body> work)
-      : queue_(queue), work_(std::move(work)) {}
+  static constexpr std::string_view label = "to start";
+
+  setup_request(service_context context, std::unique_ptr<body> work)
+      : context_(context), work_(std::move(work)) {}
 
   bool is_coroutine() const override { return true; }
   void prepare(std::size_t ranks) override { work_->prepare(ranks); }
   caf::message reply() override { return {}; }
+  std::string_view name() const override { return label; }
 
   task<> start(rank_context& self, std::size_t index) override {
-    self.state<service_link>(&queue_);
+    self.state<service_context>(context_);
     return work_->start(self, index);
   }
 
 private:
-  dispatcher& queue_;
+  service_context context_;
   std::unique_ptr<body> work_;
 };
 
-void send_rank_request(dispatcher& queue, int rank, rank_request work, const ticket& reply_to) {
-  queue.send_rank_task(rank, [&queue, reply_to, work = std::move(work)](rank_context& self) {
-    try {
-      reply_to.answer(work(self));
-    } catch (const refusal&) {
-      reply_to.answer({}, error_for(std::current_exception()));
-    } catch (...) {
-      queue.submit_first(
-          std::make_unique<promised_request>(std::make_unique<rethrow_request>(self), reply_to));
-    }
-  });
-}
-
-class front_actor final : public caf::event_based_actor, private service_front {
+class front_actor final : public detachable<caf::event_based_actor>, private service_front {
 public:
   struct role {
     std::shared_ptr<dispatcher> queue;
@@ -131,13 +123,15 @@ public:
   };
 
   front_actor(caf::actor_config& config, role given)
-      : caf::event_based_actor(config), role_(std::move(given)) {}
+      : detachable<caf::event_based_actor>(config), role_(std::move(given)) {}
 
   caf::behavior make_behavior() override {
     for (const caf::actor& each : role_.ranks)
       link_to(each);
     caf::message_handler keep_promise{[this](reply_message& reply) {
       auto kept = promises_.extract(reply.promise);
+      if (kept.empty())
+        return;
       if (reply.failure)
         kept.mapped().deliver(std::move(reply.failure));
       else
@@ -164,7 +158,8 @@ private:
     constexpr caf::timespan endless = std::chrono::years{100};
     auto deadline = patience && *patience < endless ? std::chrono::steady_clock::now() + *patience
                                                     : dispatcher::time_point::max();
-    role_.queue->submit(std::make_unique<promised_request>(std::move(work), promise_reply()),
+    std::string_view name = work->name();
+    role_.queue->submit(std::make_unique<promised_request>(std::move(work), promise_reply()), name,
                         deadline);
   }
 
@@ -172,7 +167,8 @@ private:
     if (promises_.size() > role_.queue_limit)
       make_response_promise().deliver(error_for(rejection::queue_full));
     else
-      send_rank_request(*role_.queue, role_.rank, std::move(work), promise_reply());
+      role_.queue->send_to_rank(
+          role_.rank, std::make_shared<promised_message>(std::move(work), promise_reply()));
   }
 
   role role_;
@@ -181,12 +177,26 @@ private:
 };
 
 /// The dispatcher's thread is an actor, so that the actor system waits for the ranks to end.
-void serve_group(caf::blocking_actor* self, const std::shared_ptr<dispatcher>& queue,
-                 const caf::actor_addr& group) {
-  if (std::exception_ptr failure = queue->serve())
-    if (auto front = caf::actor_cast<caf::actor>(group))
-      self->send_exit(front, error_for(failure));
-}
+class dispatcher_actor final : public detachable<caf::event_based_actor> {
+public:
+  dispatcher_actor(caf::actor_config& config, std::shared_ptr<dispatcher> queue,
+                   caf::actor_addr group)
+      : detachable<caf::event_based_actor>(config), queue_(std::move(queue)),
+        group_(std::move(group)) {}
+
+  caf::behavior make_behavior() override {
+    if (std::exception_ptr failure = queue_->serve())
+      if (auto front = caf::actor_cast<caf::actor>(group_))
+        send_exit(front, error_for(failure));
+    return {};
+  }
+
+  void on_exit() override { queue_->await_stragglers(); }
+
+private:
+  std::shared_ptr<dispatcher> queue_;
+  caf::actor_addr group_;
+};
 
 } // namespace
 
@@ -197,23 +207,35 @@ service_actors spawn_service(caf::actor_system& system, const service_options& s
   detail::settings chosen = resolve(settings.job);
   if (chosen.launch)
     throw usage_error{"a group in an application's actor system cannot join other processes"};
+  chosen.shows_status = true;
+  auto make_setup = [make = std::move(plan.make_setup)](dispatcher& owner,
+                                                        dispatcher::generation started) {
+    return std::make_unique<promised_request>(
+        std::make_unique<setup_request>(service_context{&owner, started}, make()), ticket{});
+  };
   auto queue = std::make_shared<dispatcher>(
-      dispatcher::policy{.start_host = [&system, chosen] { return start_host_in(system, chosen); },
+      dispatcher::policy{.start_job = [&system, chosen] { return start_job_in(system, chosen); },
                          .queue_limit = settings.queue_limit,
                          .restarts = settings.restarts,
-                         .make_setup =
-                             [make = std::move(plan.make_setup)](dispatcher& owner) {
-                               return std::make_unique<promised_request>(
-                                   std::make_unique<setup_request>(owner, make()), ticket{});
-                             }});
+                         .make_setup = std::move(make_setup),
+                         .setup_name = setup_request::label});
 
+  // Stuck handlers can hold every worker, so the group's front has a thread of its own.
   service_actors fronts;
-  for (int rank = 0; rank < chosen.ranks; ++rank)
-    fronts.ranks.push_back(system.spawn<front_actor>(
-        front_actor::role{queue, plan.rank_handlers, rank, settings.queue_limit}));
-  fronts.group = system.spawn<front_actor>(front_actor::role{
-      .queue = queue, .make_handlers = plan.group_handlers, .ranks = fronts.ranks});
-  system.spawn(serve_group, queue, fronts.group.address());
+  try {
+    or_cannot_start([&] {
+      for (int rank = 0; rank < chosen.ranks; ++rank)
+        fronts.ranks.push_back(system.spawn<front_actor>(
+            front_actor::role{queue, plan.rank_handlers, rank, settings.queue_limit}));
+      fronts.group = system.spawn<front_actor, caf::detached>(front_actor::role{
+          .queue = queue, .make_handlers = plan.group_handlers, .ranks = fronts.ranks});
+      system.spawn<dispatcher_actor, caf::detached>(queue, fronts.group.address());
+      queue->start();
+    });
+  } catch (...) {
+    queue->stop();
+    throw;
+  }
   return fronts;
 }
 
@@ -221,12 +243,9 @@ void send_to_rank(rank_context& self, int rank, rank_request work) {
   if (rank < 0 || rank >= self.world().size())
     throw usage_error{
         fmt::format("rank {} is out of range for a service of {}", rank, self.world().size())};
-  const service_link& link = self.state<service_link>();
-  auto unless_restarted = [sender = std::weak_ptr{link.incarnation},
-                           work = std::move(work)](rank_context& other) {
-    return sender.expired() ? caf::message{} : work(other);
-  };
-  send_rank_request(*link.queue, rank, std::move(unless_restarted), {});
+  const service_context& service = self.state<service_context>();
+  service.queue->send_to_rank(rank, std::make_shared<promised_message>(std::move(work), ticket{}),
+                              service.generation);
 }
 
 void fold_replies(reduce_op op, const element_type& type, std::span<std::byte> replies) {

@@ -10,22 +10,31 @@
 #if ACTORS_CAF_1
 #include <caf/anon_mail.hpp>
 #include <caf/init_global_meta_objects.hpp>
+#else
+#include <caf/detail/private_thread.hpp>
 #endif
 
 namespace actors::detail {
 
 #if ACTORS_CAF_1
 
-template <class Handle, class Message>
-void send_message(const Handle& to, Message message) {
-  caf::anon_mail(std::move(message)).send(to);
+template <class Handle, class... Parts>
+void send_message(const Handle& to, Parts... parts) {
+  caf::anon_mail(std::move(parts)...).send(to);
 }
 
-/// Has `self` call `on_down` when `other` has ended. All calls must give the same function.
+/// Has `self` call `on_down(address, reason)` when `other` has ended. All calls must give the same
+/// function.
 template <class Self, class Handle, class OnDown>
 void watch(Self* self, const Handle& other, const OnDown& on_down) {
-  self->monitor(other, [on_down](const caf::error& /*reason*/) { on_down(); });
+  self->monitor(other, [on_down, address = other.address()](const caf::error& reason) {
+    on_down(address, reason);
+  });
 }
+
+/// An actor that can be spawned as `detached` even if its thread may fail to start.
+template <class Actor>
+using detachable = Actor;
 
 inline void register_types(caf::actor_system_config& /*config*/) {
   static std::once_flag once;
@@ -33,11 +42,6 @@ inline void register_types(caf::actor_system_config& /*config*/) {
     caf::core::init_global_meta_objects();
     caf::init_global_meta_objects<caf::id_block::actors>();
   });
-}
-
-inline void use_sleeping_workers(caf::actor_system_config& config, int workers) {
-  config.set("caf.scheduler.policy", "sharing");
-  config.set("caf.scheduler.max-threads", workers);
 }
 
 inline caf::error make_caf_error(service_error code, caf::message context) {
@@ -50,16 +54,39 @@ inline bool is_service_error(const caf::error& error) {
 
 #else
 
-template <class Handle, class Message>
-void send_message(const Handle& to, Message message) {
-  caf::anon_send(to, std::move(message));
+template <class Handle, class... Parts>
+void send_message(const Handle& to, Parts... parts) {
+  caf::anon_send(to, std::move(parts)...);
 }
 
 template <class Self, class Handle, class OnDown>
 void watch(Self* self, const Handle& other, const OnDown& on_down) {
-  self->set_down_handler([on_down](const caf::down_msg& /*message*/) { on_down(); });
+  self->set_down_handler(
+      [on_down](const caf::down_msg& message) { on_down(message.source, message.reason); });
   self->monitor(other);
 }
+
+// CAF has counted the thread and given it a reference by the time that it fails to start. Its
+// system would then wait for both for ever.
+template <class Actor>
+class detachable : public Actor {
+public:
+  using Actor::Actor;
+
+  void launch(caf::execution_unit* unit, bool is_lazy, bool is_hidden) override {
+    try {
+      Actor::launch(unit, is_lazy, is_hidden);
+    } catch (...) {
+      this->unsetf(caf::abstract_actor::is_detached_flag);
+      if (this->private_thread_ != nullptr) {
+        delete std::exchange(this->private_thread_, nullptr);
+        this->home_system().dec_detached_threads();
+        intrusive_ptr_release(this->ctrl());
+      }
+      throw;
+    }
+  }
+};
 
 inline void register_types(caf::actor_system_config& config) {
   config.add_error_category(caf::atom("actors"), [](std::uint8_t /*code*/,
@@ -67,12 +94,6 @@ inline void register_types(caf::actor_system_config& config) {
                                                     const caf::message& context) {
     return context.match_elements<std::string, std::string>() ? context.get_as<std::string>(0) : "";
   });
-}
-
-inline void use_sleeping_workers(caf::actor_system_config& config, int workers) {
-  config.set("scheduler.policy", caf::atom("sharing"));
-  config.set("scheduler.max-threads", workers);
-  config.set("logger.verbosity", caf::atom("quiet"));
 }
 
 inline caf::error make_caf_error(service_error code, caf::message context) {

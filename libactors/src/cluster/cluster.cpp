@@ -40,14 +40,14 @@ void allow_descriptors_for(int processes) {
 
 class assembly {
 public:
-  assembly(const settings& job, const launch_info& ticket, broker_factory start_broker,
+  assembly(const join_settings& job, const launch_info& ticket, control_factory start_control,
            cluster& peers)
       : job_(job), peers_(peers), where_(peers.where), self_(ticket.process),
-        contact_(job, ticket, start_broker, peers), profiles_(contact_.make()) {
+        rendezvous_(job, ticket, std::move(start_control), peers), profiles_(rendezvous_.make()) {
     peers_.where = placement_of(profiles_, self_);
     for (const profile& each : profiles_)
       peers_.endpoints.push_back(
-          {each.address.empty() ? contact_.first().host : each.address, each.port});
+          {each.address.empty() ? rendezvous_.first().host : each.address, each.port});
   }
 
   void complete() {
@@ -110,12 +110,13 @@ private:
   }
 
   readiness prepare() {
-    auto give_up_at = clock::now() + std::min<seconds>(job_.timeout, job_.lost_after);
+    auto give_up_at =
+        std::chrono::steady_clock::now() + std::min<seconds>(job_.timeout, job_.lost_after);
     while (shares_memory() && !peers_.memory && memory_problem_.empty()) {
       if (std::optional<handout> given = local_service::ask(memory_name(), connect_time)) {
         peers_.memory = std::move(given->file);
         memory_problem_ = given->text;
-      } else if (clock::now() > give_up_at) {
+      } else if (std::chrono::steady_clock::now() > give_up_at) {
         memory_problem_ = "it cannot get its host's shared memory; are all its processes one "
                           "user's, and is ACTORS_HOST right?";
       } else if (std::optional<connection_event> event = peers_.control->next(seconds{0.001})) {
@@ -146,7 +147,7 @@ private:
                    "did not finish joining the job in time");
     };
     while (!is_met())
-      if (std::optional<connection_event> event = contact_.await(late))
+      if (std::optional<connection_event> event = rendezvous_.await(late))
         take(std::move(*event));
   }
 
@@ -156,15 +157,15 @@ private:
     bool is_peer = from < peers_.connections.size();
     auto* message = std::get_if<control_message>(&event.what);
     if (std::holds_alternative<disconnect>(event.what) && is_peer && (self_ == 0 || from == 0))
-      contact_.refuse(
-          blame(fault::lost, static_cast<int>(from), contact_.loss_text(static_cast<int>(from))));
+      rendezvous_.refuse(blame(fault::lost, static_cast<int>(from),
+                               rendezvous_.loss_text(static_cast<int>(from))));
     if (const auto* hello = std::get_if<greeting>(message); hello != nullptr && !is_peer) {
       peers_.connections.at(hello->process) = event.from;
     } else if (auto* ready = std::get_if<readiness>(message); ready != nullptr && is_peer) {
       take_readiness(from, std::move(*ready));
     } else if (const auto* refused = std::get_if<denial>(message);
                refused != nullptr && from == 0) {
-      contact_.refuse(*refused);
+      rendezvous_.refuse(*refused);
     } else if (auto* go = std::get_if<go_ahead>(message); go != nullptr && from == 0) {
       peers_.network_addresses = std::move(go->network_addresses);
       has_started_ = true;
@@ -175,7 +176,7 @@ private:
 
   void take_readiness(std::size_t process, readiness ready) {
     if (ready.trouble)
-      contact_.refuse(*ready.trouble);
+      rendezvous_.refuse(*ready.trouble);
     readiness_[process] = std::move(ready);
   }
 
@@ -215,11 +216,11 @@ private:
     peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);
   }
 
-  const settings& job_;
+  const join_settings& job_;
   cluster& peers_;
   const placement& where_;
   int self_;
-  rendezvous contact_;
+  rendezvous rendezvous_;
   std::vector<profile> profiles_;
   /// By process.
   std::map<std::size_t, readiness> readiness_;
@@ -231,14 +232,19 @@ private:
 } // namespace
 
 // An exception that nobody catches does not unwind, and the peers would never be sent their denial.
-cluster assemble(const settings& job, broker_factory start_broker) try {
+cluster assemble(const join_settings& job, broker_factory start_broker,
+                 internal_failure& failure) try {
   cluster peers{.where = placement{job.ranks},
                 .host_cores = job.cores,
                 .has_summary = job.summary,
                 .name = std::to_string(getpid())};
   if (job.launch && job.launch->processes > 1) {
     allow_descriptors_for(job.launch->processes);
-    assembly{job, *job.launch, start_broker, peers}.complete();
+    auto start_control = [&](std::string_view secret) {
+      return std::make_unique<control_plane>(start_broker, failure, secret, job.launch->process,
+                                             job.launch->processes);
+    };
+    assembly{job, *job.launch, start_control, peers}.complete();
   }
   return peers;
 } catch (...) {

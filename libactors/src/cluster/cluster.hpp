@@ -1,11 +1,36 @@
 #pragma once
 
 #include "cluster/control_plane.hpp"
+#include "cluster/launcher.hpp"
 #include "cluster/sockets.hpp"
-#include "job/settings.hpp"
 #include "transport/network.hpp"
 
 namespace actors::detail {
+
+/// What a process needs in order to meet the others. The fields are those of `options`.
+struct join_settings {
+  /// Set if this is one of several processes, or was started by a launcher.
+  std::optional<launch_info> launch;
+  int ranks = 1;
+  /// The cores that this process may run on.
+  int cores = 1;
+  transport_kind transport = transport_kind::shared;
+  std::optional<bool> ucx;
+  bool compare_sites = false;
+  bool rank_order = false;
+  bool summary = false;
+  seconds timeout = std::chrono::minutes{10};
+  seconds warn_after{30};
+  seconds lost_after{60};
+  /// It never throws, and takes one message at a time.
+  log_sink log;
+
+  /// What `actors run` shares with its processes; null if it did not start this one.
+  launcher_state* launcher() const { return launch ? launch->launcher.get() : nullptr; }
+};
+
+/// Starts this process's control plane, for a job with that secret.
+using control_factory = std::function<std::unique_ptr<control_plane>(std::string_view secret)>;
 
 /// What a process has of its job's other processes once all have met.
 struct cluster {
@@ -37,6 +62,6 @@ struct cluster {
 /// Meets the job's other processes, if it has any. It throws a `group_error` that names those that
 /// do not come within the time-out or do not fit, or a `usage_error` for what is wrong with this
 /// one.
-cluster assemble(const settings& job, broker_factory start_broker);
+cluster assemble(const join_settings& job, broker_factory start_broker, internal_failure& failure);
 
 } // namespace actors::detail

@@ -238,7 +238,7 @@ void verdict_registry::add(std::uint64_t id, verdict arrived) {
 
 std::string codec::encode(const control_message& message) {
   encoder out{verdicts_, shared_ids_};
-  out.omits_histories = std::holds_alternative<conclusion>(message);
+  out.omits_histories = std::get_if<body_concluded>(std::get_if<peer_message>(&message)) != nullptr;
   out.put(message);
   return std::move(out.bytes);
 }

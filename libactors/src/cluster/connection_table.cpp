@@ -17,19 +17,30 @@ constexpr seconds distrust_time{2};
 constexpr int heartbeats_per_limit = 6;
 constexpr std::size_t spare_strangers = 64;
 
-/// A process's connections close a moment before it is gone.
-constexpr int exit_milliseconds = 300;
-
-bool has_exited(const descriptor& process, int milliseconds = 0) {
-  pollfd watched{process.get(), POLLIN, 0};
-  return process && poll(&watched, 1, milliseconds) > 0;
-}
-
 } // namespace
 
-connection_table::connection_table(const job_key& key, int process, int processes, handler on_event)
+bool has_exited(const descriptor& process, std::chrono::milliseconds limit) {
+  pollfd watched{process.get(), POLLIN, 0};
+  return poll(&watched, 1, static_cast<int>(limit.count())) > 0;
+}
+
+connection_table::connection_table(const job_key& key, int process, int processes, handlers tell)
     : key_(key), most_strangers_(static_cast<std::size_t>(processes) + spare_strangers),
-      on_event_(std::move(on_event)), verdicts_(process) {}
+      tell_(std::move(tell)), verdicts_(process) {
+  verdicts_.on_arrival = tell_.on_verdict;
+}
+
+void connection_table::receive(broker_message message) {
+  std::visit([this](const auto& each) { on(each); }, message);
+}
+
+void connection_table::on(const accept_connections& order) {
+  sockets_->listen(std::move(*order.listener));
+}
+
+void connection_table::on(const send_to_peer& order) {
+  send(order.id, order.message);
+}
 
 void connection_table::add(int socket, connection_id id, connection::role side) {
   sockets_by_id_[id] = socket;
@@ -50,8 +61,8 @@ void connection_table::on_accepted(int socket) {
   add(socket, --last_accepted_, connection::role::called);
 }
 
-void connection_table::call(connection_id id, descriptor socket) {
-  add(sockets_->adopt(std::move(socket)), id, connection::role::caller);
+void connection_table::on(const add_connection& order) {
+  add(sockets_->adopt(std::move(*order.socket)), order.id, connection::role::caller);
 }
 
 void connection_table::on_data(int socket, std::string_view bytes) {
@@ -61,7 +72,7 @@ void connection_table::on_data(int socket, std::string_view bytes) {
   std::vector<control_message> messages;
   try {
     messages = one.wire.receive(bytes);
-  } catch (const std::exception&) {
+  } catch (const error&) {
     drop(socket, one, one.wire.is_open() ? disconnect::broken : disconnect::rejected);
     return;
   }
@@ -69,12 +80,12 @@ void connection_table::on_data(int socket, std::string_view bytes) {
   if (one.wire.is_open())
     one.heard_at = now_;
   if (std::exchange(one.is_silent, false))
-    on_event_({one.id, silence{}});
+    tell_.on_event({one.id, silence{}});
   for (control_message& each : messages) {
     if (std::holds_alternative<goodbye>(each))
       drop(socket, one, disconnect::left);
     else if (!std::holds_alternative<heartbeat>(each))
-      on_event_({one.id, std::move(each)});
+      tell_.on_event({one.id, std::move(each)});
   }
 }
 
@@ -87,16 +98,16 @@ void connection_table::on_closed(int socket) {
   bool may_be_excluded =
       now_ < unsure_until_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
   if (!one.wire.is_open())
-    end(one, one.wire.awaits_proof() ? disconnect::rejected : disconnect::unanswered);
-  else if (on_left_)
-    end(one, disconnect::left);
-  else if (one.process && !one.has_ended)
-    end(one, has_exited(one.process, exit_milliseconds) ? disconnect::died : disconnect::broken);
+    end(one, {one.wire.awaits_proof() ? disconnect::rejected : disconnect::unanswered});
+  else if (is_leaving_)
+    end(one, {disconnect::left});
+  else if (one.process)
+    end(one, {disconnect::closed, one.process});
   else
-    end(one, may_be_excluded || one.is_silent ? disconnect::broken : disconnect::closed);
+    end(one, {may_be_excluded || one.is_silent ? disconnect::broken : disconnect::closed});
 }
 
-void connection_table::on_tick() {
+void connection_table::on(const check_peers& /*order*/) {
   auto reading = std::chrono::steady_clock::now();
   seconds passed = reading - std::exchange(last_tick_, reading);
   if (passed > lost_after_ / 2)
@@ -114,13 +125,13 @@ void connection_table::look_after(int socket, entry& one) {
   if (!one.is_watched)
     return;
   // A child that the process forked may be keeping its connection open.
-  if (has_exited(one.process)) {
+  if (one.process && has_exited(*one.process)) {
     drop(socket, one, disconnect::died);
   } else if (quiet_for > lost_after_ || now_ - one.distrusted_at.value_or(now_) > distrust_time) {
-    end(one, disconnect::silent);
+    end(one, {disconnect::silent});
   } else {
     if (quiet_for > warn_after_ && !std::exchange(one.is_silent, true))
-      on_event_({one.id, silence{quiet_for}});
+      tell_.on_event({one.id, silence{quiet_for}});
     if (now_ - one.spoke_at >= warn_after_ / (heartbeats_per_limit / 2.0))
       send(one.id, heartbeat{});
   }
@@ -141,41 +152,40 @@ void connection_table::flush(int socket, entry& one) {
     sockets_->write(socket, bytes);
 }
 
-void connection_table::watch(connection_id id, descriptor process, seconds warn_after,
-                             seconds lost_after) {
-  lost_after_ = std::max<seconds>(lost_after, heartbeats_per_limit * tick_length);
-  warn_after_ =
-      std::clamp<seconds>(warn_after, heartbeats_per_limit / 2 * tick_length, lost_after_ / 2);
-  if (auto found = sockets_by_id_.find(id); found != sockets_by_id_.end()) {
+void connection_table::on(const watch_peer& order) {
+  lost_after_ = std::max<seconds>(order.lost_after, heartbeats_per_limit * tick_length);
+  warn_after_ = std::clamp<seconds>(order.warn_after, heartbeats_per_limit / 2 * tick_length,
+                                    lost_after_ / 2);
+  if (auto found = sockets_by_id_.find(order.id); found != sockets_by_id_.end()) {
     entry& one = entries_.at(found->second);
     one.is_watched = true;
     one.heard_at = now_;
-    one.process = std::move(process);
+    one.process = order.process;
   }
 }
 
-void connection_table::distrust(connection_id id) {
-  if (auto found = sockets_by_id_.find(id); found != sockets_by_id_.end()) {
+void connection_table::on(const distrust_peer& order) {
+  if (auto found = sockets_by_id_.find(order.id); found != sockets_by_id_.end()) {
     std::optional<seconds>& since = entries_.at(found->second).distrusted_at;
     since = since.value_or(now_);
   }
 }
 
-void connection_table::end(entry& one, disconnect::cause why) {
+void connection_table::end(entry& one, disconnect how) {
   // Nobody needs to hear of a stranger.
   if (!std::exchange(one.has_ended, true) && (one.wire.is_open() || one.id > 0))
-    on_event_({one.id, disconnect{why}});
+    tell_.on_event({one.id, std::move(how)});
   finish_leaving();
 }
 
 // The broker then reads the end of the connection, and closes it.
 void connection_table::drop(int socket, entry& one, disconnect::cause why) {
   shutdown(socket, SHUT_RDWR);
-  end(one, why);
+  end(one, {why});
 }
 
-void connection_table::leave(std::function<void()> on_done) {
-  on_left_ = std::move(on_done);
+void connection_table::on(const leave_peers& /*order*/) {
+  is_leaving_ = true;
   for (const auto& [socket, one] : entries_)
     if (one.wire.is_open() && !one.has_ended)
       send(one.id, goodbye{});
@@ -183,16 +193,17 @@ void connection_table::leave(std::function<void()> on_done) {
 }
 
 void connection_table::finish_leaving() {
-  if (on_left_ && std::ranges::all_of(entries_, [](const auto& each) {
+  if (is_leaving_ && std::ranges::all_of(entries_, [](const auto& each) {
         return each.second.has_ended || !each.second.wire.is_open();
       }))
-    std::exchange(on_left_, nullptr)();
+    tell_.on_left();
 }
 
-void connection_table::drop_all() {
-  on_left_ = nullptr;
-  for (auto& [socket, one] : entries_)
-    drop(socket, one, disconnect::left);
+void connection_table::drop_all() noexcept {
+  for (auto& [socket, one] : entries_) {
+    shutdown(socket, SHUT_RDWR);
+    one.has_ended = true;
+  }
 }
 
 } // namespace actors::detail

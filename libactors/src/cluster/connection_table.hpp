@@ -1,12 +1,9 @@
 #pragma once
 
+#include "cluster/broker.hpp"
 #include "cluster/connection.hpp"
-#include "transport/descriptor.hpp"
 
 namespace actors::detail {
-
-/// Numbers a process's connections. No number is used twice.
-using connection_id = std::int64_t;
 
 /// A connection has ended.
 struct disconnect {
@@ -26,6 +23,8 @@ struct disconnect {
   };
 
   cause why = died;
+  /// For one that is `closed`: a pidfd for the other end, or null.
+  std::shared_ptr<descriptor> process = {};
 };
 
 /// A connection has been silent for a while, or is so no longer.
@@ -38,57 +37,34 @@ struct connection_event {
   std::variant<control_message, disconnect, silence> what;
 };
 
-/// The sockets under a connection table, and the thread that it runs on. A connection is known by
-/// its descriptor. Only `post` may be called from another thread.
-class broker {
-public:
-  virtual ~broker() = default;
-
-  virtual void post(std::function<void()> work) = 0;
-  virtual void listen(descriptor listener) = 0;
-  virtual int adopt(descriptor socket) = 0;
-  virtual void write(int socket, std::string_view bytes) = 0;
-};
+/// Whether the process behind a pidfd has ended, or does within `limit`.
+bool has_exited(const descriptor& process, std::chrono::milliseconds limit = {});
 
 /// All the connections of one process. It keeps strangers out, and tells when a peer is dead or
 /// silent.
 class connection_table {
 public:
-  using handler = std::function<void(connection_event)>;
+  struct handlers {
+    std::function<void(connection_event)> on_event;
+    verdict_registry::greeter on_verdict = nullptr;
+    /// After `leave_peers`, the other ends have closed all connections.
+    std::function<void()> on_left = nullptr;
+  };
 
-  /// How often `on_tick` must be called.
   static constexpr std::chrono::milliseconds tick_length{100};
 
-  connection_table(const job_key& key, int process, int processes, handler on_event);
+  connection_table(const job_key& key, int process, int processes, handlers tell);
 
   void attach(broker& sockets) { sockets_ = &sockets; }
-  void set_handler(handler on_event) { on_event_ = std::move(on_event); }
-  verdict_registry& verdicts() { return verdicts_; }
 
   // From the broker.
+  void receive(broker_message message);
   void on_accepted(int socket);
   void on_data(int socket, std::string_view bytes);
   void on_closed(int socket);
-  void on_tick();
 
-  /// Starts a connection on a socket that this process has connected. Such connections have
-  /// positive numbers.
-  void call(connection_id id, descriptor socket);
-
-  /// It does nothing if the connection has ended.
-  void send(connection_id id, const control_message& message);
-
-  /// From now on the connection has heartbeats. `process` is a pidfd for the other end, or none.
-  void watch(connection_id id, descriptor process, seconds warn_after, seconds lost_after);
-
-  /// Ends the connection as `silent` shortly, unless it ends otherwise by then.
-  void distrust(connection_id id);
-
-  /// Says goodbye on all connections, and calls `on_done` when the other ends have closed them.
-  void leave(std::function<void()> on_done);
-
-  /// Ends all connections at once.
-  void drop_all();
+  /// Shuts all connections at once, and tells no handler.
+  void drop_all() noexcept;
 
 private:
   struct entry {
@@ -101,25 +77,34 @@ private:
     seconds heard_at{0};
     seconds spoke_at{0};
     std::optional<seconds> distrusted_at = {};
-    descriptor process = {};
+    std::shared_ptr<descriptor> process = {};
   };
 
+  void on(const accept_connections& order);
+  void on(const add_connection& order);
+  void on(const send_to_peer& order);
+  void on(const watch_peer& order);
+  void on(const distrust_peer& order);
+  void on(const check_peers& order);
+  void on(const leave_peers& order);
+
+  void send(connection_id id, const control_message& message);
   void add(int socket, connection_id id, connection::role side);
   void flush(int socket, entry& one);
-  void end(entry& one, disconnect::cause why);
+  void end(entry& one, disconnect how);
   void drop(int socket, entry& one, disconnect::cause why);
   void look_after(int socket, entry& one);
   void finish_leaving();
 
   job_key key_;
   std::size_t most_strangers_;
-  handler on_event_;
+  handlers tell_;
   broker* sockets_ = nullptr;
   verdict_registry verdicts_;
   std::map<int, entry> entries_;
   std::map<connection_id, int> sockets_by_id_;
   connection_id last_accepted_ = 0;
-  std::function<void()> on_left_;
+  bool is_leaving_ = false;
 
   seconds warn_after_{0};
   seconds lost_after_ = seconds::max();

@@ -1,70 +1,86 @@
 #include "cluster/control_plane.hpp"
 
-#include <future>
-
 namespace actors::detail {
 
-control_plane::control_plane(broker_factory start_broker, std::string_view secret, int process,
-                             int processes)
-    : table_(key_from(secret), process, processes,
-             [this](connection_event event) {
-               std::scoped_lock lock{mutex_};
-               events_.push_back(std::move(event));
-               changed_.notify_one();
-             }),
-      broker_(start_broker(table_)) {}
+namespace {
+
+std::shared_ptr<descriptor> shared(descriptor owned) {
+  return owned ? std::make_shared<descriptor>(std::move(owned)) : nullptr;
+}
+
+} // namespace
+
+control_plane::control_plane(broker_factory start_broker, internal_failure& failure,
+                             std::string_view secret, int process, int processes)
+    : failure_(failure),
+      table_(key_from(secret), process, processes,
+             {.on_event = [this](connection_event event) { take(std::move(event)); },
+              .on_verdict = [this](verdict& arrived) { add_cause(arrived); },
+              .on_left =
+                  [this] {
+                    std::scoped_lock lock{mutex_};
+                    has_left_ = true;
+                    changed_.notify_one();
+                  }}),
+      broker_(start_broker(table_, failure)),
+      ticker_([this](const std::stop_token& stop) { tick_until(stop); }) {}
 
 // Closing a socket with unread data resets it, and the peer would lose what it had not read yet.
 control_plane::~control_plane() {
   constexpr std::chrono::seconds patience{1};
   close();
-  broker_->post([this] {
-    table_.leave([this] {
-      std::scoped_lock lock{mutex_};
-      has_left_ = true;
-      changed_.notify_one();
-    });
-  });
+  failure_.guard(internal_failure::whole_process, "the broker",
+                 [&] { broker_->send(leave_peers{}); });
   std::unique_lock lock{mutex_};
   changed_.wait_for(lock, patience, [this] { return has_left_; });
 }
 
-void control_plane::run(const std::function<void()>& work) {
-  auto done = std::make_shared<std::promise<void>>();
-  std::future<void> ended = done->get_future();
-  broker_->post([&work, done] {
-    work();
-    done->set_value();
+void control_plane::tick_until(const std::stop_token& stop) {
+  failure_.guard(internal_failure::whole_process, "the broker's clock", [&] {
+    std::mutex mutex;
+    std::condition_variable_any never;
+    std::unique_lock lock{mutex};
+    while (!never.wait_for(lock, stop, connection_table::tick_length,
+                           [&] { return stop.stop_requested(); }))
+      broker_->send(check_peers{});
   });
-  ended.wait();
 }
 
 void control_plane::listen(descriptor listener) {
-  run([&] { broker_->listen(std::move(listener)); });
+  broker_->send(accept_connections{shared(std::move(listener))});
 }
 
-connection_id control_plane::call(descriptor connection) {
-  connection_id id = 0;
-  run([&] { table_.call(id = ++last_called_, std::move(connection)); });
-  return id;
+connection_id control_plane::call(descriptor socket) {
+  broker_->send(add_connection{++last_called_, shared(std::move(socket))});
+  return last_called_;
 }
 
 void control_plane::send(connection_id to, control_message message) {
-  broker_->post([this, to, message = std::make_shared<control_message>(std::move(message))] {
-    table_.send(to, *message);
-  });
+  broker_->send(send_to_peer{to, std::move(message)});
 }
 
 void control_plane::watch(connection_id id, descriptor process, seconds warn_after,
                           seconds lost_after) {
-  run([&] { table_.watch(id, std::move(process), warn_after, lost_after); });
+  broker_->send(watch_peer{id, shared(std::move(process)), warn_after, lost_after});
 }
 
 void control_plane::distrust(connection_id id) {
-  broker_->post([this, id] { table_.distrust(id); });
+  broker_->send(distrust_peer{id});
+}
+
+void control_plane::take(connection_event event) {
+  std::scoped_lock lock{mutex_};
+  if (on_event_) {
+    on_event_(std::move(event));
+  } else {
+    events_.push_back(std::move(event));
+    changed_.notify_one();
+  }
 }
 
 std::optional<connection_event> control_plane::next(seconds limit) {
+  if (failure_.has_occurred())
+    throw error{"the job cannot start: " + failure_.text()};
   std::unique_lock lock{mutex_};
   if (!changed_.wait_for(lock, limit, [this] { return !events_.empty(); }))
     return std::nullopt;
@@ -73,20 +89,29 @@ std::optional<connection_event> control_plane::next(seconds limit) {
   return event;
 }
 
-void control_plane::open(std::vector<connection_event> earlier, connection_table::handler on_event,
-                         verdict_registry::greeter on_verdict) {
-  run([&] {
-    for (connection_event& each : earlier)
-      on_event(std::move(each));
-    while (std::optional<connection_event> queued = next(seconds{0}))
-      on_event(std::move(*queued));
-    table_.set_handler(std::move(on_event));
-    table_.verdicts().on_arrival = std::move(on_verdict);
-  });
+void control_plane::open(std::vector<connection_event> earlier, handler on_event) {
+  std::scoped_lock lock{mutex_};
+  for (connection_event& each : earlier)
+    on_event(std::move(each));
+  for (; !events_.empty(); events_.pop_front())
+    on_event(std::move(events_.front()));
+  on_event_ = std::move(on_event);
 }
 
 void control_plane::close() {
-  open({}, [](const connection_event& /*unheard*/) {}, nullptr);
+  open({}, [](const connection_event& /*unheard*/) {});
+}
+
+void control_plane::keep_cause(int rank, std::exception_ptr cause) {
+  std::scoped_lock lock{causes_mutex_};
+  causes_[rank] = std::move(cause);
+}
+
+void control_plane::add_cause(verdict& arrived) {
+  std::scoped_lock lock{causes_mutex_};
+  for (int rank : arrived.suspects)
+    if (arrived.kind == fault::failed && !arrived.cause && causes_.contains(rank))
+      arrived.cause = causes_[rank];
 }
 
 } // namespace actors::detail

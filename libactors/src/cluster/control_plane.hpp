@@ -5,48 +5,62 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <thread>
 
 namespace actors::detail {
 
-/// Starts a broker that drives `connections`, which must outlive it.
-using broker_factory = std::unique_ptr<broker> (*)(connection_table& connections);
-
-/// A process's connection table on its broker, for use from any thread. Events queue up until they
-/// are asked for or a handler is set.
+/// A process's broker and connections, for use from any thread. Events queue up until they are
+/// asked for or a handler is set.
 class control_plane {
 public:
-  control_plane(broker_factory start_broker, std::string_view secret, int process, int processes);
+  using handler = std::function<void(connection_event)>;
+
+  /// `failure` must outlive it.
+  control_plane(broker_factory start_broker, internal_failure& failure, std::string_view secret,
+                int process, int processes);
 
   /// Lets the peers read all that was sent, if they do so promptly.
   ~control_plane();
 
+  // As the messages of `broker`.
   void listen(descriptor listener);
-  connection_id call(descriptor connection);
+  connection_id call(descriptor socket);
   void send(connection_id to, control_message message);
   void watch(connection_id id, descriptor process, seconds warn_after, seconds lost_after);
   void distrust(connection_id id);
 
+  /// Throws `error` if the broker has failed.
   std::optional<connection_event> next(seconds limit);
 
-  /// Gives `on_event` the events `earlier`, then those queued, then all later ones, on the broker's
-  /// thread.
-  void open(std::vector<connection_event> earlier, connection_table::handler on_event,
-            verdict_registry::greeter on_verdict);
+  /// Gives `on_event` the events `earlier`, then those queued, then all later ones, one at a time.
+  void open(std::vector<connection_event> earlier, handler on_event);
 
-  /// Returns when neither of those will be called again.
+  /// Returns when that will not be called again.
   void close();
 
-private:
-  /// Runs `work` on the broker's thread, and waits for it.
-  void run(const std::function<void()>& work);
+  /// An exception cannot cross to the leader and back. So a verdict that arrives is given the one
+  /// that was kept for its suspect.
+  void keep_cause(int rank, std::exception_ptr cause);
 
+private:
+  void take(connection_event event);
+  void add_cause(verdict& arrived);
+  void tick_until(const std::stop_token& stop);
+
+  internal_failure& failure_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<connection_event> events_;
+  handler on_event_;
   bool has_left_ = false;
   connection_id last_called_ = 0;
+
+  std::mutex causes_mutex_;
+  std::map<int, std::exception_ptr> causes_;
+
   connection_table table_;
   std::unique_ptr<broker> broker_;
+  std::jthread ticker_;
 };
 
 } // namespace actors::detail

@@ -2,8 +2,10 @@
 
 // What the processes of a job say to each other.
 
-#include "collectives/engine.hpp"
-#include "diagnostics/wait_summary.hpp"
+#include "protocol/wait_account.hpp"
+#include "supervision/messages.hpp"
+#include "transport/gpu_message.hpp"
+#include "transport/transport.hpp"
 
 namespace actors::detail {
 
@@ -69,41 +71,17 @@ struct go_ahead {
   std::vector<std::string> network_addresses;
 };
 
-struct rank_mail {
+/// What goes straight from one rank to another.
+using data_message = std::variant<owned_packet, tally_message, gpu_message>;
+
+struct rank_delivery {
   int rank = 0;
-  mail item;
+  data_message message;
 };
 
-/// For the supervisor that judges, from a process that is in its body number `body`.
-struct rank_news {
-  std::uint64_t body = 0;
-  news item;
-};
-
-/// A process is out of the job, for good.
-struct loss {
-  int process = 0;
-  std::string reason = {};
-  /// It is gone, and not merely silent.
-  bool is_proven = false;
-};
-
-/// How a body has ended, on all ranks.
-struct conclusion {
-  std::uint64_t body = 0;
-  /// Null if all went well, or the job has recovered.
-  std::shared_ptr<const verdict> outcome = {};
-  /// Or on all but some stragglers, which the job does not wait for any longer.
-  bool leaves_stragglers = false;
-};
-
-/// For the supervisor that judges, just before the sender's conclusion.
+/// For the leader, just before the sender's conclusion.
 struct wait_report {
   wait_accounts accounts;
-};
-
-struct status_reply {
-  std::string text;
 };
 
 struct heartbeat {};
@@ -111,8 +89,7 @@ struct heartbeat {};
 /// The sender is leaving, and asks the recipient to close the connection.
 struct goodbye {};
 
-using control_message =
-    std::variant<introduction, denial, directory, greeting, readiness, go_ahead, rank_mail,
-                 rank_news, loss, conclusion, wait_report, status_reply, heartbeat, goodbye>;
+using control_message = std::variant<introduction, denial, directory, greeting, readiness, go_ahead,
+                                     rank_delivery, peer_message, wait_report, heartbeat, goodbye>;
 
 } // namespace actors::detail

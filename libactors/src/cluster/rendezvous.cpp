@@ -30,10 +30,10 @@ std::uint32_t next_run(const launch_info& ticket) {
 
 } // namespace
 
-rendezvous::rendezvous(const settings& job, const launch_info& ticket, broker_factory start_broker,
-                       cluster& peers)
-    : job_(job), ticket_(ticket), start_broker_(start_broker), peers_(peers), first_{"127.0.0.1"},
-      secret_(ticket_.secret) {
+rendezvous::rendezvous(const join_settings& job, const launch_info& ticket,
+                       control_factory start_control, cluster& peers)
+    : job_(job), ticket_(ticket), start_control_(std::move(start_control)), peers_(peers),
+      first_{"127.0.0.1"}, secret_(ticket_.secret) {
   peers_.run = next_run(ticket_);
   peers_.connections.resize(static_cast<std::size_t>(ticket_.processes));
   if (ticket_.broadcast && !ticket_.address.empty())
@@ -83,7 +83,7 @@ void rendezvous::listen_as_first() {
     secret_ = secret;
   }
   is_first_ = true;
-  peers_.control = std::make_unique<control_plane>(start_broker_, secret_, 0, ticket_.processes);
+  peers_.control = start_control_(secret_);
   peers_.control->listen(std::move(listener));
 }
 
@@ -132,8 +132,7 @@ void rendezvous::connect_to_first() {
       throw error{"cannot listen for the job's processes: " +
                   std::generic_category().message(errno)};
     own_port_ = own_end(listener.get()).port;
-    peers_.control =
-        std::make_unique<control_plane>(start_broker_, secret_, ticket_.process, ticket_.processes);
+    peers_.control = start_control_(secret_);
     peers_.control->listen(std::move(listener));
   }
   // The address that leads to process 0 is the best guess at one that leads here.

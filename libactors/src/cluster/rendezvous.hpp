@@ -11,7 +11,7 @@ class rendezvous {
 public:
   /// It fills in the control plane, the connections, the discovery socket, the run and the name of
   /// `peers`.
-  rendezvous(const settings& job, const launch_info& ticket, broker_factory start_broker,
+  rendezvous(const join_settings& job, const launch_info& ticket, control_factory start_control,
              cluster& peers);
 
   /// Returns all processes' profiles. Throws as `assemble` does.
@@ -37,15 +37,15 @@ private:
   std::vector<profile> gather_processes();
   std::optional<directory> await_directory();
   denial blame_first(fault kind, std::string_view predicate) const;
-  seconds waited() const { return clock::now() - began_; }
+  seconds waited() const { return std::chrono::steady_clock::now() - began_; }
   std::string discovery_name() const;
   void pause();
 
-  const settings& job_;
+  const join_settings& job_;
   const launch_info& ticket_;
-  broker_factory start_broker_;
+  control_factory start_control_;
   cluster& peers_;
-  clock::time_point began_ = clock::now();
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   endpoint first_;
   std::string secret_;
   std::uint16_t own_port_ = 0;

@@ -189,19 +189,26 @@ void local_service::serve() const {
       return;
     if (!client || !is_same_user(client))
       continue;
-    handout given = answer_();
-    // An empty message would read as the end of the connection.
-    given.text = given.text.substr(0, longest_handout - 1) + '.';
-    local_message message{given.text};
-    if (int file = given.file.get(); given.file) {
-      cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
-      *rights = {CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS};
-      std::memcpy(CMSG_DATA(rights), &file, sizeof file);
-    } else {
-      message.header.msg_controllen = 0;
+    try {
+      answer(client);
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the client is told nothing
     }
-    sendmsg(client.get(), &message.header, MSG_NOSIGNAL | MSG_DONTWAIT);
   }
+}
+
+void local_service::answer(const descriptor& client) const {
+  handout given = answer_();
+  // An empty message would read as the end of the connection.
+  given.text = given.text.substr(0, longest_handout - 1) + '.';
+  local_message message{given.text};
+  if (int file = given.file.get(); given.file) {
+    cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
+    *rights = {CMSG_LEN(sizeof file), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(rights), &file, sizeof file);
+  } else {
+    message.header.msg_controllen = 0;
+  }
+  sendmsg(client.get(), &message.header, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 std::optional<handout> local_service::ask(const std::string& name, seconds limit) {

@@ -68,6 +68,7 @@ public:
 
 private:
   void serve() const;
+  void answer(const descriptor& client) const;
 
   descriptor listener_;
   std::function<handout()> answer_;

@@ -1,6 +1,7 @@
 #include "collectives/buffer_claims.hpp"
 
 #include "collectives/call_rules.hpp"
+#include "collectives/make_room.hpp"
 
 #include <fmt/format.h>
 
@@ -26,6 +27,7 @@ void buffer_claims::check_each(call_list calls) const {
 }
 
 void buffer_claims::add(call_list calls) {
+  make_room(holders_, holders_.size() + calls.size());
   for (const pending_call& each : calls)
     if (!each.made.args.in.empty() || !each.made.args.out.empty())
       holders_.push_back({each.made.args.in, each.made.args.out, &each});

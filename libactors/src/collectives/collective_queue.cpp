@@ -5,23 +5,28 @@
 namespace actors::detail {
 
 void collective_queue::push(pending_call& made, call_listener& listener) {
-  made.sequence = ++posted_;
   // The tracker stays at the first breach, so that it can say what was expected there.
   if (script_ && !has_left_script_ && !script_->accept(made.made)) {
     has_left_script_ = true;
     made.standing = call_standing::off_script;
     listener.on_disagreement();
   }
+  made.sequence = ++posted_;
   (empty() ? first_ : last_->next) = &made;
   last_ = &made;
   if (first_ == &made)
-    begin_first();
+    begin_first(listener);
 }
 
-void collective_queue::begin_first() {
+void collective_queue::begin_first(call_listener& listener) {
   is_halted_ = first_->standing != call_standing::open;
-  if (!is_halted_)
-    channel_->begin(first_->announced());
+  try {
+    if (!is_halted_)
+      channel_->begin(first_->announced());
+  } catch (...) {
+    is_halted_ = true;
+    listener.on_fault(*first_, std::current_exception());
+  }
   if (first_->is_observed()) [[unlikely]]
     announced_at_ = clock::now();
 }
@@ -69,7 +74,7 @@ void collective_queue::complete_first(call_listener& listener) {
     first_->held_up = done.held_up;
   listener.on_complete(done);
   if (!empty())
-    begin_first();
+    begin_first(listener);
 }
 
 void collective_queue::remove(pending_call& aborted) {

@@ -27,13 +27,15 @@ public:
   /// The oldest call; the others follow by `next`.
   pending_call* first() const { return first_; }
 
-  /// Numbers `made`, and announces it if it is the oldest.
+  /// Numbers `made`, and announces it if it is the oldest. If it throws, it has not taken the call.
   void push(pending_call& made, call_listener& listener);
 
   pace advance(effort allowed, call_listener& listener);
 
   /// Ends the oldest call, which is complete.
   void complete_first(call_listener& listener);
+
+  bool shares_buffers() const { return channel_->shares_buffers(); }
 
   /// Takes out a call that will never be agreed. No later one may be left in.
   void remove(pending_call& aborted);
@@ -56,7 +58,7 @@ public:
   std::string expected() const { return script_ ? script_->expected() : ""; }
 
 private:
-  void begin_first();
+  void begin_first(call_listener& listener);
   step_result advance_timed(effort allowed, clock::time_point announced_at);
 
   std::shared_ptr<const communicator_info> info_;

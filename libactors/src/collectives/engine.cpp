@@ -31,11 +31,11 @@ void engine::join(collective_queue& queue) {
   queue.connect(std::move(opened));
 }
 
-void engine::leave(collective_queue& queue) {
+void engine::leave(collective_queue& queue) noexcept {
   hold held{*this};
   // A channel may hold what only the holder of the engine may touch.
   queue.connect(nullptr);
-  communicators_.remove(queue);
+  guard([&] { communicators_.remove(queue); });
 }
 
 std::vector<int> engine::survivors_of(communicator_id shrink_communicator) {
@@ -45,45 +45,45 @@ std::vector<int> engine::survivors_of(communicator_id shrink_communicator) {
   return verdicts_.shrink_result_of(shrink_communicator).ranks;
 }
 
-void engine::begin_body(body_kind kind) {
+void engine::begin_body(std::uint64_t number, body_kind kind) {
   hold held{*this};
   kind_ = kind;
-  ++bodies_;
+  body_ = number;
+  serial_before_body_ = calls_.last_serial();
   has_ended_ = false;
   verdicts_.clear_failure();
 }
 
-void engine::end_body(const std::exception_ptr& thrown) {
-  body_ended last{.rank = rank_};
-  {
-    hold held{*this};
-    has_ended_ = true;
-    if (thrown) {
-      failure why{message_of(thrown), thrown};
-      if (!verdict::in(thrown))
-        last.thrown = why;
-      verdicts_.clear_failure();
-      verdicts_.fail(std::move(why));
-    }
-    if (const pending_call* open = calls_.any_open_call())
-      fail_and_wait(
-          {"it ended while " + describe_with_site(record_of(open->made)) + " was unfinished"}, {});
-    if (!gpu_calls_->is_drained())
-      block({.awaits_gpu = true});
-    last.needs_judgement =
-        !verdicts_.affected_by() && (verdicts_.has_failed() || communicators_.owes_steps());
-    last.has_given_up = verdicts_.affected_by() != nullptr;
+body_ended engine::end_body(const std::exception_ptr& thrown) noexcept {
+  hold held{*this};
+  body_ended news{.body = body_, .rank = rank_};
+  has_ended_ = true;
+  if (thrown) {
+    auto write = [&] { return message_of(thrown); };
+    if (!verdict::in(thrown))
+      news.thrown = failure{text_or_out_of_memory(write), thrown};
+    verdicts_.clear_failure();
+    verdicts_.fail({text_or_out_of_memory(write), thrown});
   }
-  job_->tell_supervisor(std::move(last));
+  if (const pending_call* open = calls_.any_open_call()) {
+    auto write = [&] {
+      return "it ended while " + describe_with_site(record_of(open->made)) + " was unfinished";
+    };
+    fail_and_wait({text_or_out_of_memory(write)}, {});
+  }
+  if (!gpu_calls_->is_drained())
+    block({.awaits_gpu = true});
+  news.needs_judgement =
+      !verdicts_.affected_by() && (verdicts_.has_failed() || communicators_.owes_steps());
+  news.has_given_up = verdicts_.affected_by() != nullptr;
+  return news;
 }
 
-void engine::admit(call_list calls) {
+void engine::check(call_list calls) const {
   if (has_ended_ && !calls.empty())
     refuse(calls.front().made, "the body of this communicator's rank has ended");
   require_no_wait();
   claims_.check(calls);
-  for (pending_call& each : calls)
-    calls_.admit(each);
 }
 
 void engine::require_no_wait() const {
@@ -99,7 +99,9 @@ void engine::require_thread(const pending_call& made) const {
 void engine::perform(call_list calls) {
   hold held{*this};
   require_thread(calls.front());
-  admit(calls);
+  check(calls);
+  for (pending_call& each : calls)
+    calls_.admit(each);
   if (calls.size() != 1 || !spin_for(calls.front()))
     block({.requests = {&calls, 1}});
 }
@@ -122,8 +124,10 @@ bool engine::spin_for(const pending_call& made) {
 
 void engine::start(call_list calls) {
   hold held{*this};
-  admit(calls);
+  check(calls);
   claims_.add(calls);
+  for (pending_call& each : calls)
+    calls_.admit(each);
   while (calls_.advance(effort::brief) == pace::moved && calls_.has_work()) {
   }
 }
@@ -180,15 +184,17 @@ void engine::finish(call_list calls) {
 
 // Whether the calls happen to be over does not matter, or the error would come and go with timing.
 // It does where an exception or a verdict has cut the body short: that is then the error.
-void engine::drop(call_list calls, bool is_unwinding) {
+void engine::drop(call_list calls, bool is_unwinding) noexcept {
   hold held{*this};
   claims_.remove(calls);
   if (calls.empty() || (is_over(calls) && (is_unwinding || has_ended_ || verdicts_.affected_by())))
     return;
-  std::string what = describe_with_site(record_of(calls.front().made));
-  fail_and_wait({.message = is_unwinding ? "an exception dropped the unfinished request " + what
-                                         : "it dropped the unfinished request " + what,
-                 .is_provisional = is_unwinding},
+  auto write = [&] {
+    return (is_unwinding ? "an exception dropped the unfinished request "
+                         : "it dropped the unfinished request ") +
+           describe_with_site(record_of(calls.front().made));
+  };
+  fail_and_wait({.message = text_or_out_of_memory(write), .is_provisional = is_unwinding},
                 {&calls, 1});
 }
 
@@ -228,7 +234,7 @@ void engine::end_wait(std::span<const call_list> requests) {
   }
   if (slowest != nullptr)
     for (const auto& watcher : job_->observers)
-      watcher->on_wait(*slowest, longest);
+      guard([&] { watcher->on_wait(*slowest, longest); });
 }
 
 bool engine::is_wait_over() {

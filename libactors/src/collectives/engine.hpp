@@ -16,12 +16,6 @@ enum class wait_rule : std::uint8_t { all, any };
 
 enum class body_kind : std::uint8_t { blocking, coroutine };
 
-/// Mail that says only that the doorbell has rung.
-struct wakeup {};
-
-/// What a rank's actor, or the progress actor, receives for it.
-using mail = std::variant<order, owned_packet, tally_message, device_news, wakeup>;
-
 /// One rank's progress engine. Whoever holds its lock advances all the rank's calls: the body while
 /// it makes one or waits, and otherwise the rank's actor, which the doorbell wakes.
 ///
@@ -46,17 +40,17 @@ public:
 
   // For the body. Calls are checked and signed, and stay in place until they are over.
 
-  void begin_body(body_kind kind);
+  void begin_body(std::uint64_t number, body_kind kind);
 
   /// The rank becomes, or stops being, a member of the communicator of `queue`.
   void join(collective_queue& queue);
-  void leave(collective_queue& queue);
+  void leave(collective_queue& queue) noexcept;
 
   /// The members that a complete `shrink` has kept.
   std::vector<int> survivors_of(communicator_id shrink_communicator);
 
-  /// Waits out calls that the body left behind, and tells the supervisor.
-  void end_body(const std::exception_ptr& thrown);
+  /// Waits out calls that the body left behind, and returns what to tell the supervisor.
+  body_ended end_body(const std::exception_ptr& thrown) noexcept;
 
   /// Returns when `calls` are over.
   void perform(call_list calls);
@@ -77,7 +71,7 @@ public:
   void finish(call_list calls);
 
   /// Ends a request that it has not, which fails the rank. Returns when the calls are over.
-  void drop(call_list calls, bool is_unwinding);
+  void drop(call_list calls, bool is_unwinding) noexcept;
 
   /// Runs `work()` under the lock.
   template <class Work>
@@ -92,10 +86,10 @@ public:
 
   // For any thread. None of these waits for the lock.
 
-  void receive(mail item);
+  void receive(engine_message message) noexcept;
 
-  /// Leaves mail without reading it. The caller sees to it that the rank is sent a `wakeup`.
-  void deposit(mail item);
+  /// Leaves a message unread. The caller sees to it that the rank is sent a `progress_request`.
+  void deposit(engine_message message) noexcept;
 
   /// Advances the calls for as long as they move. It is for the rank's actor, which must resume the
   /// coroutine that it may return.
@@ -130,7 +124,12 @@ private:
     engine& owner_;
   };
 
-  void admit(call_list calls);
+  template <class Work>
+  void guard(Work work) noexcept {
+    job_->failure->guard(rank_, "its engine", work);
+  }
+
+  void check(call_list calls) const;
   void require_no_wait() const;
   void require_thread(const pending_call& made) const;
   void begin_wait(waiter wanted);
@@ -147,9 +146,14 @@ private:
   void run_while_moving();
 
   void read_mail();
-  void obey(const order& next);
-  void accept(device_news arrived);
-  void apply(const ruling& decision);
+  void on(progress_request /*message*/) {}
+  void on(mailbox_message arrived);
+  void on(gpu_message arrived);
+  void on(gpu_failed news);
+  void on(query_position order);
+  void on(freeze order);
+  void on(const apply_ruling& order);
+  void on(const abort_calls& order);
   position current_position(std::size_t history_length);
   bool is_polling(clock::time_point now) const;
 
@@ -167,7 +171,8 @@ private:
   backoff patience_;
 
   body_kind kind_ = body_kind::blocking;
-  std::uint64_t bodies_ = 0;
+  std::uint64_t body_ = 0;
+  call_serial serial_before_body_ = 0;
   bool has_ended_ = false;
   std::optional<waiter> waiter_;
   /// The one request of a suspended coroutine.
@@ -185,7 +190,7 @@ private:
 
   std::atomic<bool> has_mail_{false};
   std::mutex mail_mutex_;
-  std::vector<mail> mail_;
+  std::vector<engine_message> mail_;
 };
 
 } // namespace actors::detail

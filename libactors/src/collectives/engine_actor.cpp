@@ -6,14 +6,14 @@ namespace actors::detail {
 
 constexpr std::chrono::seconds longest_polling_pause{1};
 
-void engine::deposit(mail item) {
+void engine::deposit(engine_message message) noexcept {
   std::scoped_lock lock{mail_mutex_};
-  mail_.push_back(std::move(item));
+  guard([&] { mail_.push_back(std::move(message)); });
   has_mail_.store(true, std::memory_order_relaxed);
 }
 
-void engine::receive(mail item) {
-  deposit(std::move(item));
+void engine::receive(engine_message message) noexcept {
+  deposit(std::move(message));
   if (lock_.lock_or_poke()) {
     run_while_moving();
     unlock();
@@ -44,55 +44,49 @@ void engine::run_while_moving() {
 void engine::read_mail() {
   if (!has_mail_.load(std::memory_order_relaxed))
     return;
-  std::vector<mail> items;
+  std::vector<engine_message> items;
   {
     std::scoped_lock lock{mail_mutex_};
     items.swap(mail_);
     has_mail_.store(false, std::memory_order_relaxed);
   }
-  for (mail& item : items) {
-    if (auto* arrived = std::get_if<owned_packet>(&item))
-      transport_->accept(std::move(*arrived));
-    else if (auto* round = std::get_if<tally_message>(&item))
-      transport_->accept(std::move(*round));
-    else if (auto* from_device = std::get_if<device_news>(&item))
-      accept(std::move(*from_device));
-    else if (const auto* next = std::get_if<order>(&item))
-      obey(*next);
-  }
+  for (engine_message& item : items)
+    guard([&] { std::visit([this](auto& each) { on(std::move(each)); }, item); });
 }
 
-void engine::obey(const order& next) {
-  answer reply{.rank = rank_, .round = next.round};
-  if (next.what == order::rule) {
-    apply(next.decision);
-    // A failure in a call has been judged with that call. Any other is cleared by its waiter.
-    if (next.decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
-      verdicts_.clear_failure();
-  } else {
-    if (next.what == order::freeze)
-      calls_.freeze();
-    reply.where = current_position(next.with_history ? job_->history_length : 1);
-  }
-  job_->tell_supervisor(std::move(reply));
+void engine::on(mailbox_message arrived) {
+  if (!job_->failure->has_occurred())
+    transport_->accept(std::move(arrived));
 }
 
 // A rank that loses its GPU work to a peer's verdict is affected by it, and not to blame again.
-void engine::accept(device_news arrived) {
-  if (auto* from_peer = std::get_if<gpu_message>(&arrived)) {
-    const auto* aborting = std::get_if<gpu_message::aborting>(&from_peer->content);
-    if (aborting != nullptr && verdicts_.has_recovered_from(verdict::in(aborting->verdict)))
-      return;
-    bool was_stopped = gpu_calls_->stopped_by() != nullptr;
-    gpu_calls_->deliver(std::move(*from_peer));
-    if (!was_stopped)
-      verdicts_.set_verdict(gpu_calls_->stopped_by());
-  } else if (!gpu_calls_->stopped_by()) {
-    verdicts_.fail(std::get<failure>(std::move(arrived)));
-  }
+void engine::on(gpu_message arrived) {
+  const auto* aborting = std::get_if<gpu_message::aborting>(&arrived.content);
+  if (aborting != nullptr && verdicts_.has_recovered_from(verdict::in(aborting->verdict)))
+    return;
+  bool was_stopped = gpu_calls_->stopped_by() != nullptr;
+  gpu_calls_->deliver(std::move(arrived));
+  if (!was_stopped)
+    verdicts_.set_verdict(gpu_calls_->stopped_by());
 }
 
-void engine::apply(const ruling& decision) {
+void engine::on(gpu_failed news) {
+  if (!gpu_calls_->stopped_by())
+    verdicts_.fail(std::move(news.why));
+}
+
+void engine::on(query_position order) {
+  job_->tell_supervisor(position_reply{rank_, order.round, current_position(1)});
+}
+
+void engine::on(freeze order) {
+  calls_.freeze();
+  job_->tell_supervisor(position_reply{
+      rank_, order.round, current_position(order.with_history ? job_->history_length : 1)});
+}
+
+void engine::on(const apply_ruling& order) {
+  const ruling& decision = order.decision;
   if (decision.shrunk)
     calls_.complete_shrink(*decision.shrunk);
   verdicts_.record(decision);
@@ -101,6 +95,15 @@ void engine::apply(const ruling& decision) {
     gpu_calls_->abort(decision.outcome);
   calls_.abort(decision.aborted);
   calls_.thaw();
+  // A failure in a call has been judged with that call. Any other is cleared by its waiter.
+  if (decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
+    verdicts_.clear_failure();
+  job_->tell_supervisor(ruling_applied{rank_, order.round});
+}
+
+void engine::on(const abort_calls& order) {
+  verdicts_.break_all(order.cause);
+  calls_.abort_unshared(order.cause);
 }
 
 position engine::current_position(std::size_t history_length) {
@@ -109,7 +112,8 @@ position engine::current_position(std::size_t history_length) {
   calls_.describe(where, history_length);
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
-  where.body = bodies_;
+  where.body = body_;
+  where.has_called = calls_.last_serial() != serial_before_body_;
   where.has_ended = has_ended_;
   if (clock::time_point end = phase_end_.load(); end != clock::time_point::min())
     where.since_phase = end > now ? seconds{0} : now - end;

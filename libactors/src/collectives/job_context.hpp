@@ -1,11 +1,11 @@
 #pragma once
 
+#include "collectives/engine_messages.hpp"
 #include "collectives/observer.hpp"
 #include "device/device_state.hpp"
 #include "protocol/placement.hpp"
-#include "supervision/messages.hpp"
 #include "transport/doorbell.hpp"
-#include "transport/gpu_message.hpp"
+#include "transport/internal_failure.hpp"
 #include "transport/shared_registry.hpp"
 
 #include <functional>
@@ -14,15 +14,14 @@
 
 namespace actors::detail {
 
-/// What a device queue says to a rank: a message from a peer's, or the failure of its own.
-using device_news = std::variant<gpu_message, failure>;
-
 /// What the engines of one job in one process share.
 struct job_context {
-  explicit job_context(placement ranks)
-      : where(std::move(ranks)), bells(static_cast<std::size_t>(where.size())) {}
+  job_context(placement ranks, std::shared_ptr<internal_failure> reports)
+      : where(std::move(ranks)), failure(std::move(reports)),
+        bells(static_cast<std::size_t>(where.size())) {}
 
   placement where;
+  std::shared_ptr<internal_failure> failure;
 
   site_rule sites = site_rule::ignored;
   bool checks_finite = false;
@@ -36,9 +35,9 @@ struct job_context {
   doorbells bells;
   shared_registry<const communicator_info> communicator_infos;
   std::vector<std::shared_ptr<observer>> observers;
-  std::function<void(news)> tell_supervisor;
-  /// Sends a message to a rank's actor.
-  std::function<void(int rank, device_news)> tell_rank;
+  /// These never throw. A message that cannot be sent is an `internal_failure`.
+  std::function<void(supervisor_message)> tell_supervisor;
+  std::function<void(int rank, engine_message)> tell_rank;
   std::function<bool(int rank)> is_in_long_phase;
 };
 

@@ -73,7 +73,7 @@ struct pending_call {
   call_serial serial = 0;
   std::uint64_t sequence = 0;
   call_serial partner = 0;
-  /// The next collective on its communicator.
+  /// The next collective on its communicator, or the next call that could not be posted.
   pending_call* next = nullptr;
   /// Both are set for a call on device memory.
   device_request* device = nullptr;
@@ -90,13 +90,13 @@ struct pending_call {
 /// The calls of one request.
 using call_list = std::span<pending_call>;
 
-/// Is told how calls end.
+/// Is told how calls end. It never throws.
 class call_listener {
 public:
   virtual void on_complete(pending_call& done) = 0;
   /// A call has met another that it does not agree with.
   virtual void on_disagreement() = 0;
-  /// A user's operator or container threw. No peer can touch the call's buffers any more.
+  /// The call threw, as a user's operator may. No peer can touch the call's buffers any more.
   virtual void on_fault(pending_call& spoiled, const std::exception_ptr& thrown) = 0;
 
 protected:

@@ -40,13 +40,15 @@ pending_calls::pending_calls(int rank, job_context& job, links& wires, device_ca
   held_.reserve(2);
 }
 
-void pending_calls::admit(pending_call& made) {
+void pending_calls::admit(pending_call& made) noexcept {
   made.serial = ++last_serial_;
   ++open_calls_;
-  if (is_frozen_)
-    held_.push_back(&made);
-  else
-    post_in_turn(made);
+  if (!guard([&] { is_frozen_ ? held_.push_back(&made) : post_in_turn(made); }))
+    set_aside(made);
+}
+
+void pending_calls::set_aside(pending_call& made) {
+  made.next = std::exchange(unposted_, &made);
 }
 
 void pending_calls::post_in_turn(pending_call& made) {
@@ -61,6 +63,10 @@ void pending_calls::post(pending_call& made) {
       abort_call(made, cause);
       return;
     }
+  }
+  if (unposted_ != nullptr) [[unlikely]] {
+    set_aside(made);
+    return;
   }
   if (!job_.observers.empty())
     made.posted_at = clock::now();
@@ -89,16 +95,21 @@ void pending_calls::check_finite(pending_call& made) {
   if (!found)
     return;
   made.standing = call_standing::faulted;
-  verdicts_.fail({fmt::format("element {} is {} in {}", found->index,
-                              std::isnan(found->value) ? "NaN" : "infinite",
-                              describe_with_site(record_of(made.made)))});
+  verdicts_.fail({text_or_out_of_memory([&] {
+    return fmt::format("element {} is {} in {}", found->index,
+                       std::isnan(found->value) ? "NaN" : "infinite",
+                       describe_with_site(record_of(made.made)));
+  })});
 }
 
-pace pending_calls::advance(effort allowed) {
-  pace result = std::max(advance_each(busy_queues_, allowed, *this),
-                         advance_each(busy_matchers_, allowed, *this));
-  if (gpu_calls_.is_busy()) [[unlikely]]
-    return advance_device_calls(result);
+pace pending_calls::advance(effort allowed) noexcept {
+  pace result = pace::idle;
+  guard([&] {
+    result = std::max(advance_each(busy_queues_, allowed, *this),
+                      advance_each(busy_matchers_, allowed, *this));
+    if (gpu_calls_.is_busy()) [[unlikely]]
+      result = advance_device_calls(result);
+  });
   return result;
 }
 
@@ -112,14 +123,16 @@ pace pending_calls::advance_device_calls(pace result) {
       end(*ended, pending_call::stage::complete);
   }
   for (; pending_call* next = is_frozen_ ? nullptr : gpu_calls_.release(); result = pace::moved)
-    post(*next);
+    if (!guard([&] { post(*next); }))
+      set_aside(*next);
   return result;
 }
 
 void pending_calls::thaw() {
   is_frozen_ = false;
   for (pending_call* each : held_)
-    post_in_turn(*each);
+    if (!guard([&] { post_in_turn(*each); }))
+      set_aside(*each);
   held_.clear();
 }
 
@@ -143,6 +156,19 @@ void pending_calls::abort(const std::vector<call_serial>& serials) {
   }
 }
 
+void pending_calls::abort_unshared(const std::shared_ptr<const verdict>& cause) {
+  while (unposted_ != nullptr)
+    abort_call(*std::exchange(unposted_, unposted_->next), cause);
+  for (pending_call* each : posted()) {
+    const call_args& args = each->made.args;
+    if (!(is_transfer(args.what) ? matcher_for(args.peer).shares_buffers()
+                                 : each->queue->shares_buffers())) {
+      withdraw(*each);
+      abort_call(*each, cause);
+    }
+  }
+}
+
 void pending_calls::withdraw(pending_call& posted) {
   if (is_transfer(posted.made.args.what)) {
     transfer_matcher& matcher = matcher_for(posted.made.args.peer);
@@ -161,7 +187,7 @@ void pending_calls::abort_call(pending_call& made, const std::shared_ptr<const v
   if (made.device != nullptr)
     gpu_calls_.on_aborted(made, cause);
   if (made.queue->info()->shrinks != 0)
-    gpu_calls_.end_shrink(nullptr);
+    guard([&] { gpu_calls_.end_shrink(nullptr); });
   verdicts_.set_verdict(cause);
   end(made, pending_call::stage::aborted);
 }
@@ -171,14 +197,16 @@ void pending_calls::end(pending_call& made, pending_call::stage how) {
   --open_calls_;
   if (was_posted)
     for (const auto& watcher : job_.observers)
-      watcher->on_end(rank_, made, clock::now());
+      guard([&] { watcher->on_end(rank_, made, clock::now()); });
 }
 
 void pending_calls::on_fault(pending_call& spoiled, const std::exception_ptr& thrown) {
   spoiled.standing = call_standing::faulted;
-  verdicts_.fail(
-      {fmt::format("{}, in {}", message_of(thrown), describe_with_site(record_of(spoiled.made))),
-       thrown});
+  auto write = [&] {
+    return fmt::format("{}, in {}", message_of(thrown),
+                       describe_with_site(record_of(spoiled.made)));
+  };
+  verdicts_.fail({text_or_out_of_memory(write), thrown});
 }
 
 transfer_matcher& pending_calls::matcher_for(int peer) {
@@ -195,9 +223,13 @@ std::vector<pending_call*> pending_calls::posted() const {
   return calls;
 }
 
-const pending_call* pending_calls::any_open_call() const {
-  std::vector<pending_call*> calls = held_.empty() ? posted() : held_;
-  return calls.empty() ? gpu_calls_.any_unlisted() : calls.front();
+const pending_call* pending_calls::any_open_call() const noexcept {
+  const pending_call* found = held_.empty() ? unposted_ : held_.front();
+  for (const collective_queue* queue : busy_queues_)
+    found = found != nullptr ? found : queue->first();
+  for (const transfer_matcher* matcher : busy_matchers_)
+    matcher->for_each([&](const pending_call& each) { found = found != nullptr ? found : &each; });
+  return found != nullptr ? found : gpu_calls_.any_unlisted();
 }
 
 void pending_calls::describe(position& where, std::size_t history_length) const {

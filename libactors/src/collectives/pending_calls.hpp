@@ -12,6 +12,10 @@ namespace actors::detail {
 
 /// One rank's calls, from the time that they are made until they are over. It has no lock and never
 /// waits; the engine sees to both.
+///
+/// A call lies on its maker's stack, so no exception may unwind past one that is not over. What is
+/// thrown while calls are posted or polled becomes a fault of the call or an `internal_failure`,
+/// and the verdict on that ends the call.
 class pending_calls final : private call_listener {
 public:
   /// The references must outlive it.
@@ -19,14 +23,14 @@ public:
                 rank_verdicts& verdicts);
 
   /// Takes on a checked and signed call. On a broken communicator it is aborted at once.
-  void admit(pending_call& made);
+  void admit(pending_call& made) noexcept;
 
   /// Whether any call is not over.
   bool has_work() const { return open_calls_ != 0; }
   call_serial last_serial() const { return last_serial_; }
 
   /// Polls every call once.
-  pace advance(effort allowed);
+  pace advance(effort allowed) noexcept;
 
   /// Holds back new calls until `thaw`.
   void freeze() { is_frozen_ = true; }
@@ -38,18 +42,26 @@ public:
   /// Ends these calls, each with the verdict that has broken its communicator.
   void abort(const std::vector<call_serial>& serials);
 
+  /// Ends every call whose buffers no peer can touch, however far it has come.
+  void abort_unshared(const std::shared_ptr<const verdict>& cause);
+
   /// Fills in its part of a position that has its memberships.
   void describe(position& where, std::size_t history_length) const;
 
   std::vector<pending_call*> posted() const;
 
   /// Some call that is not over.
-  const pending_call* any_open_call() const;
+  const pending_call* any_open_call() const noexcept;
 
 private:
+  template <class Work>
+  bool guard(Work work) noexcept {
+    return job_.failure->guard(rank_, "its engine", work);
+  }
+
   void on_complete(pending_call& done) override {
     if (done.device != nullptr) [[unlikely]]
-      gpu_calls_.on_agreed(done);
+      guard([&] { gpu_calls_.on_agreed(done); });
     else
       end(done, pending_call::stage::complete);
   }
@@ -59,6 +71,7 @@ private:
 
   void post_in_turn(pending_call& made);
   void post(pending_call& made);
+  void set_aside(pending_call& made);
   pace advance_device_calls(pace result);
   void check_finite(pending_call& made);
   void withdraw(pending_call& posted);
@@ -82,6 +95,8 @@ private:
   std::size_t open_calls_ = 0;
   bool is_frozen_ = false;
   std::vector<pending_call*> held_;
+  /// The calls that could not be posted, and all after them, which would take their places.
+  pending_call* unposted_ = nullptr;
 };
 
 } // namespace actors::detail

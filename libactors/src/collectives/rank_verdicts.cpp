@@ -35,7 +35,12 @@ const shrink_result& rank_verdicts::shrink_result_of(communicator_id shrink_comm
 
 std::shared_ptr<const verdict> rank_verdicts::breaker_of(communicator_id communicator) const {
   auto found = broken_.find(communicator);
-  return found != broken_.end() ? found->second : nullptr;
+  return found != broken_.end() ? found->second : breaker_of_all_;
+}
+
+void rank_verdicts::break_all(const std::shared_ptr<const verdict>& cause) {
+  breaker_of_all_ = cause;
+  set_verdict(cause);
 }
 
 void rank_verdicts::describe(position& where) const {

@@ -32,7 +32,10 @@ public:
     return is_recovered(shrink_results_, outcome);
   }
 
-  bool has_any_broken() const { return !broken_.empty(); }
+  /// Breaks every communicator, present and future.
+  void break_all(const std::shared_ptr<const verdict>& cause);
+
+  bool has_any_broken() const { return !broken_.empty() || breaker_of_all_; }
 
   /// The verdict that has broken a communicator, or null.
   std::shared_ptr<const verdict> breaker_of(communicator_id communicator) const;
@@ -45,6 +48,8 @@ private:
   std::optional<failure> failure_;
   std::shared_ptr<const verdict> affected_by_;
   std::map<communicator_id, std::shared_ptr<const verdict>> broken_;
+  std::shared_ptr<const verdict> breaker_of_all_;
+
   std::vector<std::shared_ptr<const verdict>> verdicts_;
   std::vector<shrink_result> shrink_results_;
 };

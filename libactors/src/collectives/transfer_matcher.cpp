@@ -2,6 +2,7 @@
 
 #include "actors/operators.hpp"
 #include "collectives/collective_queue.hpp"
+#include "collectives/make_room.hpp"
 #include "reduce/copy.hpp"
 #include "transport/tuning.hpp"
 
@@ -51,7 +52,10 @@ transfer_matcher::transfer_matcher(links& wires, int peer)
   early_payloads_.reserve(shares_memory_ ? room * eager_limit_ : 0);
 }
 
+// A call moves from list to list without allocating, so no exception leaves it in two or in none.
 void transfer_matcher::push(pending_call& made) {
+  for (auto* calls : {&unannounced_, &unmatched_, &moving_})
+    make_room(*calls, unannounced_.size() + unmatched_.size() + moving_.size() + 1);
   unannounced_.push_back(&made);
   ++posted_;
 }
@@ -142,16 +146,18 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
     return true;
   }
 
-  ++received_;
   auto mine = std::ranges::find_if(
       unmatched_, [&](const pending_call* each) { return is_counterpart(*each, head); });
   if (mine != unmatched_.end()) {
     match(**mine, head, packet.payload, listener);
     unmatched_.erase(mine);
   } else {
+    make_room(early_, early_.size() + 1);
+    make_room(early_payloads_, early_payloads_.size() + packet.payload.size());
     early_.push_back({head, early_payloads_.size(), packet.payload.size()});
     append_bytes(early_payloads_, packet.payload);
   }
+  ++received_;
   return true;
 }
 
@@ -225,16 +231,11 @@ pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
 // One payload moves in each poll, so that a poll stays short however many are under way.
 pace transfer_matcher::move_payloads(effort allowed, call_listener& listener) {
   pace result = pace::idle;
-  bool has_moved = false;
+  for (pending_call* mine : moving_)
+    if (result != pace::moved && mine->standing == call_standing::matched)
+      result = std::max(result, move_payload(*mine, allowed));
   std::erase_if(moving_, [&](pending_call* mine) {
-    if (mine->standing != call_standing::matched)
-      return false;
-    if (!has_moved) {
-      pace step = move_payload(*mine, allowed);
-      has_moved = step == pace::moved;
-      result = std::max(result, step);
-    }
-    if (!is_finished(mine->transfer))
+    if (mine->standing != call_standing::matched || !is_finished(mine->transfer))
       return false;
     result = pace::moved;
     if (mine->transfer.thrown) {

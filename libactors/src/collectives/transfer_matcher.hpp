@@ -21,8 +21,10 @@ public:
 
   int peer() const { return route_.peer; }
   bool empty() const { return unannounced_.empty() && unmatched_.empty() && moving_.empty(); }
+  bool shares_buffers() const { return shares_memory_; }
   traffic counters() const;
 
+  /// If one of these throws, the step that threw has not been taken.
   void push(pending_call& made);
   pace advance(effort allowed, call_listener& listener);
 

@@ -33,25 +33,30 @@ bool is_or_descends_from(int pid, int ancestor) {
 
 } // namespace
 
-std::unique_ptr<local_service> serve_status(const cluster& peers,
-                                            std::function<void(status_request)> ask) {
+void status_service::open(const cluster& peers, std::function<void()> ask) {
   static std::atomic<std::uint64_t> jobs{0};
   const placement& where = peers.where;
   std::string job = where.spans_processes() ? peers.name : fmt::format("{}-{}", peers.name, ++jobs);
   std::string heading =
       fmt::format("{} {} in {} {}\n", where.size(), where.size() == 1 ? "rank" : "ranks",
                   where.process_count(), where.spans_processes() ? "processes" : "process");
-  return local_service::start(
+  socket_ = local_service::start(
       fmt::format("status/{}/{:05}/{}", job, where.self(), getpid()),
-      [heading, ask = std::move(ask)] {
-        auto reply = std::make_shared<std::promise<std::string>>();
-        std::future<std::string> text = reply->get_future();
-        ask({reply});
-        bool is_ready = text.wait_for(status_time) == std::future_status::ready;
-        return handout{
-            heading +
-            (is_ready ? text.get() : "  the supervisor of its lowest process does not answer\n")};
-      });
+      [this, heading, ask = std::move(ask)] { return handout{heading + fetch(ask)}; });
+}
+
+std::string status_service::fetch(const std::function<void()>& ask) {
+  std::unique_lock lock{mutex_};
+  text_.reset();
+  ask();
+  delivered_.wait_for(lock, status_time, [this] { return text_.has_value(); });
+  return text_.value_or("  the supervisor of its lowest process does not answer\n");
+}
+
+void status_service::deliver(std::string text) {
+  std::scoped_lock lock{mutex_};
+  text_ = std::move(text);
+  delivered_.notify_one();
 }
 
 } // namespace actors::detail

@@ -1,11 +1,28 @@
 #pragma once
 
-#include "supervision/supervisor.hpp"
+#include "cluster/cluster.hpp"
+
+#include <condition_variable>
 
 namespace actors::detail {
 
-/// Lets this user's `actors status` look into a job. It is null if that cannot be arranged.
-std::unique_ptr<local_service> serve_status(const cluster& peers,
-                                            std::function<void(status_request)> ask);
+/// Lets this user's `actors status` look into a job.
+class status_service {
+public:
+  /// Starts to answer. `ask` must lead to a call of `deliver`.
+  void open(const cluster& peers, std::function<void()> ask);
+  void close() { socket_.reset(); }
+
+  /// Any thread may call it, at any time.
+  void deliver(std::string text);
+
+private:
+  std::string fetch(const std::function<void()>& ask);
+
+  std::mutex mutex_;
+  std::condition_variable delivered_;
+  std::optional<std::string> text_;
+  std::unique_ptr<local_service> socket_;
+};
 
 } // namespace actors::detail

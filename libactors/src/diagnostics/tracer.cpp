@@ -28,12 +28,12 @@ std::string path_for(const std::filesystem::path& asked, const placement& where)
 /// so each is an asynchronous pair of events.
 class tracer final : public observer {
 public:
-  tracer(const settings& job, const placement& where)
-      : log_(job.log), file_(path_for(job.trace, where), "trace"),
-        first_rank_(where.own().first_rank), buffers_(job.ranks) {
+  tracer(const std::string& path, const placement& where, log_sink log)
+      : log_(std::move(log)), file_(path_for(path, where), "trace"),
+        first_rank_(where.own().first_rank), buffers_(where.own().ranks) {
     file_.write(R"({"displayTimeUnit":"ns","otherData":{"format":"actors-trace","version":1},)"
                 R"("traceEvents":[{"ph":"M","pid":0,"name":"process_name","args":{"name":"job"}})");
-    for (int rank = 0; rank < job.ranks; ++rank)
+    for (int rank = 0; rank < where.own().ranks; ++rank)
       buffers_[rank] = fmt::format(
           ",\n"
           R"({{"ph":"M","pid":0,"tid":{0},"name":"thread_name","args":{{"name":"rank {0}"}}}})",
@@ -102,8 +102,9 @@ private:
 
 } // namespace
 
-std::shared_ptr<observer> make_tracer(const settings& job, const placement& where) {
-  return std::make_shared<tracer>(job, where);
+std::shared_ptr<observer> make_tracer(const std::string& path, const placement& where,
+                                      log_sink log) {
+  return std::make_shared<tracer>(path, where, std::move(log));
 }
 
 } // namespace actors::detail

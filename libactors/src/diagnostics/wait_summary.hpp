@@ -1,22 +1,11 @@
 #pragma once
 
 #include "collectives/observer.hpp"
+#include "protocol/wait_account.hpp"
 
-#include <map>
 #include <mutex>
 
 namespace actors::detail {
-
-/// How long others have waited for one rank.
-struct wait_account {
-  seconds total{0};
-  std::uint64_t waits = 0;
-  seconds longest{0};
-  std::string longest_call = {};
-};
-
-/// By world rank.
-using wait_accounts = std::map<int, wait_account>;
 
 /// Adds up who kept this process's ranks waiting. Time in which a request was in flight but nobody
 /// waited for it is not counted. Any thread may use it.

@@ -37,6 +37,8 @@ struct device_call final : device_request {
   op_stage goal = op_stage::finished;
   /// The latest job with parts that went ahead of the rest.
   std::shared_ptr<nccl_op> early;
+  /// Handing it to NCCL has thrown, so it only waits for the verdict on that.
+  bool is_spoiled = false;
   /// Why one of the parts will never be agreed.
   std::shared_ptr<const verdict> aborted_by;
 };

@@ -1,5 +1,6 @@
 #include "gpu/device_call_order.hpp"
 
+#include "collectives/make_room.hpp"
 #include "protocol/verdict.hpp"
 
 #include <algorithm>
@@ -46,6 +47,8 @@ bool device_call_order::must_wait(const pending_call& made, std::size_t earlier)
 }
 
 bool device_call_order::enter(pending_call& made) {
+  for (auto* calls : {&waiting_, &announced_, &agreed_})
+    make_room(*calls, calls_ + 1);
   bool waits = must_wait(made, waiting_.size());
   if (waits || made.device != nullptr) {
     (waits ? waiting_ : announced_).push_back(&made);
@@ -74,7 +77,7 @@ pending_call* device_call_order::release() {
   return nullptr;
 }
 
-void device_call_order::on_agreed(pending_call& part) {
+void device_call_order::on_agreed(pending_call& part) try {
   std::erase(announced_, &part);
   agreed_.push_back(&part);
   device_call& whole = device_call::of(part);
@@ -82,12 +85,17 @@ void device_call_order::on_agreed(pending_call& part) {
     auto index = std::ranges::find(whole.parts, &part) - whole.parts.begin();
     whole.job->transfers.emplace_back(whole.transfers[index]).order = part.partner;
   }
+  if (whole.is_spoiled)
+    return;
   if (--whole.unagreed == 0) {
     awaited_group_ = nullptr;
     open_queue().submit(whole.job);
   } else if (!part.transfer.is_peer_in_group && !whole.aborted_by) {
     awaited_group_ = &whole;
   }
+} catch (...) {
+  device_call::of(part).is_spoiled = true;
+  throw;
 }
 
 // A peer whose call is not in a group may wait for it before it makes the call that the rest of the
@@ -98,15 +106,18 @@ void device_call_order::on_idle() {
   if (whole == nullptr)
     return;
   nccl_op& rest = *whole->job;
-  whole->early = std::make_shared<nccl_op>();
-  nccl_op& early = *whole->early;
+  bool was_spoiled = std::exchange(whole->is_spoiled, true);
+  auto ahead = std::make_shared<nccl_op>();
+  nccl_op& early = *ahead;
   early.what = rest.what;
   early.members = rest.members;
   early.rank = rest.rank;
   early.name = rest.name;
   early.transfers = std::exchange(rest.transfers, {});
   early.ready = std::exchange(rest.ready, {});
-  open_queue().submit(whole->early);
+  open_queue().submit(ahead);
+  whole->early = std::move(ahead);
+  whole->is_spoiled = was_spoiled;
 }
 
 void device_call_order::on_aborted(pending_call& part,
@@ -124,6 +135,8 @@ pending_call* device_call_order::take_ended() {
     op_stage stage = whole.job->reached();
     if (stage == op_stage::abandoned && !whole.aborted_by)
       whole.aborted_by = verdict::in(whole.job->verdict);
+    if (whole.is_spoiled && !whole.aborted_by)
+      whole.aborted_by = aborted_by_;
     bool is_let_go = !whole.early || whole.early->reached() >= op_stage::finished;
     if (whole.aborted_by ? is_let_go : stage >= whole.goal) {
       part->aborted_by = whole.aborted_by;
@@ -165,7 +178,7 @@ device_queue& device_call_order::open_queue() {
       [this] { job_.bells[rank_].ring(); },
       [this](int to, gpu_message message) { job_.tell_rank(to, std::move(message)); },
       [this](std::string message, std::exception_ptr cause) {
-        job_.tell_rank(rank_, failure{std::move(message), std::move(cause)});
+        job_.tell_rank(rank_, gpu_failed{{std::move(message), std::move(cause)}});
       },
       [this] { return job_.is_in_long_phase(rank_); }};
   queue_ = make_device_queue(device_, rank_, device_limits::for_timeout(job_.timeout), hooks);

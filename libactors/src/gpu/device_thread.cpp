@@ -25,11 +25,17 @@ using seconds = device_limits::seconds;
 constexpr seconds remote_grace{2};
 
 /// Runs `work` on a thread of its own, which is left behind if it takes longer than `limit`.
+/// Returns whether the work is done.
 template <class Work>
 bool run_within(seconds limit, Work work) {
   std::packaged_task<void()> task{std::move(work)};
   std::future<void> result = task.get_future();
-  std::thread helper{std::move(task)};
+  std::thread helper;
+  try {
+    helper = std::thread{std::move(task)};
+  } catch (const std::system_error&) {
+    return false;
+  }
   bool has_ended = result.wait_for(limit) == std::future_status::ready;
   if (has_ended)
     helper.join();

@@ -1,13 +1,74 @@
 #include "job/dispatcher.hpp"
 
-#include <algorithm>
-
 namespace actors::detail {
 
-dispatcher::dispatcher(policy rules) : rules_(std::move(rules)), host_(rules_.start_host()) {}
+namespace {
+
+/// A message to one rank that takes longer than this is put under the supervisor's watch.
+constexpr std::chrono::milliseconds brief_task_time{100};
+
+/// Calls `answer`. If that throws, as for lack of memory, `work` is told that instead.
+template <class Answer>
+void answer_somehow(assignment& work, Answer answer) noexcept {
+  try {
+    answer();
+  } catch (...) {
+    try {
+      work.finish(std::current_exception());
+    } catch (...) { // NOLINT(bugprone-empty-catch): its destruction breaks its promise
+    }
+  }
+}
+
+} // namespace
+
+/// A body that stands for the ranks' tasks, since only bodies are supervised. A rank begins it once
+/// its task is over, so a stuck task makes it late; and it throws what its task has thrown.
+class dispatcher::task_check final : public assignment, private body {
+public:
+  explicit task_check(dispatcher& owner) : owner_(owner), generation_(owner.generation_) {}
+
+  body& work() override { return *this; }
+  void finish(const std::exception_ptr& /*verdict*/) override {}
+  void reject(rejection /*why*/) override {}
+
+private:
+  bool is_coroutine() const override { return true; }
+  void prepare(std::size_t /*ranks*/) override {}
+
+  task<> start(rank_context& /*self*/, std::size_t index) override {
+    lock held{owner_.mutex_};
+    std::exception_ptr thrown = owner_.tasks_.thrown_by(static_cast<int>(index));
+    if (thrown && generation_ == owner_.generation_)
+      std::rethrow_exception(thrown);
+    co_return;
+  }
+
+  dispatcher& owner_;
+  generation generation_;
+};
+
+dispatcher::dispatcher(policy rules)
+    : rules_(std::move(rules)),
+      tasks_([this](int rank, rank_task_queue::task work) { start_task(rank, std::move(work)); }) {}
+
+void dispatcher::start() {
+  lock held{mutex_};
+  start_ranks(held);
+  changed_.notify_one();
+}
+
+void dispatcher::start_ranks(lock& held) {
+  std::list<started_ranks> started(1);
+  held.unlock();
+  started.front().driver = rules_.start_job();
+  held.lock();
+  present_ = std::move(started);
+}
 
 // Assignments answer, and are destroyed, without the lock: that runs a user's code.
-void dispatcher::submit(std::unique_ptr<assignment> work, time_point deadline) {
+void dispatcher::submit(std::unique_ptr<assignment> work, std::string_view request,
+                        time_point deadline) {
   lock held{mutex_};
   std::size_t ahead = queue_.size() + (is_running_ ? 1 : 0);
   if (is_stopped_ || ahead > rules_.queue_limit) {
@@ -16,140 +77,228 @@ void dispatcher::submit(std::unique_ptr<assignment> work, time_point deadline) {
     work->reject(why);
     return;
   }
-  queue_.push_back({std::move(work), deadline});
+  queue_.emplace_back() = {std::move(work), request, deadline};
   next_deadline_ = std::min(next_deadline_, deadline);
   changed_.notify_one();
 }
 
-void dispatcher::submit_first(std::unique_ptr<assignment> work) {
+void dispatcher::send_to_rank(int rank, rank_task_queue::task work,
+                              std::optional<generation> sender) {
   lock held{mutex_};
-  if (is_stopped_) {
-    held.unlock();
-    work->reject(rejection::stopped);
+  if (is_stopped_ || sender.value_or(generation_) != generation_)
     return;
-  }
-  queue_.push_front({std::move(work), time_point::max()});
-  changed_.notify_one();
+  tasks_.hold(rank, std::move(work), sender.has_value());
+  if (takes_tasks_ && queue_.empty())
+    tasks_.release();
+  if (takes_tasks_ && !is_watching_tasks_)
+    changed_.notify_one();
 }
 
-void dispatcher::send_rank_task(int rank, rank_task work) {
-  lock held{mutex_};
-  if (takes_errands_)
-    host_->send_rank_task(rank, std::move(work));
-  else if (!is_stopped_)
-    held_errands_.emplace_back(rank, std::move(work));
+void dispatcher::start_task(int rank, rank_task_queue::task work) {
+  job& ranks = present_.front().driver->driven();
+  ranks.failure()->guard(rank, "a message to it", [&] {
+    ranks.send_task(
+        rank, {[this, rank, work = std::move(work), started = generation_](rank_context& self) {
+          std::exception_ptr thrown;
+          try {
+            work->run(self);
+          } catch (...) {
+            thrown = std::current_exception();
+          }
+          lock held{mutex_};
+          if (started != generation_)
+            return;
+          tasks_.on_end(rank, thrown);
+          if (thrown || (tasks_.is_idle() && !queue_.empty()))
+            changed_.notify_one();
+        }});
+  });
 }
 
 void dispatcher::stop() {
   lock held{mutex_};
-  if (!std::exchange(is_stopped_, true) && host_)
-    host_->cancel();
+  if (!std::exchange(is_stopped_, true) && !present_.empty())
+    present_.front().driver->driven().cancel();
   changed_.notify_one();
 }
 
 std::exception_ptr dispatcher::serve() {
   lock held{mutex_};
-  std::exception_ptr failure = serve_host(held);
-  for (int restart = 0; failure && !is_stopped_ && restart < rules_.restarts; ++restart) {
-    end_host(held);
+  changed_.wait(held, [this] { return is_stopped_ || !present_.empty(); });
+  std::exception_ptr failure;
+  for (int restart = 0; !is_stopped_; ++restart) {
     try {
-      host_ = rules_.start_host();
-      failure = serve_host(held);
-    } catch (const std::exception&) {
+      if (restart > 0)
+        start_ranks(held);
+      failure = serve_ranks(held);
+    } catch (...) {
       failure = std::current_exception();
+      if (!held)
+        held.lock();
     }
+    if (is_stopped_ || restart >= rules_.restarts.value_or(0))
+      break;
+    retire_ranks(held, failure);
   }
   if (std::exchange(is_stopped_, true))
     failure = nullptr;
 
-  std::deque<queued> unanswered = std::exchange(queue_, {});
-  auto undone = std::exchange(held_errands_, {});
+  std::list<queued> unanswered = std::move(queue_);
+  queue_.clear();
   held.unlock();
-  for (const queued& each : unanswered) {
-    if (failure)
-      each.work->finish(failure);
-    else
-      each.work->reject(rejection::stopped);
-  }
+  for (const queued& each : unanswered)
+    answer_somehow(*each.work, [&] {
+      failure ? each.work->finish(failure) : each.work->reject(rejection::stopped);
+    });
   held.lock();
-  end_host(held);
-  held.unlock();
+  retire_ranks(held, failure);
   return failure;
 }
 
 /// Returns the verdict that these ranks cannot go on from, or null if the group was stopped.
-std::exception_ptr dispatcher::serve_host(lock& held) {
+std::exception_ptr dispatcher::serve_ranks(lock& held) {
   if (rules_.make_setup && !is_stopped_)
-    if (std::exception_ptr failure = run(rules_.make_setup(*this), held))
+    if (std::exception_ptr failure =
+            run(rules_.make_setup(*this, generation_), rules_.setup_name, held))
       return failure;
   for (;;) {
-    takes_errands_ = true;
-    for (auto& [rank, work] : std::exchange(held_errands_, {}))
-      host_->send_rank_task(rank, std::move(work));
-    changed_.wait(held, [this] { return is_stopped_ || !queue_.empty(); });
-    reject_overdue(held);
-    if (is_stopped_)
-      return nullptr;
-    if (queue_.empty())
-      continue;
-    std::unique_ptr<assignment> next = std::move(queue_.front().work);
+    if (std::exception_ptr failure = await_turn(held); failure || is_stopped_)
+      return failure;
+    queued next = std::move(queue_.front());
     queue_.pop_front();
     is_running_ = true;
-    takes_errands_ = false;
-    if (std::exception_ptr failure = run(std::move(next), held); failure && rules_.restarts)
+    takes_tasks_ = false;
+    if (std::exception_ptr failure = run(std::move(next.work), next.request, held);
+        failure && rules_.restarts)
       return failure;
   }
 }
 
-std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, lock& held) {
-  std::optional<std::shared_ptr<const verdict>> outcome;
-  host_->assign(work->work(), [this, &outcome](std::shared_ptr<const verdict> first) {
-    lock told{mutex_};
-    outcome = std::move(first);
-    changed_.notify_one();
-  });
-  for (reject_overdue(held); !outcome; reject_overdue(held)) {
-    if (time_point due = next_deadline_; due == time_point::max())
-      changed_.wait(held);
-    else
-      changed_.wait_until(held, due);
+/// Lets the ranks do their tasks until those are done and an assignment waits. Returns the verdict
+/// on a task that has thrown or is stuck, or null.
+std::exception_ptr dispatcher::await_turn(lock& held) {
+  takes_tasks_ = true;
+  tasks_.release();
+  for (wait(held, time_point::min()); !is_stopped_;) {
+    if (queue_.empty())
+      tasks_.release();
+    is_watching_tasks_ = !tasks_.is_idle();
+    if (!is_watching_tasks_ && !queue_.empty())
+      break;
+    if (!is_watching_tasks_) {
+      wait(held);
+    } else if (rank_task_queue::concern first = tasks_.first_concern();
+               !first.has_thrown && clock::now() - brief_task_time < first.since) {
+      wait(held, first.since + brief_task_time);
+    } else if (std::exception_ptr failure =
+                   run(std::make_unique<task_check>(*this), first.name, held)) {
+      return failure;
+    }
+  }
+  return nullptr;
+}
+
+std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string_view request,
+                                   lock& held) {
+  started_ranks& ranks = present_.front();
+  ranks.outcome.reset();
+  auto tell = [this, &ranks](bool have_all_ended) {
+    return [this, &ranks, have_all_ended](std::shared_ptr<const verdict> first) {
+      lock told{mutex_};
+      ranks.outcome = std::move(first);
+      ranks.is_running = !have_all_ended;
+      changed_.notify_one();
+    };
+  };
+  std::exception_ptr failure;
+  try {
+    body_handlers handlers{tell(true)};
+    if (rules_.restarts)
+      handlers.on_stragglers = tell(false);
+    ranks.driver->driven().assign(work->work(), request, std::move(handlers));
+    ranks.is_running = true;
+    while (!ranks.outcome)
+      wait(held);
+    failure = *ranks.outcome ? exception_for(*ranks.outcome) : nullptr;
+  } catch (...) {
+    failure = std::current_exception();
   }
 
-  std::exception_ptr failure = *outcome ? exception_for(*outcome) : nullptr;
   is_running_ = false;
+  bool has_stragglers = ranks.is_running;
   held.unlock();
-  work->finish(failure);
-  work.reset();
+  answer_somehow(*work, [&] { work->finish(failure); });
+  if (!has_stragglers)
+    work.reset();
   held.lock();
+  ranks.work = std::move(work);
   return failure;
 }
 
-void dispatcher::reject_overdue(lock& held) {
-  time_point now = std::chrono::steady_clock::now();
+/// Waits for news or for `limit`, and then does what has become due. It never throws.
+void dispatcher::wait(lock& held, time_point limit) {
+  if (time_point due = std::min(limit, next_deadline_); due == time_point::max())
+    changed_.wait(held);
+  else if (due > clock::now())
+    changed_.wait_until(held, due);
+  end_finished_ranks(held);
+
+  time_point now = clock::now();
   if (now < next_deadline_)
     return;
-  std::vector<std::unique_ptr<assignment>> overdue;
+  std::list<queued> overdue;
   next_deadline_ = time_point::max();
-  for (queued& each : queue_) {
-    if (each.deadline <= now)
-      overdue.push_back(std::move(each.work));
+  for (auto each = queue_.begin(); each != queue_.end();) {
+    if (each->deadline <= now)
+      overdue.splice(overdue.end(), queue_, each++);
     else
-      next_deadline_ = std::min(next_deadline_, each.deadline);
+      next_deadline_ = std::min(next_deadline_, (each++)->deadline);
   }
-  std::erase_if(queue_, [](const queued& each) { return each.work == nullptr; });
   held.unlock();
-  for (const std::unique_ptr<assignment>& each : overdue)
-    each->reject(rejection::deadline_passed);
+  for (const queued& each : overdue)
+    answer_somehow(*each.work, [&] { each.work->reject(rejection::deadline_passed); });
   overdue.clear();
   held.lock();
 }
 
-void dispatcher::end_host(lock& held) {
-  takes_errands_ = false;
-  std::unique_ptr<host> ending = std::move(host_);
-  held.unlock();
-  ending.reset();
-  held.lock();
+void dispatcher::retire_ranks(lock& held, const std::exception_ptr& failure) {
+  takes_tasks_ = false;
+  ++generation_;
+  for (started_ranks& each : present_)
+    if (each.is_running)
+      each.driver->driven().cancel();
+  retired_.splice(retired_.end(), present_);
+  try {
+    std::vector<rank_task_queue::task> unanswered = tasks_.reset();
+    if (is_stopped_)
+      std::ranges::move(tasks_.take_held(), std::back_inserter(unanswered));
+    held.unlock();
+    for (const rank_task_queue::task& each : unanswered)
+      each->fail(failure);
+  } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the service's end answers them
+  }
+  if (!held)
+    held.lock();
+  end_finished_ranks(held);
+}
+
+void dispatcher::end_finished_ranks(lock& held) {
+  for (;;) {
+    auto found = std::ranges::find(retired_, false, &started_ranks::is_running);
+    if (found == retired_.end())
+      return;
+    std::list<started_ranks> ending;
+    ending.splice(ending.end(), retired_, found);
+    held.unlock();
+    ending.clear();
+    held.lock();
+  }
+}
+
+void dispatcher::await_stragglers() {
+  lock held{mutex_};
+  for (end_finished_ranks(held); !retired_.empty(); end_finished_ranks(held))
+    changed_.wait(held);
 }
 
 } // namespace actors::detail

@@ -1,75 +1,103 @@
 #pragma once
 
-#include "job/job_driver.hpp"
-#include "protocol/verdict.hpp"
+#include "job/job.hpp"
+#include "job/rank_task_queue.hpp"
 
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <optional>
+#include <list>
 
 namespace actors::detail {
 
-/// The queue of a long-lived group. It gives the ranks one assignment at a time, so all of them see
-/// one order however many threads submit, and it answers every assignment exactly once.
+/// The owner of a long-lived group, and its queue. It gives the ranks one assignment at a time, so
+/// all of them see one order however many threads submit, and it answers every assignment once.
 class dispatcher {
 public:
   using time_point = std::chrono::steady_clock::time_point;
 
+  /// Counts the times that the ranks have been started.
+  using generation = std::uint64_t;
+
   struct policy {
-    std::function<std::unique_ptr<host>()> start_host;
+    std::function<std::unique_ptr<job_driver>()> start_job;
     /// The most assignments that may wait behind the one under way.
     std::size_t queue_limit = std::numeric_limits<std::size_t>::max();
     /// How many times a verdict is met with new ranks, before one ends the group. If it is empty,
     /// the ranks carry on after any verdict.
     std::optional<int> restarts = std::nullopt;
     /// If set, makes the assignment that new ranks get before any other.
-    std::function<std::unique_ptr<assignment>(dispatcher&)> make_setup = nullptr;
+    std::function<std::unique_ptr<assignment>(dispatcher&, generation)> make_setup = nullptr;
+    std::string_view setup_name = {};
   };
 
-  /// Starts the first host, and throws what that throws.
   explicit dispatcher(policy rules);
 
-  void submit(std::unique_ptr<assignment> work, time_point deadline = time_point::max());
+  /// Starts the first ranks, and throws what that throws.
+  void start();
 
-  /// Puts `work` at the head of the queue, however full that is.
-  void submit_first(std::unique_ptr<assignment> work);
+  /// `request` is as in `run_body`.
+  void submit(std::unique_ptr<assignment> work, std::string_view request = {},
+              time_point deadline = time_point::max());
 
-  /// Has a rank do `work` between assignments. It is dropped if the group ends first.
-  void send_rank_task(int rank, rank_task work);
+  /// Has a rank do `work` after the assignment under way and before the next. If ranks of the
+  /// generation `sender` have sent it, it does not reach their successors.
+  void send_to_rank(int rank, rank_task_queue::task work, std::optional<generation> sender = {});
 
   /// Cancels the assignment under way and rejects the rest. It returns at once.
   void stop();
 
-  /// Works through the queue on the caller's thread until the group is stopped or ended by a
-  /// failure, which it returns. The ranks are gone by then.
+  /// Works through the queue on the caller's thread, from `start` until the group is stopped or
+  /// ended by a failure, which it returns. All assignments are answered by then.
   std::exception_ptr serve();
+
+  /// After `serve`, waits for the ranks that were left behind in an assignment.
+  void await_stragglers();
 
 private:
   using lock = std::unique_lock<std::mutex>;
+  class task_check;
 
   struct queued {
     std::unique_ptr<assignment> work;
+    std::string_view request;
     time_point deadline;
   };
 
-  std::exception_ptr serve_host(lock& held);
-  std::exception_ptr run(std::unique_ptr<assignment> work, lock& held);
-  void reject_overdue(lock& held);
-  void end_host(lock& held);
+  /// The ranks of one generation.
+  struct started_ranks {
+    /// What they run. It is kept after its answer, for as long as stragglers are in it.
+    std::unique_ptr<assignment> work;
+    std::unique_ptr<job_driver> driver;
+    bool is_running = false;
+    std::optional<std::shared_ptr<const verdict>> outcome = {};
+  };
+
+  void start_ranks(lock& held);
+  std::exception_ptr serve_ranks(lock& held);
+  std::exception_ptr await_turn(lock& held);
+  std::exception_ptr run(std::unique_ptr<assignment> work, std::string_view request, lock& held);
+  void start_task(int rank, rank_task_queue::task work);
+  void wait(lock& held, time_point limit = time_point::max());
+  void retire_ranks(lock& held, const std::exception_ptr& failure);
+  void end_finished_ranks(lock& held);
 
   policy rules_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::unique_ptr<host> host_;
-  /// Whether the ranks have their state and no assignment, so that they can do rank tasks.
-  bool takes_errands_ = false;
-  std::deque<queued> queue_;
+  std::list<queued> queue_;
   /// No deadline in the queue is earlier.
   time_point next_deadline_ = time_point::max();
   bool is_running_ = false;
-  std::vector<std::pair<int, rank_task>> held_errands_;
   bool is_stopped_ = false;
+
+  rank_task_queue tasks_;
+  /// Whether the ranks have their state and no assignment from the queue.
+  bool takes_tasks_ = false;
+  /// Whether the server will look at the tasks again without being woken.
+  bool is_watching_tasks_ = false;
+
+  generation generation_ = 0;
+  /// The present ranks, which may be none; and earlier ones that have yet to end.
+  std::list<started_ranks> present_;
+  std::list<started_ranks> retired_;
 };
 
 } // namespace actors::detail

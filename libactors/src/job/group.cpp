@@ -8,8 +8,10 @@ namespace actors {
 
 struct group::parts {
   explicit parts(const detail::settings& chosen)
-      : size(chosen.ranks), queue({.start_host = [chosen] { return detail::start_host(chosen); }}),
-        server([this] { queue.serve(); }) {}
+      : size(chosen.ranks), queue({.start_job = [chosen] { return detail::start_job(chosen); }}) {
+    queue.start();
+    server = detail::or_cannot_start([this] { return std::jthread{[this] { queue.serve(); }}; });
+  }
 
   parts(const parts&) = delete;
   parts& operator=(const parts&) = delete;

@@ -1,179 +1,157 @@
+// A running job: where each message goes, and what follows a failure of the library itself.
+
 #include "job/job.hpp"
 
-#include "diagnostics/status.hpp"
-#include "diagnostics/tracer.hpp"
-#include "transport/routed_transport.hpp"
+#include "diagnostics/output_file.hpp"
+#include "protocol/report.hpp"
 
 namespace actors::detail {
 
-job::job(settings chosen, actor_sender& post_office, broker_factory start_broker)
-    : settings_(std::move(chosen)), post_office_(post_office),
-      peers_(assemble(settings_, start_broker)),
-      summary_(peers_.has_summary ? std::make_shared<wait_summary>() : nullptr),
-      context_(make_context()), engines_(make_engines()),
-      watchdog_(engines_, [&post_office] { post_office.tell(tick{}); }),
-      liaison_(
-          settings_, peers_, [this](int rank, mail item) { send(rank, std::move(item)); },
-          watchdog_, summary_.get()) {
-  for (const std::shared_ptr<engine>& each : engines_)
-    runners_.push_back(std::make_unique<local_rank>(each));
-}
-
-void job::open() {
-  watchdog_.start();
-  if (segment_)
-    segment_->start_forwarding();
-  count_as_running(1);
-  if (settings_.shows_status)
-    status_ =
-        serve_status(peers_, [this](status_request item) { post_office_.tell(std::move(item)); });
-  if (peers_.fabric)
-    peers_.fabric->open(
-        context_->where, std::move(peers_.network_addresses), context_->bells,
-        [this](int process, const std::string& why) {
-          post_office_.tell(network_trouble{process, why});
-        },
-        settings_.lost_after);
-  if (!peers_.control)
-    return;
-  std::map<connection_id, int> processes;
-  for (connection_id each : peers_.connections)
-    processes.emplace(each, processes.size());
-  peers_.control->open(
-      std::move(peers_.early_events),
-      [this, processes](connection_event event) {
-        auto found = processes.find(event.from);
-        receive(found != processes.end() ? found->second : -1, std::move(event));
-      },
-      [this](verdict& arrived) { liaison_.add_cause(arrived); });
-}
-
-void job::close() {
-  status_.reset();
-  if (peers_.control)
-    peers_.control->close();
-  if (peers_.fabric)
-    peers_.fabric->close();
-  if (segment_)
-    segment_->stop_forwarding();
-  count_as_running(-1);
-}
-
-void job::count_as_running(int change) const {
-  if (settings_.launch && settings_.launch->launcher)
-    settings_.launch->launcher->seats.at(settings_.launch->process).jobs += change;
-}
-
-void job::send(int rank, mail item) {
-  if (const placement& where = peers_.where; where.is_own(rank))
-    post_office_.post(index_of(rank), std::move(item));
-  else
-    peers_.control->send(peers_.connections[where.process_of(rank)],
-                         rank_mail{rank, std::move(item)});
-}
-
-// Messages go straight to the engine. Ahead of a body they could otherwise take two ways, by the
-// rank's actor and by the progress actor, and pass each other.
-void job::receive(int process, connection_event event) {
-  auto* for_rank = std::get_if<rank_mail>(std::get_if<control_message>(&event.what));
-  if (for_rank == nullptr || std::holds_alternative<order>(for_rank->item)) {
-    post_office_.tell(peer_event{process, std::move(event)});
-  } else if (process >= 0 && peers_.where.is_own(for_rank->rank)) {
-    engine_of(index_of(for_rank->rank)).deposit(std::move(for_rank->item));
-    send(for_rank->rank, wakeup{});
-  }
-}
-
-job::~job() {
-  runners_.clear();
-  is_ending_ = true;
-  device_call_order::close_together(gpu_calls_);
-  for (const std::shared_ptr<observer>& each : context_->observers)
-    each->close();
-  if (summary_ && liaison_.has_gathered_summaries())
-    settings_.log(log_level::info, summary_->text());
-}
-
-std::shared_ptr<job_context> job::make_context() {
-  auto context = std::make_shared<job_context>(peers_.where);
-  int neighbours = peers_.where.ranks_on_this_host();
-  context->sites = settings_.compare_sites ? site_rule::compared : site_rule::ignored;
-  context->checks_finite = settings_.check_finite;
-  context->keeps_rank_order = settings_.rank_order;
-  context->history_length = settings_.history;
-  // Where packets go as messages, the actors need the cores that a spinning rank would hold.
-  bool uses_mailboxes = settings_.transport == transport_kind::mailbox ||
-                        (peers_.where.spans_hosts() && !peers_.fabric);
-  context->spins = has_own_cores() && !uses_mailboxes ? tuning::spin_polls : 0;
-  context->tell_supervisor = [this](news item) { post_office_.tell(std::move(item)); };
-  context->tell_rank = [this](int rank, device_news item) {
-    if (!is_ending_)
-      send(rank, std::move(item));
-  };
-  context->is_in_long_phase = [this](int rank) {
-    return engines_[index_of(rank)]->phase_end() > std::chrono::steady_clock::now();
-  };
-  context->timeout = settings_.timeout;
-  device_settings devices = settings_.devices;
-  devices.local_ranks = neighbours;
-  if (!settings_.has_chosen_threads)
-    devices.threads = std::clamp(peers_.host_cores / neighbours, 1, devices.threads);
-  context->devices = std::make_shared<machine>(devices);
-  for (int rank : peers_.where.ranks_of(peers_.where.self()))
-    context->bells[rank].connect([this, index = index_of(rank)](listener who) {
-      if (who == listener::progress_actor)
-        post_office_.post(index, wakeup{});
-      else
-        post_office_.wake(index);
+// If this throws, the other processes run a body that this one does not, so the job cannot go on.
+void job::assign(body& work, std::string_view request, body_handlers tell) {
+  try {
+    or_cannot_start([&] {
+      if (work.is_coroutine())
+        driver_.start_progress_actor();
+      work.prepare(engines_.size());
     });
-  if (!settings_.trace.empty())
-    context->observers.push_back(make_tracer(settings_, peers_.where));
-  if (summary_)
-    context->observers.push_back(summary_);
-  return context;
-}
-
-bool job::has_own_cores() const {
-  return size() <= settings_.cores && peers_.where.ranks_on_this_host() <= peers_.host_cores;
-}
-
-std::vector<std::shared_ptr<engine>> job::make_engines() {
-  const placement& where = context_->where;
-  auto memory = std::make_shared<shared_memory>();
-  memory->cores = settings_.cores;
-  memory->has_own_cores = has_own_cores();
-  memory->needs_last_arrivals = peers_.has_summary;
-  if (peers_.memory)
-    segment_ =
-        std::make_shared<host_segment>(std::exchange(peers_.memory, {}), where, context_->bells);
-  auto packet_sender = [this](int to, mailbox_message item) {
-    std::visit([&](auto& each) { send(to, std::move(each)); }, item);
-  };
-  std::vector<std::shared_ptr<engine>> engines;
-  for (int rank : where.ranks_of(where.self())) {
-    std::unique_ptr<transport> wires;
-    if (settings_.transport == transport_kind::mailbox)
-      wires = std::make_unique<mailbox_transport>(rank, packet_sender);
-    else if (segment_)
-      wires = std::make_unique<routed_transport>(
-          rank, routes{where, context_->bells, memory, segment_, peers_.fabric, packet_sender});
-    else
-      wires = std::make_unique<shared_transport>(rank, memory, context_->bells);
-    auto device = std::make_shared<device_state>(context_->devices, where.place_of(rank));
-    auto gpu_calls = std::make_unique<device_call_order>(rank, *context_, device);
-    gpu_calls_.push_back(gpu_calls.get());
-    engines.push_back(
-        std::make_shared<engine>(rank, context_, std::move(wires), device, std::move(gpu_calls)));
+  } catch (...) {
+    failure_->report(internal_failure::whole_process, "starting a body", std::current_exception());
+    throw;
   }
-  return engines;
+  uses_progress_actor_ = work.is_coroutine();
+  std::scoped_lock lock{body_mutex_};
+  body_ = {body_.number + 1, &work, request};
+  tell_owner_ = std::move(tell);
+  tell_supervisor(body_);
 }
 
-// No rank may start while another still counts as having returned from the last body.
-void job::prepare(body& work, end_handler on_end) {
-  work.prepare(engines_.size());
-  for (const std::shared_ptr<engine>& each : engines_)
-    each->begin_body(work.is_coroutine() ? body_kind::coroutine : body_kind::blocking);
-  liaison_.expect(std::move(on_end));
+void job::send_task(int index, rank_task task) noexcept {
+  failure_->guard(rank_at(index), "a message to it",
+                  [&] { driver_.to_rank(index, std::move(task)); });
+}
+
+void job::tell_supervisor(int from, supervisor_message message) noexcept {
+  failure_->guard(internal_failure::whole_process, "a message to the supervisor", [&] {
+    if (from == process() && peers_.control)
+      keep_cause(message);
+    driver_.to_supervisor(from, std::move(message));
+  });
+}
+
+void job::keep_cause(const supervisor_message& message) const {
+  auto keep = [this](int rank, const std::optional<detail::failure>& why) {
+    if (why && why->cause)
+      peers_.control->keep_cause(rank, why->cause);
+  };
+  if (const auto* reply = std::get_if<position_reply>(&message))
+    keep(reply->rank, reply->where.failed);
+  else if (const auto* ended = std::get_if<body_ended>(&message))
+    keep(ended->rank, ended->thrown);
+}
+
+void job::tell_rank(int rank, engine_message message) noexcept {
+  auto send_away = [&]<class Message>(Message& data) {
+    if constexpr (std::is_constructible_v<data_message, Message>)
+      router_.send(peers_.where.process_of(rank), rank_delivery{rank, std::move(data)});
+  };
+  failure_->guard(internal_failure::whole_process, "a message to a rank", [&] {
+    if (is_closed_)
+      return;
+    if (peers_.where.is_own(rank))
+      send_to_engine(index_of(rank), std::move(message));
+    else
+      std::visit(send_away, message);
+  });
+}
+
+// A coroutine occupies its rank's actor while it computes, and enough of them occupy every worker.
+void job::send_to_engine(int index, engine_message message) {
+  if (uses_progress_actor_)
+    driver_.to_progress_actor(index, std::move(message));
+  else
+    driver_.to_rank(index, widen<rank_message>(std::move(message)));
+}
+
+void job::send_to_rank(int rank, rank_order order) {
+  std::visit(
+      [&]<class Order>(Order& each) {
+        if constexpr (std::is_same_v<Order, start_body>)
+          driver_.to_rank(index_of(rank), each);
+        else
+          send_to_engine(index_of(rank), std::move(each));
+      },
+      order);
+}
+
+void job::send_to_process(int process, peer_message message) {
+  router_.send(process, std::move(message));
+}
+
+void job::save_report(const verdict& outcome) {
+  if (settings_.report.empty())
+    return;
+  try {
+    output_file file{settings_.report, "report"};
+    file.write(report_json(outcome));
+    file.close();
+  } catch (const error& problem) {
+    warn(problem.what());
+  }
+}
+
+// `actors run` is not to hold it against the job how such a process ends.
+void job::write_off(int process) {
+  if (launcher_state* launcher = settings_.launcher())
+    launcher->seats.at(process).is_written_off = true;
+}
+
+void job::on_conclusion(const body_concluded& reached, int leader, bool is_excluded) {
+  has_all_summaries_ = leader == process();
+  if (summary_ && !has_all_summaries_)
+    router_.send(leader, wait_report{summary_->take()});
+  if (launcher_state* launcher = settings_.launcher(); launcher != nullptr && !is_excluded) {
+    post_outcome(*launcher,
+                 reached.outcome ? std::optional{report_text(*reached.outcome)} : std::nullopt);
+    launcher->has_stragglers = reached.leaves_stragglers;
+  }
+  std::unique_lock lock{body_mutex_};
+  if (!reached.leaves_stragglers || !tell_owner_.on_stragglers)
+    return;
+  body_handlers::handler tell = std::exchange(tell_owner_.on_stragglers, nullptr);
+  lock.unlock();
+  tell(reached.outcome);
+}
+
+void job::end_body(std::shared_ptr<const verdict> outcome) {
+  std::unique_lock lock{body_mutex_};
+  body_handlers tell = std::exchange(tell_owner_, {});
+  lock.unlock();
+  tell.on_end(std::move(outcome));
+}
+
+void job::on_look(bool has_stall) noexcept {
+  if (failure_->take_news() &&
+      !failure_->guard(internal_failure::whole_process, "ending the job",
+                       [this] { end_after_failure(); }) &&
+      !std::exchange(has_warned_of_failure_, true))
+    settings_.log(log_level::warning,
+                  "the job has failed, and is short of the memory or the thread that it needs to "
+                  "say why; it keeps trying");
+  if (has_stall || keeps_ticking_)
+    tell_supervisor(tick{.has_stall = has_stall});
+}
+
+// Nothing is known of which messages were lost. These two are enough for a supervisor that knows
+// nothing, and a further failure only leads here again.
+void job::end_after_failure() {
+  if (!failure_verdict_)
+    failure_verdict_ = failure_->verdict_for(peers_.where);
+  driver_.replace_dead_actors();
+  std::scoped_lock lock{body_mutex_};
+  driver_.to_supervisor(process(), give_up{failure_verdict_, failure_->text()});
+  if (tell_owner_.on_end)
+    driver_.to_supervisor(process(), body_);
 }
 
 } // namespace actors::detail

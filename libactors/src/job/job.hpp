@@ -1,82 +1,135 @@
 #pragma once
 
-#include "gpu/device_call_order.hpp"
-#include "job/local_rank.hpp"
+#include "cluster/peer_router.hpp"
+#include "diagnostics/status.hpp"
+#include "diagnostics/wait_summary.hpp"
+#include "job/job_driver.hpp"
+#include "job/watchdog.hpp"
 #include "supervision/supervisor.hpp"
 
 namespace actors::detail {
 
 class host_segment;
 
-/// Carries a job's messages within a process. Those from one sender to one recipient arrive in
-/// order. It knows a rank by its index among the ranks of the process.
-class actor_sender {
-public:
-  /// Has the rank's `engine::receive` called.
-  virtual void post(int index, mail item) = 0;
-  /// Has the rank's `rank_runner::wake` called.
-  virtual void wake(int index) = 0;
-  /// Has `liaison::handle` called.
-  virtual void tell(tidings item) = 0;
+/// Is told how a body has come out, on the supervisor's thread. Neither function may throw.
+struct body_handlers {
+  using handler = std::function<void(std::shared_ptr<const verdict>)>;
 
-protected:
-  ~actor_sender() = default;
+  /// All ranks have ended. It takes the first verdict that the job has not recovered from, or null.
+  handler on_end;
+  /// If it is set: the job has that verdict, and some ranks run on that may never end.
+  handler on_stragglers = nullptr;
 };
 
-/// The ranks of one process and their supervisor, without the actors that drive them.
-class job {
+/// One process's part of a job. It makes the ranks' states, and connects them and the supervisor to
+/// each other, to the other processes and to the job's owner. The actors themselves are the
+/// driver's.
+class job final : private supervisor_port {
 public:
   /// Meets the other processes, and throws what `assemble` does. Throws `usage_error` if a file
   /// that the settings name cannot be written.
-  job(settings chosen, actor_sender& post_office, broker_factory start_broker);
+  job(settings chosen, job_driver& driver, broker_factory start_broker);
   job(const job&) = delete;
   job& operator=(const job&) = delete;
 
-  /// No body may be running, and the courier must deliver nothing more.
+  /// It must be closed, and its actors must have ended.
   ~job();
-
-  /// The courier is ready for what comes from other processes.
-  void open();
-
-  /// It is about to stop. No body may be running.
-  void close();
-
-  const settings& chosen() const { return settings_; }
 
   /// The ranks in this process.
   int size() const { return settings_.ranks; }
 
-  engine& engine_of(int index) { return *engines_[index]; }
-  local_rank& runner_of(int index) { return *runners_[index]; }
-  supervisor_logic& overseer() { return liaison_; }
+  // For the job's owner.
 
-  /// Readies the ranks and the supervisor for `work`, which each runner is then to start. It counts
-  /// as a turn of the supervisor.
-  void prepare(body& work, end_handler on_end);
+  /// Has all ranks run `work`, once the last body has ended. `request` is as in `run_body`.
+  void assign(body& work, std::string_view request, body_handlers tell);
+
+  /// Has a rank's actor do `task` before any body that is assigned later.
+  void send_task(int index, rank_task task) noexcept;
+
+  /// Breaks every communicator of the body under way.
+  void cancel() noexcept { tell_supervisor(cancel_job{}); }
+
+  // For the driver.
+
+  /// Messages flow between these two. `close` may follow an `open` that threw, or none.
+  void open();
+  void close();
+
+  /// A rank's actor owns its state for as long as it lives. It gives it back when it ends, for a
+  /// successor or for the job's end.
+  std::unique_ptr<local_rank> take_rank(int index) { return std::move(unowned_ranks_[index]); }
+  void give_back(int index, std::unique_ptr<local_rank> state) {
+    unowned_ranks_[index] = std::move(state);
+  }
+
+  /// The state for a new supervisor actor.
+  std::unique_ptr<supervisor> make_supervisor();
+
+  engine& engine_of(int index) { return *engines_[index]; }
+  int rank_at(int index) const { return peers_.where.own().first_rank + index; }
+  int process() const { return peers_.where.self(); }
+  const std::shared_ptr<internal_failure>& failure() const { return failure_; }
 
 private:
-  int index_of(int rank) const { return rank - peers_.where.own().first_rank; }
-  void send(int rank, mail item);
-  void receive(int process, connection_event event);
+  void send_to_rank(int rank, rank_order order) override;
+  void send_to_process(int process, peer_message message) override;
+  seconds now() override { return clock::now().time_since_epoch(); }
+  void hurry() override { watchdog_.hurry(); }
+  void keep_ticking(bool is_wanted) override { keeps_ticking_ = is_wanted; }
+  void warn(const std::string& text) override { settings_.log(log_level::warning, text); }
+  void show_status(std::string text) override { status_.deliver(std::move(text)); }
+  void save_report(const verdict& outcome) override;
+  void write_off(int process) override;
+  void on_conclusion(const body_concluded& reached, int leader, bool is_excluded) override;
+  void end_body(std::shared_ptr<const verdict> outcome) override;
 
+  int index_of(int rank) const { return rank - rank_at(0); }
+  void tell_supervisor(supervisor_message message) noexcept {
+    tell_supervisor(process(), std::move(message));
+  }
+  void tell_supervisor(int from, supervisor_message message) noexcept;
+  void tell_rank(int rank, engine_message message) noexcept;
+  void send_to_engine(int index, engine_message message);
+  void keep_cause(const supervisor_message& message) const;
+  void on_look(bool has_stall) noexcept;
+  void end_after_failure();
   void count_as_running(int change) const;
+
+  // In job_setup.cpp.
   bool has_own_cores() const;
   std::shared_ptr<job_context> make_context();
-  std::vector<std::shared_ptr<engine>> make_engines();
+  peer_router::recipients make_recipients();
+  void make_ranks();
 
   settings settings_;
-  actor_sender& post_office_;
+  supervision_settings supervision_;
+  job_driver& driver_;
+  std::shared_ptr<internal_failure> failure_ = std::make_shared<internal_failure>();
   cluster peers_;
-  std::atomic<bool> is_ending_{false};
+  peer_router router_;
   std::shared_ptr<wait_summary> summary_;
+  bool has_all_summaries_ = peers_.where.self() == 0;
   std::shared_ptr<job_context> context_;
   std::shared_ptr<host_segment> segment_;
-  std::vector<device_call_order*> gpu_calls_;
   std::vector<std::shared_ptr<engine>> engines_;
-  std::vector<std::unique_ptr<local_rank>> runners_;
+  std::vector<device_call_order*> gpu_calls_;
+  std::vector<std::unique_ptr<local_rank>> unowned_ranks_;
+  int supervisors_ = 0;
+  bool is_open_ = false;
+  std::atomic<bool> is_closed_{false};
+  std::atomic<bool> uses_progress_actor_{false};
+
+  /// The latest body. Its handlers are empty once they have been called.
+  std::mutex body_mutex_;
+  run_body body_;
+  body_handlers tell_owner_;
+
+  /// These two belong to the watchdog.
+  std::shared_ptr<const verdict> failure_verdict_;
+  bool has_warned_of_failure_ = false;
+  std::atomic<bool> keeps_ticking_{false};
   watchdog watchdog_;
-  supervisor_logic liaison_;
-  std::unique_ptr<local_service> status_;
+  status_service status_;
 };
 
 } // namespace actors::detail

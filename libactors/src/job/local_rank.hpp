@@ -1,32 +1,47 @@
 #pragma once
 
-#include "actors/detail/assignment.hpp"
+#include "actors/detail/body.hpp"
 #include "collectives/engine.hpp"
+#include "gpu/device_call_order.hpp"
 
 #include <condition_variable>
 #include <thread>
 
 namespace actors::detail {
 
-/// What a rank actor does, free of CAF: it owns the rank's context and runs its bodies. A coroutine
-/// runs in the actor's own handlers; a blocking body gets a thread, which it keeps for the next.
+/// To a rank's own actor: its doorbell has rung.
+struct wakeup {};
+
+/// Work for one rank alone, between bodies. It must not make calls.
+struct rank_task {
+  std::function<void(rank_context&)> run;
+};
+
+/// What a rank actor receives.
+using rank_message = extended<engine_message, wakeup, start_body, rank_task>::type;
+
+/// The state and the handlers of a rank actor, free of CAF: its device, its engine and its body. A
+/// coroutine runs in the actor's own handlers; a blocking body gets a thread, which it keeps for
+/// the next.
 class local_rank {
 public:
-  explicit local_rank(std::shared_ptr<engine> owner);
+  local_rank(int rank, const std::shared_ptr<job_context>& job, std::unique_ptr<transport> wires);
   local_rank(const local_rank&) = delete;
   local_rank& operator=(const local_rank&) = delete;
 
   /// No body may be running.
   ~local_rank();
 
-  /// `work` must last until the supervisor has this rank's farewell.
-  void start(body& work);
+  void receive(rank_message message);
 
-  /// No body may be running.
-  void run_task(const rank_task& work) { work(context_); }
+  /// The engine is safe to share. The watchdog reads its counter, and the progress actor answers
+  /// through it while this actor is busy.
+  const std::shared_ptr<engine>& shared_engine() const { return engine_; }
 
-  /// Answers the doorbell.
-  void wake();
+  /// It lasts as long as the engine.
+  device_call_order& gpu_calls() const {
+    return static_cast<device_call_order&>(engine_->gpu_calls());
+  }
 
 private:
   /// The coroutine at the bottom of a body. It starts at once and frees itself.
@@ -40,15 +55,27 @@ private:
     };
   };
 
-  root run(body& work);
-  void serve();
+  void on(const start_body& order);
+  void on(wakeup message);
+  void on(const rank_task& task) { task.run(context_); }
+  void on(engine_message message) { engine_->receive(std::move(message)); }
 
+  void hand_to_thread(body& work);
+  void serve();
+  void run(body& work) noexcept;
+  root run_as_coroutine(body& work);
+  void end(const std::exception_ptr& thrown) noexcept;
+  void report_end() noexcept;
+
+  std::shared_ptr<device_state> device_;
   std::shared_ptr<engine> engine_;
   rank_context context_;
+  std::uint64_t last_body_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   body* next_ = nullptr;
+  std::optional<body_ended> ending_;
   bool is_stopping_ = false;
   std::thread thread_;
 };

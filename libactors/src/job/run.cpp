@@ -1,6 +1,6 @@
 #include "actors/run.hpp"
 
-#include "job/job_driver.hpp"
+#include "job/job.hpp"
 #include "protocol/verdict.hpp"
 
 #include <future>
@@ -11,9 +11,10 @@ void run_job(const options& settings, body& work) {
   std::promise<std::shared_ptr<const verdict>> ended;
   std::future<std::shared_ptr<const verdict>> outcome = ended.get_future();
   {
-    std::unique_ptr<host> running = start_host(resolve(settings, launcher_rule::joined));
-    running->assign(
-        work, [&](std::shared_ptr<const verdict> first) { ended.set_value(std::move(first)); });
+    std::unique_ptr<job_driver> running = start_job(resolve(settings, launcher_rule::joined));
+    running->driven().assign(work, {}, {[&](std::shared_ptr<const verdict> first) {
+                               ended.set_value(std::move(first));
+                             }});
     outcome.wait();
   }
   if (std::shared_ptr<const verdict> first = outcome.get())

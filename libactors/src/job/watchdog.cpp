@@ -14,15 +14,17 @@ constexpr std::chrono::nanoseconds notable_stall = 80ms;
 
 } // namespace
 
-watchdog::watchdog(const std::vector<std::shared_ptr<engine>>& engines, std::function<void()> tick)
-    : engines_(engines), tick_(std::move(tick)), readings_(engines.size()), pause_(shortest_pause),
+watchdog::watchdog(const std::vector<std::shared_ptr<engine>>& engines,
+                   std::function<void(bool)> on_look)
+    : engines_(engines), on_look_(std::move(on_look)), pause_(shortest_pause),
       next_look_(clock::now() + pause_) {}
 
 void watchdog::start() {
+  readings_.resize(engines_.size());
   thread_ = std::thread{[this] { watch(); }};
 }
 
-watchdog::~watchdog() {
+void watchdog::stop() {
   {
     std::scoped_lock lock{mutex_};
     is_stopping_ = true;
@@ -51,8 +53,7 @@ void watchdog::watch() {
     pause_ = std::min(pause_ + pause_ / 2, longest_pause);
     next_look_ = clock::now() + pause_;
     lock.unlock();
-    if (has_stall() || is_always_ticking_)
-      tick_();
+    on_look_(has_stall());
     lock.lock();
   }
 }

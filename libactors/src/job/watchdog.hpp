@@ -9,26 +9,25 @@
 
 namespace actors::detail {
 
-/// A thread that glances at the ranks' progress counters and ticks the supervisor when a rank has
+/// A thread that looks at the ranks' progress counters, and says after each look whether a rank has
 /// stalled.
 ///
 /// It spares waiters a timer each, and a healthy job any message. It looks often after `hurry`, and
 /// then less and less, down to ten times a second.
 class watchdog {
 public:
-  watchdog(const std::vector<std::shared_ptr<engine>>& engines, std::function<void()> tick);
+  watchdog(const std::vector<std::shared_ptr<engine>>& engines,
+           std::function<void(bool has_stall)> on_look);
   watchdog(const watchdog&) = delete;
   watchdog& operator=(const watchdog&) = delete;
-  ~watchdog();
+  ~watchdog() { stop(); }
 
-  /// From now on `tick` may be called.
+  /// Between these two, `on_look` is called. It must not throw.
   void start();
+  void stop();
 
   /// Something has changed that may soon stall a rank.
   void hurry();
-
-  /// Whether to tick even though no rank has stalled.
-  void set_always_ticking(bool is_wanted) { is_always_ticking_ = is_wanted; }
 
 private:
   struct reading {
@@ -40,9 +39,8 @@ private:
   bool has_stall();
 
   const std::vector<std::shared_ptr<engine>>& engines_;
-  std::function<void()> tick_;
+  std::function<void(bool)> on_look_;
   std::vector<reading> readings_;
-  std::atomic<bool> is_always_ticking_{false};
 
   std::mutex mutex_;
   std::condition_variable changed_;

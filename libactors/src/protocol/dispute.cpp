@@ -152,8 +152,8 @@ party whereabouts(const wait_graph& graph, int rank, communicator_id communicato
             need->call->call,
             graph.name_of(need->call->communicator)};
   party absent{{rank}, stance::absent};
-  if (!at.history.empty())
-    absent.call = at.history.back().call;
+  if (const past_call* last = at.last_call())
+    absent.call = last->call;
   return absent;
 }
 

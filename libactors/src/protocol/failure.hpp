@@ -16,4 +16,14 @@ struct failure {
 /// What `thrown` says, for a report.
 std::string message_of(const std::exception_ptr& thrown);
 
+/// The text that `write` returns, or one that needs no memory if there is none for that.
+template <class Write>
+std::string text_or_out_of_memory(Write write) noexcept {
+  try {
+    return write();
+  } catch (...) {
+    return "out of memory";
+  }
+}
+
 } // namespace actors::detail

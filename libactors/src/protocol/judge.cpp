@@ -108,6 +108,8 @@ verdict with_histories(const wait_graph& graph, verdict outcome) {
 }
 
 judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicator_id> broken) {
+  for (dispute& where : outcome.disputes)
+    where.request = graph.at(0).request;
   return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
           std::move(broken)};
 }
@@ -134,7 +136,7 @@ judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   // A supervisor that was lost in the middle of a ruling has broken communicators for only some
   // members. The others are still frozen, and must not be let go on them.
   for (const auto& [id, unagreed] : graph.unagreed_calls())
-    if (outcome.kind == fault::lost &&
+    if (graph.is_lost(outcome.suspects.front()) &&
         std::ranges::any_of(unagreed.memberships, [](const membership* part) {
           return part != nullptr && part->is_broken;
         }))
@@ -155,6 +157,8 @@ verdict loss_verdict(const wait_graph& graph) {
       parties.push_back({{rank}, stance::calling, own->call->call});
     }
   }
+  if (std::ranges::all_of(outcome.suspects, [&](int rank) { return graph.at(rank).has_given_up; }))
+    outcome.kind = fault::failed;
   outcome.disputes.front().parties = merged(std::move(parties));
   std::ranges::stable_partition(outcome.disputes.front().parties,
                                 [](const party& one) { return one.where == stance::lost; });
@@ -174,10 +178,14 @@ verdict failure_verdict(const snapshot& positions) {
     outcome.cause = outcome.cause ? outcome.cause : at.failed->cause;
     parties.push_back({{rank}, stance::failed, {}, at.failed->message});
   }
-  if (!outcome.suspects.empty() && !positions[outcome.suspects.front()].history.empty())
-    outcome.disputes.front().notes.push_back(
-        "last call of rank " + std::to_string(outcome.suspects.front()) + ": " +
-        describe_with_site(positions[outcome.suspects.front()].history.back().call));
+  if (outcome.suspects.empty())
+    return outcome;
+  const position& first = positions[outcome.suspects.front()];
+  outcome.disputes.front().request = first.request;
+  if (const past_call* last = first.last_call())
+    outcome.disputes.front().notes.push_back("last call of rank " +
+                                             std::to_string(outcome.suspects.front()) + ": " +
+                                             describe_with_site(last->call));
   outcome.disputes.front().parties = merged(std::move(parties));
   return outcome;
 }

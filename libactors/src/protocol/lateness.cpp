@@ -40,6 +40,29 @@ chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
   return found;
 }
 
+// A client waits for all ranks, also when none of them waits for another. A rank that has not begun
+// may only lack the worker that a stuck one holds, so it is named only if no other can be.
+std::optional<verdict> find_unfinished(const wait_graph& graph, seconds limit) {
+  const snapshot& all = graph.positions();
+  if (all.front().request.empty() || all.front().stalled < limit ||
+      std::ranges::any_of(all, [](const position& at) { return at.affected_by != nullptr; }))
+    return std::nullopt;
+  bool is_any_busy =
+      std::ranges::any_of(all, [](const position& at) { return at.has_begun && !at.has_ended; });
+  verdict outcome{.kind = fault::timeout, .waited = all.front().stalled};
+  dispute where{.request = std::string{all.front().request}};
+  for (int rank = 0; rank < graph.size(); ++rank) {
+    const position& at = graph.at(rank);
+    bool is_running = at.state == activity::running || at.state == activity::polling;
+    if (is_running && at.has_begun == is_any_busy)
+      outcome.suspects.push_back(rank);
+    where.parties.push_back(whereabouts(graph, rank, 0));
+  }
+  where.parties = merged(std::move(where.parties));
+  outcome.disputes.push_back(std::move(where));
+  return outcome.suspects.empty() ? std::nullopt : std::optional{std::move(outcome)};
+}
+
 } // namespace
 
 std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
@@ -56,7 +79,7 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
                   .suspects = ascending(found.ends.empty() ? found.pollers : found.ends),
                   .is_decided = !found.ends.empty()};
   if (outcome.suspects.empty())
-    return std::nullopt;
+    return find_unfinished(graph, limit);
 
   int longest = *std::ranges::max_element(overdue, {}, waited);
   outcome.waited = waited(longest);

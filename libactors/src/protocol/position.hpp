@@ -129,8 +129,12 @@ struct position {
   /// How many bodies it has begun, and whether the last has ended.
   std::uint64_t body = 0;
   bool has_ended = false;
+  /// Whether it has made a call in that body.
+  bool has_called = false;
   /// For a lost rank: its process is known to be gone, and not merely silent.
   bool is_proven_dead = false;
+  /// For a lost rank: its process has left the job over a failure of its own.
+  bool has_given_up = false;
   std::vector<membership> memberships = {};
   std::vector<posted_call> calls = {};
   std::vector<traffic> links = {};
@@ -153,6 +157,20 @@ struct position {
   /// All that it has been told, oldest first, so that a successor of the supervisor can adopt it.
   std::vector<std::shared_ptr<const verdict>> verdicts = {};
   std::vector<shrink_result> shrink_results = {};
+
+  // The supervisor adds these while a client of a service waits for the ranks.
+
+  /// The type of the client's request.
+  std::string_view request = {};
+  /// Whether the rank has begun on it.
+  bool has_begun = true;
+  /// How long no rank has begun, ended or made a call, leaving out long phases.
+  seconds stalled{0};
+
+  /// Its latest call, or null. One from an earlier request would only mislead.
+  const past_call* last_call() const {
+    return history.empty() || (!request.empty() && !has_called) ? nullptr : &history.back();
+  }
 };
 
 /// The positions of all ranks, by world rank.

@@ -76,11 +76,14 @@ json array_of(const std::vector<T>& all) {
 }
 
 json json_of(const dispute& where) {
-  return {{"communicator", where.communicator},
-          {"sequence", where.sequence},
-          {"positions", array_of(where.parties)},
-          {"differences", where.differences},
-          {"notes", where.notes}};
+  json out{{"communicator", where.communicator},
+           {"sequence", where.sequence},
+           {"positions", array_of(where.parties)},
+           {"differences", where.differences},
+           {"notes", where.notes}};
+  if (!where.request.empty())
+    out["request"] = where.request;
+  return out;
 }
 
 json json_of(const rank_history& history) {

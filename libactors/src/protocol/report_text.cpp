@@ -14,7 +14,14 @@ constexpr std::size_t most_parties = 8;
 constexpr std::size_t most_cycle_steps = 6;
 constexpr std::size_t most_lines = 22;
 
+/// Whether the ranks are only waited for by the client of a service.
+bool is_about_request(const dispute& where) {
+  return where.communicator.empty() && !where.request.empty();
+}
+
 std::string place_of(const dispute& where) {
+  if (is_about_request(where))
+    return "the request " + printable(where.request);
   return where.sequence == 0
              ? fmt::format("a send or receive on communicator {}", in_quotes(where.communicator))
              : fmt::format("call {} on communicator {}", where.sequence,
@@ -33,6 +40,9 @@ std::string headline(const verdict& outcome) {
   case fault::lost:
     return who + (is_one ? " is lost" : " are lost");
   case fault::timeout:
+    if (is_about_request(first))
+      return fmt::format("{} did not finish {} within {}", who, place_of(first),
+                         duration_text(outcome.waited));
     return fmt::format("{} did not arrive within {} at {}", who, duration_text(outcome.waited),
                        place_of(first));
   case fault::deadlock:
@@ -149,6 +159,11 @@ std::string report_text(const verdict& outcome) {
   text += outcome.kind == fault::deadlock
               ? deadlock_lines(outcome)
               : dispute_lines(outcome.disputes.front(), outcome.suspects, "  ");
+  if (!outcome.disputes.empty()) {
+    const dispute& first = outcome.disputes.front();
+    if (!first.request.empty() && !(outcome.kind == fault::timeout && is_about_request(first)))
+      text += fmt::format("  while handling the request {}\n", printable(first.request));
+  }
   if (!outcome.is_decided)
     text += outcome.absent.empty()
                 ? "  cannot tell which of them is wrong\n"

@@ -31,11 +31,12 @@ row whereabouts_row(const wait_graph& graph, int rank) {
                         describe(call.call)),
             place(call.sequence, graph.name_of(call.communicator)), site_of(call.call)};
   }
-  if (at.history.empty())
-    return {"running, before any call"};
-  const past_call& last = at.history.back();
-  return {(at.state == activity::waiting ? "in " : "running, after ") + describe(last.call),
-          place(last.sequence, last.communicator_name), site_of(last.call)};
+  std::string running = at.request.empty() ? "running" : "handling " + printable(at.request);
+  const past_call* last = at.last_call();
+  if (last == nullptr)
+    return {running + ", before any call"};
+  return {(at.state == activity::waiting ? "in " : running + ", after ") + describe(last->call),
+          place(last->sequence, last->communicator_name), site_of(last->call)};
 }
 
 } // namespace

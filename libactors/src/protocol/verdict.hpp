@@ -41,6 +41,8 @@ struct dispute {
   std::vector<std::string> differences = {};
   /// Further lines for the report.
   std::vector<std::string> notes = {};
+  /// In a service, the type of the request under way.
+  std::string request = {};
 };
 
 /// One rank on a wait cycle. It waits for the rank of the next step.

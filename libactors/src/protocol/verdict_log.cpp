@@ -36,7 +36,10 @@ std::shared_ptr<const verdict> verdict_log::first_open() const {
 
 std::shared_ptr<const verdict> verdict_log::loss_of(int rank) const {
   auto found = std::ranges::find_if(verdicts_, [&](const auto& each) {
-    return each->kind == fault::lost && std::ranges::binary_search(each->suspects, rank);
+    return !each->disputes.empty() &&
+           std::ranges::any_of(each->disputes.front().parties, [&](const party& one) {
+             return one.where == stance::lost && std::ranges::binary_search(one.ranks, rank);
+           });
   });
   if (found != verdicts_.end())
     return *found;

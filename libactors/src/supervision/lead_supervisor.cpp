@@ -1,6 +1,5 @@
 #include "supervision/lead_supervisor.hpp"
 
-#include "diagnostics/output_file.hpp"
 #include "protocol/dispute.hpp"
 #include "protocol/report.hpp"
 #include "protocol/text.hpp"
@@ -12,10 +11,13 @@ namespace actors::detail {
 namespace {
 
 /// How long an exception gets to leave its body, once the requests in its way have been ended.
-constexpr seconds last_words_time{1};
+constexpr seconds unwinding_time{1};
 
 /// How long `actors status` waits for ranks that do not answer.
-constexpr seconds inquiry_time{1};
+constexpr seconds status_time{1};
+
+/// A request of a service is not surveyed sooner, unless a rank stalls.
+constexpr seconds brief_request_time{0.1};
 
 /// Up to this size all ranks give their history, whoever turns out to be the suspect.
 constexpr int small_job = 64;
@@ -26,41 +28,47 @@ bool is_provisional(const position& at) {
 
 } // namespace
 
-supervisor::supervisor(const settings& job, const placement& where, outlets out, watchdog& ticker)
-    : settings_(job), out_(std::move(out)), watchdog_(ticker), size_(where.size()),
-      timer_(job, size_), query_(size_, where.self(), out_.send), stragglers_(job, size_),
-      is_witness_(size_) {}
+lead_supervisor::lead_supervisor(const supervision_settings& job, const placement& where,
+                                 supervisor_port& port, std::uint64_t author, sender send)
+    : settings_(job), where_(where), port_(port), send_(std::move(send)), size_(where.size()),
+      timer_(job, port, size_), query_(size_, author), stragglers_(job, port, size_),
+      needs_history_(size_) {}
 
-void supervisor::expect(std::uint64_t body) {
+template <class Order, class... Fields>
+void lead_supervisor::ask(int rank, Fields... fields) {
+  if (query_.expect(rank))
+    send_(where_.process_of(rank), Order{rank, query_.round(), std::move(fields)...});
+}
+
+void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
   body_ = body;
+  request_ = request;
+  body_began_ = timer_.now();
   is_in_charge_ = true;
-  stragglers_.begin_body();
+  if (!request.empty())
+    timer_.begin_request();
+  stragglers_.begin_body(!request.empty());
   for (int rank = 0; query_.has_losses() && rank < size_; ++rank)
     if (query_.is_lost(rank))
       stragglers_.on_lost(rank);
-  wants_survey_ = query_.has_losses();
+  wants_survey_ = query_.has_losses() || exclusion_;
   proceed();
 }
 
-void supervisor::stand_down() {
-  bool may_have_frozen = stage_ == stage::freezing || stage_ == stage::hearing_last_words;
+void lead_supervisor::stand_down() {
+  bool may_have_frozen = stage_ == stage::freezing || stage_ == stage::awaiting_exceptions;
   for (int rank = 0; may_have_frozen && rank < size_; ++rank)
-    query_.ask(rank, {.what = order::rule});
+    ask<apply_ruling>(rank);
   query_.begin_round();
   is_in_charge_ = false;
   adjourned_at_.reset();
   enter(stage::watching);
 }
 
-void supervisor::handle(news item) {
-  std::visit([this](auto& each) { take(std::move(each)); }, item);
-  proceed();
-}
-
-void supervisor::lose(const std::vector<int>& ranks, const std::string& reason, bool is_proven) {
+void lead_supervisor::lose(const process_lost& notice) {
   bool was_awaited = false;
-  for (int rank : ranks) {
-    was_awaited = query_.lose(rank, reason, is_proven) || was_awaited;
+  for (int rank : where_.ranks_of(notice.process)) {
+    was_awaited = query_.lose(rank, notice) || was_awaited;
     stragglers_.on_lost(rank);
   }
   wants_survey_ = true;
@@ -69,28 +77,44 @@ void supervisor::lose(const std::vector<int>& ranks, const std::string& reason, 
   proceed();
 }
 
-void supervisor::exclude(std::shared_ptr<const verdict> outcome) {
+// The round under way is given up, since its answers may have been lost. The ruling on the
+// cancellation then thaws any rank that is frozen.
+void lead_supervisor::exclude(std::shared_ptr<const verdict> outcome) {
   cancelled_.clear();
   cancellation_ = exclusion_ = std::move(outcome);
-  verdicts_.record(exclusion_);
+  // The verdict on a process that others have given up is theirs to save.
+  if (where_.spans_processes())
+    verdicts_.record(exclusion_);
+  else
+    record(exclusion_);
+  query_.begin_round();
+  enter(stage::watching);
+  wants_survey_ = true;
 }
 
-void supervisor::take(answer item) {
-  if (!query_.accept(item))
+void lead_supervisor::on(position_reply reply) {
+  if (!query_.accept(reply.rank, reply.round))
     return;
-  // Its process has yet to be given the body that others are in.
-  if (position& at = item.where; at.has_ended && at.body < body_) {
+  position& at = reply.where;
+  at.request = request_;
+  at.has_begun = at.body >= body_;
+  if (!at.has_begun && at.has_ended) {
     at.state = activity::running;
-    at.has_ended = false;
+    at.has_ended = at.has_called = false;
     at.failed.reset();
   }
   if (stage_ == stage::surveying || stage_ == stage::freezing)
-    positions_[item.rank] = std::move(item.where);
+    positions_[reply.rank] = std::move(at);
   on_answered();
 }
 
-void supervisor::on_answered() {
-  if (!query_.is_complete() || stage_ == stage::hearing_last_words)
+void lead_supervisor::on(ruling_applied reply) {
+  if (query_.accept(reply.rank, reply.round))
+    on_answered();
+}
+
+void lead_supervisor::on_answered() {
+  if (!query_.is_complete() || stage_ == stage::awaiting_exceptions)
     return;
   if (stage_ == stage::surveying)
     after_survey();
@@ -100,73 +124,77 @@ void supervisor::on_answered() {
     enter(stage::watching);
 }
 
-void supervisor::take(survey_request /*item*/) {
+void lead_supervisor::on(survey_request /*request*/) {
   wants_survey_ = true;
 }
 
-void supervisor::take(body_ended item) {
-  stragglers_.on_farewell(item, timer_.now());
-  wants_survey_ = wants_survey_ || item.needs_judgement;
-  watchdog_.hurry();
-  if (stage_ != stage::hearing_last_words || !is_provisional(positions_[item.rank]))
+void lead_supervisor::on(body_ended news) {
+  stragglers_.on_ended(news, timer_.now());
+  wants_survey_ = wants_survey_ || news.needs_judgement;
+  port_.hurry();
+  if (stage_ != stage::awaiting_exceptions || !is_provisional(positions_[news.rank]))
     return;
-  if (item.thrown)
-    positions_[item.rank].failed = std::move(item.thrown);
-  if (--last_words_owed_ == 0)
+  if (news.thrown)
+    positions_[news.rank].failed = std::move(news.thrown);
+  if (--exceptions_awaited_ == 0)
     send_rulings();
 }
 
-void supervisor::take(tick /*item*/) {
+void lead_supervisor::on(tick news) {
   seconds now = timer_.now();
-  if (stage_ == stage::watching && now >= next_routine_survey_)
+  bool is_worth_a_look = news.has_stall || needs_ticks() || now - body_began_ >= brief_request_time;
+  if (stage_ == stage::watching && is_worth_a_look && now >= next_routine_survey_)
     wants_survey_ = true;
-  else if (stage_ == stage::hearing_last_words && now - stage_began_ >= last_words_time)
+  else if (stage_ == stage::awaiting_exceptions && now - stage_began_ >= unwinding_time)
     send_rulings();
-  if (!inquirers_.empty() && !query_.is_complete() && now - stage_began_ >= inquiry_time) {
+  if (!status_askers_.empty() && !query_.is_complete() && now - stage_began_ >= status_time) {
     snapshot partial = positions_;
     partial.resize(size_);
-    answer_inquiries(wait_graph{partial});
+    answer_status_requests(wait_graph{partial});
   }
   if (is_in_charge_ && stragglers_.review(now, is_any_shrinking_, verdicts_))
-    out_.dismiss(verdicts_.first_open());
+    send_(where_.self(), body_concluded{body_, verdicts_.first_open(), true});
   warn_of_delay();
 }
 
-void supervisor::take(cancellation /*item*/) {
+void lead_supervisor::on(cancel_job /*order*/) {
   if (!cancellation_)
     cancellation_ = verdict::cancellation();
   wants_survey_ = true;
 }
 
-void supervisor::take(inquiry item) {
+void lead_supervisor::on(status_request request) {
   if (!is_in_charge_) {
-    out_.reply(item.process, "  no body is running\n");
+    send_(request.process, status_reply{"  no body is running\n"});
     return;
   }
-  inquirers_.push_back(item.process);
+  status_askers_.push_back(request.process);
   wants_survey_ = true;
 }
 
-void supervisor::answer_inquiries(const wait_graph& graph) {
-  for (int process : std::exchange(inquirers_, {}))
-    out_.reply(process, status_text(graph, query_.owing()));
+void lead_supervisor::answer_status_requests(const wait_graph& graph) {
+  for (int process : std::exchange(status_askers_, {}))
+    send_(process, status_reply{status_text(graph, query_.owing())});
 }
 
-void supervisor::proceed() {
+void lead_supervisor::proceed() {
   if (is_in_charge_ && stage_ == stage::watching) {
     if (std::exchange(wants_survey_, false) || (adjourned_at_ && stragglers_.have_all_ended())) {
-      ask(order::survey);
+      begin_round(stage::surveying);
     } else if (stragglers_.have_all_ended()) {
       is_in_charge_ = false;
-      out_.conclude(verdicts_.first_open());
+      send_(where_.self(), body_concluded{body_, verdicts_.first_open()});
     }
   }
-  watchdog_.set_always_ticking(is_in_charge_ &&
-                               (cancellation_ || adjourned_at_ || stragglers_.is_waiting() ||
-                                !inquirers_.empty() || stage_ == stage::hearing_last_words));
+  port_.keep_ticking(is_in_charge_ && (needs_ticks() || !request_.empty()));
 }
 
-void supervisor::enter(stage next) {
+bool lead_supervisor::needs_ticks() const {
+  return cancellation_ || adjourned_at_ || stragglers_.is_waiting() || !status_askers_.empty() ||
+         stage_ == stage::awaiting_exceptions;
+}
+
+void lead_supervisor::enter(stage next) {
   stage_ = next;
   stage_began_ = timer_.now();
   has_warned_of_silence_ = false;
@@ -174,15 +202,19 @@ void supervisor::enter(stage next) {
     positions_.clear();
 }
 
-void supervisor::ask(order::kind what) {
-  enter(what == order::survey ? stage::surveying : stage::freezing);
+void lead_supervisor::begin_round(stage next) {
+  enter(next);
   positions_.resize(size_);
   query_.begin_round();
-  for (int rank = 0; rank < size_; ++rank)
-    query_.ask(rank, {.what = what, .with_history = what == order::freeze && is_witness_[rank]});
+  for (int rank = 0; rank < size_; ++rank) {
+    if (next == stage::surveying)
+      ask<query_position>(rank);
+    else
+      ask<freeze>(rank, static_cast<bool>(needs_history_[rank]));
+  }
 }
 
-void supervisor::complete_positions() {
+void lead_supervisor::complete_positions() {
   // With no loss there has been no other supervisor.
   if (query_.has_losses()) {
     verdicts_.adopt(positions_);
@@ -194,7 +226,7 @@ void supervisor::complete_positions() {
 }
 
 // A split that was agreed before the cancellation still yields a communicator after it.
-judgement supervisor::judge_cancellation(const wait_graph& graph) const {
+judgement lead_supervisor::judge_cancellation(const wait_graph& graph) const {
   judgement decided;
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     if (!cancelled_.contains(id))
@@ -204,14 +236,14 @@ judgement supervisor::judge_cancellation(const wait_graph& graph) const {
   return decided;
 }
 
-judgement supervisor::judge_positions(const wait_graph& graph) {
+judgement lead_supervisor::judge_positions(const wait_graph& graph) {
   if (judgement decided = cancellation_ ? judge_cancellation(graph) : judgement{}; decided.outcome)
     return decided;
   seconds now = timer_.now();
   judgement decided = judge(graph, now - adjourned_at_.value_or(now), settings_.timeout);
   if (decided.is_adjourned && !adjourned_at_) {
     adjourned_at_ = now;
-    watchdog_.hurry();
+    port_.hurry();
   } else if (!decided.is_adjourned && !decided.outcome) {
     adjourned_at_.reset();
     return verdicts_.settle_shrinks(graph);
@@ -219,20 +251,20 @@ judgement supervisor::judge_positions(const wait_graph& graph) {
   return decided;
 }
 
-void supervisor::after_survey() {
+void lead_supervisor::after_survey() {
   complete_positions();
   wait_graph graph{positions_};
-  answer_inquiries(graph);
+  answer_status_requests(graph);
   is_any_shrinking_ = std::ranges::any_of(graph.blocked_calls(), [&](const blocked_call& each) {
     return graph.is_shrink_communicator(each.communicator);
   });
   judgement suspicion = judge_positions(graph);
   if (suspicion.outcome || suspicion.shrunk) {
-    is_witness_.assign(is_witness_.size(), suspicion.is_new && size_ <= small_job);
+    needs_history_.assign(needs_history_.size(), suspicion.is_new && size_ <= small_job);
     if (suspicion.is_new)
       for (const rank_history& each : suspicion.outcome->histories)
-        is_witness_[each.rank] = true;
-    ask(order::freeze);
+        needs_history_[each.rank] = true;
+    begin_round(stage::freezing);
     return;
   }
   timer_.review(graph);
@@ -241,10 +273,10 @@ void supervisor::after_survey() {
   enter(stage::watching);
 }
 
-void supervisor::after_freeze() {
+void lead_supervisor::after_freeze() {
   complete_positions();
   if (!is_quiet(positions_)) {
-    ask(order::freeze);
+    begin_round(stage::freezing);
     return;
   }
   wait_graph graph{positions_};
@@ -254,31 +286,31 @@ void supervisor::after_freeze() {
 
   // A rank whose exception is held up by an unfinished request is let go first, while the others
   // stay frozen, so that they are told what it threw.
-  last_words_owed_ = 0;
+  exceptions_awaited_ = 0;
   if (decided_.is_new && decided_.outcome->kind == fault::failed) {
     for (int rank : decided_.outcome->suspects) {
       if (is_provisional(positions_[rank])) {
-        ++last_words_owed_;
+        ++exceptions_awaited_;
         send_ruling(rank);
       }
     }
   }
-  if (last_words_owed_ > 0)
-    enter(stage::hearing_last_words);
+  if (exceptions_awaited_ > 0)
+    enter(stage::awaiting_exceptions);
   else
     send_rulings();
 }
 
-void supervisor::send_ruling(int rank) {
+void lead_supervisor::send_ruling(int rank) {
   std::optional<ruling> decision = std::exchange(unsent_rulings_[rank], std::nullopt);
   if (!decision)
     return;
   decision->outcome = decided_.outcome;
-  query_.ask(rank, {.what = order::rule, .decision = std::move(*decision)});
+  ask<apply_ruling>(rank, std::move(*decision));
 }
 
-void supervisor::send_rulings() {
-  if (stage_ == stage::hearing_last_words) {
+void lead_supervisor::send_rulings() {
+  if (stage_ == stage::awaiting_exceptions) {
     verdict amended = failure_verdict(positions_);
     amended.histories = decided_.outcome->histories;
     amendments_[decided_.outcome] = std::make_shared<verdict>(std::move(amended));
@@ -303,46 +335,36 @@ void supervisor::send_rulings() {
   enter(query_.is_complete() ? stage::watching : stage::ruling);
 }
 
-void supervisor::record(const std::shared_ptr<const verdict>& outcome) {
+void lead_supervisor::record(const std::shared_ptr<const verdict>& outcome) {
   bool is_first = !verdicts_.first_open();
   verdicts_.record(outcome);
-  if (!is_first || verdicts_.first_open() != outcome || outcome->is_cancellation() ||
-      settings_.report.empty())
-    return;
-  try {
-    output_file file{settings_.report, "report"};
-    file.write(report_json(*outcome));
-    file.close();
-  } catch (const error& failure) {
-    settings_.log(log_level::warning, failure.what());
-  }
+  if (is_first && verdicts_.first_open() == outcome && !outcome->is_cancellation())
+    port_.save_report(*outcome);
 }
 
 // A rank that throws after a verdict is not blamed again. If the job then recovers, nothing else
 // would tell of its exception.
-void supervisor::warn_of_dropouts() {
+void lead_supervisor::warn_of_dropouts() {
   for (int rank = 0; rank < size_; ++rank) {
     const position& at = positions_[rank];
     if (at.has_ended && at.failed && at.affected_by &&
         at.failed->message != report_text(*at.affected_by) &&
         !std::ranges::binary_search(at.affected_by->suspects, rank) &&
         dropouts_.insert(rank).second)
-      settings_.log(log_level::warning,
-                    fmt::format("the job goes on without rank {}, which threw: {}", rank,
-                                printable(at.failed->message)));
+      port_.warn(fmt::format("the job goes on without rank {}, which threw: {}", rank,
+                             printable(at.failed->message)));
   }
 }
 
 // The supervisor judges only when every rank has answered. One that does not must not leave the job
 // silent.
-void supervisor::warn_of_delay() {
+void lead_supervisor::warn_of_delay() {
   seconds waited = timer_.now() - stage_began_;
   if (!query_.is_complete() && waited >= std::max(settings_.warn_after, seconds{1}) &&
       !std::exchange(has_warned_of_silence_, true))
-    settings_.log(log_level::warning,
-                  fmt::format("no answer from {} for {}; is a user_op stuck there, or its process "
-                              "suspended?",
-                              rank_list(ranks_where(query_.owing(), true)), duration_text(waited)));
+    port_.warn(fmt::format("no answer from {} for {}; is a user_op stuck there, or its process "
+                           "suspended?",
+                           rank_list(ranks_where(query_.owing(), true)), duration_text(waited)));
 }
 
 } // namespace actors::detail

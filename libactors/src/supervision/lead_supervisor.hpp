@@ -1,6 +1,6 @@
 #pragma once
 
-#include "job/watchdog.hpp"
+#include "protocol/placement.hpp"
 #include "supervision/position_query.hpp"
 #include "supervision/straggler_watch.hpp"
 #include "supervision/wait_timer.hpp"
@@ -9,56 +9,62 @@
 
 namespace actors::detail {
 
-/// What the supervisor actor does, free of CAF: it is handed news, one item at a time, and sends
-/// orders. A healthy job gives it nothing but the ranks' farewells.
+/// The part of a supervisor that is at work only in the leader: it gets the job its verdicts. A
+/// healthy job gives it nothing but the ends of the ranks' bodies.
 ///
-/// On an alarm or a stall it surveys the ranks, which disturbs nobody. If that calls for a verdict,
-/// it freezes them, so that no further call is posted, and judges again. Those positions are exact,
-/// so the calls that the verdict aborts can never be agreed, and their ranks can leave them safely.
-class supervisor {
+/// On request or on a stall it surveys the ranks, which disturbs nobody. If that calls for a
+/// verdict, it freezes them, so that no further call is posted, and judges again. Those positions
+/// are exact, so the calls that the verdict aborts can never be agreed, and their ranks can leave
+/// them safely.
+class lead_supervisor {
 public:
-  struct outlets {
-    position_query::order_sender send;
-    /// All ranks have ended and been judged. It takes the first verdict that stands, or null.
-    std::function<void(std::shared_ptr<const verdict>)> conclude;
-    /// The job has that verdict, and should not wait for the ranks that still run.
-    std::function<void(std::shared_ptr<const verdict>)> dismiss;
-    std::function<void(int process, std::string status)> reply;
-  };
+  /// Passes a message to the supervisor of a process, which may be this one.
+  using sender = std::function<void(int process, peer_message)>;
 
-  supervisor(const settings& job, const placement& where, outlets out, watchdog& ticker);
+  /// `author` is as for `position_query`. The references must outlive it.
+  lead_supervisor(const supervision_settings& job, const placement& where, supervisor_port& port,
+                  std::uint64_t author, sender send);
 
   /// The ranks are about to run their body number `body`, or some have begun to.
-  void expect(std::uint64_t body);
+  void expect(std::uint64_t body, std::string_view request = {});
 
   /// Another supervisor has concluded that body.
   void stand_down();
 
-  void handle(news item);
+  template <class Message>
+  void receive(Message message) {
+    on(std::move(message));
+    proceed();
+  }
 
-  /// `ranks` will not be heard from again.
-  void lose(const std::vector<int>& ranks, const std::string& reason, bool is_proven);
+  /// The ranks of that process will not be heard from again.
+  void lose(const process_lost& notice);
 
-  /// The other processes have given this one up. It must precede the loss of them all.
+  /// This process is out of the job, and is to end its ranks' calls with `outcome`. It must precede
+  /// the loss of all the others.
   void exclude(std::shared_ptr<const verdict> outcome);
 
 private:
-  enum class stage : std::uint8_t { watching, surveying, freezing, hearing_last_words, ruling };
+  enum class stage : std::uint8_t { watching, surveying, freezing, awaiting_exceptions, ruling };
 
-  void take(answer item);
-  void take(survey_request item);
-  void take(body_ended item);
-  void take(tick item);
-  void take(cancellation item);
-  void take(inquiry item);
+  void on(position_reply reply);
+  void on(ruling_applied reply);
+  void on(survey_request request);
+  void on(body_ended news);
+  void on(tick news);
+  void on(cancel_job order);
+  void on(status_request request);
 
-  /// Starts whatever is due. It follows every piece of news.
+  /// Starts whatever is due. It follows every message.
   void proceed();
+  bool needs_ticks() const;
   void on_answered();
   void complete_positions();
-  void answer_inquiries(const wait_graph& graph);
+  void answer_status_requests(const wait_graph& graph);
 
-  void ask(order::kind what);
+  template <class Order, class... Fields>
+  void ask(int rank, Fields... fields);
+  void begin_round(stage next);
   void after_survey();
   void after_freeze();
   void send_ruling(int rank);
@@ -71,9 +77,10 @@ private:
   void warn_of_dropouts();
   void enter(stage next);
 
-  const settings& settings_;
-  outlets out_;
-  watchdog& watchdog_;
+  const supervision_settings& settings_;
+  const placement& where_;
+  supervisor_port& port_;
+  sender send_;
   int size_;
   wait_timer timer_;
   position_query query_;
@@ -81,6 +88,8 @@ private:
   straggler_watch stragglers_;
 
   std::uint64_t body_ = 0;
+  std::string_view request_;
+  seconds body_began_{0};
   bool is_in_charge_ = false;
   stage stage_ = stage::watching;
   seconds stage_began_{0};
@@ -92,11 +101,12 @@ private:
 
   snapshot positions_;
   /// The ranks to ask for their whole history.
-  std::vector<bool> is_witness_;
+  std::vector<bool> needs_history_;
   judgement decided_;
   std::vector<std::optional<ruling>> unsent_rulings_;
-  int last_words_owed_ = 0;
-  /// Verdicts that were given to some ranks before their last words, and what all others get.
+  int exceptions_awaited_ = 0;
+  /// Verdicts that some ranks were given before their exceptions had left their bodies, and what
+  /// all others get.
   std::map<std::shared_ptr<const verdict>, std::shared_ptr<const verdict>> amendments_;
 
   /// Set once the job is cancelled or this process excluded, with the communicators that this has
@@ -106,7 +116,7 @@ private:
   std::shared_ptr<const verdict> exclusion_;
 
   /// The processes that wait for the job's status.
-  std::vector<int> inquirers_;
+  std::vector<int> status_askers_;
   bool is_any_shrinking_ = false;
   std::set<int> dropouts_;
   bool has_warned_of_silence_ = false;

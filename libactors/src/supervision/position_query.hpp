@@ -3,44 +3,44 @@
 #include "protocol/verdict_log.hpp"
 #include "supervision/messages.hpp"
 
-#include <functional>
-
 namespace actors::detail {
 
-/// The supervisor's questions to the ranks, and their answers. It answers for ranks that are lost.
+/// Which ranks owe the leader an answer in the current round. It answers for ranks that are lost.
 class position_query {
 public:
-  using order_sender = std::function<void(int rank, order)>;
+  /// No two supervisors of a job may have the same `author`.
+  position_query(int ranks, std::uint64_t author)
+      : round_(author << 32U), owes_answer_(ranks), losses_(ranks) {}
 
-  position_query(int ranks, int process, order_sender send)
-      : send_(std::move(send)), round_(static_cast<std::uint64_t>(process) << 40U),
-        owes_answer_(ranks), losses_(ranks) {}
-
-  /// Starts over. Answers to earlier orders no longer count.
+  /// Starts over. Answers to earlier questions no longer count.
   void begin_round() {
     ++round_;
     owes_answer_.assign(owes_answer_.size(), false);
     answers_owed_ = 0;
   }
 
-  void ask(int rank, order question) {
+  std::uint64_t round() const { return round_; }
+
+  /// Returns whether `rank` can be asked, and then expects its answer.
+  bool expect(int rank) {
     if (is_lost(rank))
-      return;
-    question.round = round_;
+      return false;
     owes_answer_[rank] = true;
     ++answers_owed_;
-    send_(rank, std::move(question));
+    return true;
   }
 
-  /// Whether `reply` is one that was owed.
-  bool accept(const answer& reply) { return reply.round == round_ && excuse(reply.rank); }
+  /// Whether an answer is one that was owed.
+  bool accept(int rank, std::uint64_t round) { return round == round_ && release(rank); }
 
   /// Returns whether `rank` owed an answer.
-  bool lose(int rank, const std::string& reason, bool is_proven) {
-    losses_[rank] = std::make_unique<position>(
-        position{.state = activity::lost, .is_proven_dead = is_proven, .failed = failure{reason}});
+  bool lose(int rank, const process_lost& notice) {
+    losses_[rank] = std::make_unique<position>(position{.state = activity::lost,
+                                                        .is_proven_dead = notice.is_proven,
+                                                        .has_given_up = notice.has_given_up,
+                                                        .failed = failure{notice.reason}});
     has_losses_ = true;
-    return excuse(rank);
+    return release(rank);
   }
 
   bool is_lost(int rank) const { return losses_[rank] != nullptr; }
@@ -61,15 +61,13 @@ public:
   }
 
 private:
-  bool excuse(int rank) {
+  bool release(int rank) {
     bool did_owe = owes_answer_[rank];
     owes_answer_[rank] = false;
     answers_owed_ -= did_owe ? 1 : 0;
     return did_owe;
   }
 
-  order_sender send_;
-  /// No two processes use the same numbers.
   std::uint64_t round_;
   std::vector<bool> owes_answer_;
   int answers_owed_ = 0;

@@ -17,7 +17,8 @@ constexpr seconds dismissal_time{3};
 
 } // namespace
 
-void straggler_watch::begin_body() {
+void straggler_watch::begin_body(bool has_client) {
+  has_client_ = has_client;
   has_ended_.assign(has_ended_.size(), false);
   ended_ = 0;
   has_any_returned_ = has_dismissed_ = false;
@@ -29,7 +30,7 @@ void straggler_watch::on_lost(int rank) {
   has_ended_[rank] = true;
 }
 
-void straggler_watch::on_farewell(const body_ended& last, seconds now) {
+void straggler_watch::on_ended(const body_ended& last, seconds now) {
   on_lost(last.rank);
   has_any_returned_ = true;
   if (last.has_given_up)
@@ -46,26 +47,30 @@ void straggler_watch::on_verdict(const std::shared_ptr<const verdict>& open, sec
 }
 
 // Until some rank gives up, those that run on may be on their way to a shrink.
-bool straggler_watch::review(seconds now, bool is_any_shrinking, const verdict_log& verdicts) {
-  if (!open_ || have_all_ended())
-    return false;
-  auto has_ruled_out_recovery = [&](const std::pair<const int, seconds>& ended) {
+bool straggler_watch::is_hopeless(seconds now, const verdict_log& verdicts) const {
+  auto rules_out_recovery = [&](const std::pair<const int, seconds>& ended) {
     bool is_the_failure =
         open_->kind == fault::failed && std::ranges::binary_search(open_->suspects, ended.first);
     return now - ended.second >= dismissal_time && !is_the_failure &&
            verdicts.recovery_without(ended.first) == nullptr;
   };
-  bool is_hopeless =
-      !is_any_shrinking && (std::ranges::any_of(given_up_at_, has_ruled_out_recovery) ||
-                            now - opened_at_ >= settings_.timeout + dismissal_time);
-  bool dismisses = is_hopeless && !std::exchange(has_dismissed_, true) && settings_.launch;
+  bool has_waited_enough = has_client_ && open_->kind == fault::timeout &&
+                           std::ranges::includes(open_->suspects, ranks_where(has_ended_, false));
+  return has_waited_enough || std::ranges::any_of(given_up_at_, rules_out_recovery) ||
+         now - opened_at_ >= settings_.timeout + dismissal_time;
+}
+
+bool straggler_watch::review(seconds now, bool is_any_shrinking, const verdict_log& verdicts) {
+  if (!open_ || have_all_ended())
+    return false;
+  bool dismisses = !is_any_shrinking && is_hopeless(now, verdicts) &&
+                   !std::exchange(has_dismissed_, true) && (settings_.has_launcher || has_client_);
   if (has_any_returned_ && (dismisses || now - opened_at_ >= straggler_time) &&
       !std::exchange(has_warned_, true)) {
     std::vector<int> late = ranks_where(has_ended_, false);
-    settings_.log(log_level::warning,
-                  fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
-                              to_string(open_->kind), rank_list(open_->suspects),
-                              late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
+    port_.warn(fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
+                           to_string(open_->kind), rank_list(open_->suspects),
+                           late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
   }
   return dismisses;
 }

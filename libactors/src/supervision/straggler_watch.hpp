@@ -1,20 +1,22 @@
 #pragma once
 
-#include "job/settings.hpp"
 #include "protocol/verdict_log.hpp"
-#include "supervision/messages.hpp"
+#include "supervision/port.hpp"
 
 namespace actors::detail {
 
 /// Follows which ranks have ended. A job ends only when all have, so after a verdict it names those
-/// that run on, and says when the other processes should stop waiting for them.
+/// that run on, and says when the other processes, or the client of a service, should stop waiting
+/// for them.
 class straggler_watch {
 public:
-  straggler_watch(const settings& job, int ranks) : settings_(job), has_ended_(ranks) {}
+  straggler_watch(const supervision_settings& job, supervisor_port& port, int ranks)
+      : settings_(job), port_(port), has_ended_(ranks) {}
 
-  void begin_body();
+  /// `has_client` says that the body is a request of a service.
+  void begin_body(bool has_client);
   void on_lost(int rank);
-  void on_farewell(const body_ended& last, seconds now);
+  void on_ended(const body_ended& last, seconds now);
 
   /// `open` is the job's first verdict that stands, or null.
   void on_verdict(const std::shared_ptr<const verdict>& open, seconds now);
@@ -26,9 +28,13 @@ public:
   bool review(seconds now, bool is_any_shrinking, const verdict_log& verdicts);
 
 private:
-  const settings& settings_;
+  bool is_hopeless(seconds now, const verdict_log& verdicts) const;
+
+  const supervision_settings& settings_;
+  supervisor_port& port_;
   std::vector<bool> has_ended_;
   int ended_ = 0;
+  bool has_client_ = false;
   bool has_any_returned_ = false;
   std::shared_ptr<const verdict> open_;
   seconds opened_at_{0};

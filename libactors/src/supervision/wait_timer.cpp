@@ -6,13 +6,27 @@
 namespace actors::detail {
 
 seconds wait_timer::now() {
-  auto reading = std::chrono::steady_clock::now();
-  return now_ += std::min<seconds>(reading - std::exchange(last_reading_, reading), seconds{1});
+  seconds reading = port_.now();
+  return now_ += std::min(reading - std::exchange(last_reading_, reading), seconds{1});
+}
+
+void wait_timer::begin_request() {
+  progressed_at_ = now();
+  for (wait& each : waits_)
+    each.warned_at.reset();
 }
 
 void wait_timer::stamp(snapshot& positions) {
   seconds time = now();
+  std::uint64_t progress = 0;
+  for (const position& at : positions) {
+    progress += at.last_serial + at.body + (at.has_ended ? 1 : 0);
+    progressed_at_ = std::max(progressed_at_, time - at.since_phase);
+  }
+  if (std::exchange(progress_, progress) != progress)
+    progressed_at_ = time;
   for (std::size_t rank = 0; rank < positions.size(); ++rank) {
+    positions[rank].stalled = time - progressed_at_;
     wait& known = waits_[rank];
     if (std::exchange(known.id, positions[rank].wait_id) != positions[rank].wait_id)
       known.since = time;
@@ -34,7 +48,7 @@ void wait_timer::review(const wait_graph& graph) {
         std::exchange(waits_[rank].warned_at, last) != last)
       is_news = true;
   if (is_news) {
-    settings_.log(log_level::warning, warning_text(*late));
+    port_.warn(warning_text(*late));
     next_warning_ = now_ + settings_.warn_after;
   }
 }

@@ -1,20 +1,24 @@
 #pragma once
 
-#include "job/settings.hpp"
 #include "protocol/wait_graph.hpp"
+#include "supervision/port.hpp"
 
 namespace actors::detail {
 
 /// Times the ranks' waits from one survey to the next, and warns of those that grow long.
 class wait_timer {
 public:
-  wait_timer(const settings& job, int ranks) : settings_(job), waits_(ranks) {}
+  wait_timer(const supervision_settings& job, supervisor_port& port, int ranks)
+      : settings_(job), port_(port), waits_(ranks) {}
 
   /// The job's own time. A gap between readings counts for a second at most, so that a job that was
   /// suspended does not wake to find every rank late.
   seconds now();
 
-  /// Sets `waited` in each position.
+  /// The ranks are about to handle a request of a service.
+  void begin_request();
+
+  /// Sets `waited` and `stalled` in each position.
   void stamp(snapshot& positions);
 
   /// Restarts the waits that a long phase excuses, and logs a warning if one is due.
@@ -28,9 +32,13 @@ private:
     std::optional<call_serial> warned_at;
   };
 
-  const settings& settings_;
+  const supervision_settings& settings_;
+  supervisor_port& port_;
   std::vector<wait> waits_;
-  std::chrono::steady_clock::time_point last_reading_ = std::chrono::steady_clock::now();
+  /// A number that changes whenever any rank gets further, and when it last did.
+  std::uint64_t progress_ = 0;
+  seconds progressed_at_{0};
+  seconds last_reading_ = port_.now();
   seconds now_{0};
   seconds next_warning_{0};
 };

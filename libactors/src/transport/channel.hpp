@@ -46,6 +46,9 @@ public:
   /// Throws what a user's operator or a container threw, once no peer can touch the buffers.
   virtual step_result advance(effort allowed) = 0;
 
+  /// Whether members touch each other's buffers. If not, one may leave even an agreed call.
+  virtual bool shares_buffers() const { return false; }
+
   /// Once the call is agreed, the member that came last. A flat board cannot tell.
   virtual std::optional<int> last_arrival() const { return std::nullopt; }
 };

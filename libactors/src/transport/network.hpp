@@ -2,6 +2,7 @@
 
 #include "protocol/placement.hpp"
 #include "transport/doorbell.hpp"
+#include "transport/internal_failure.hpp"
 #include "transport/transport.hpp"
 
 #include <functional>
@@ -42,7 +43,7 @@ public:
   /// Connects to the processes of the other hosts, within `limit`, and starts carrying packets.
   /// `addresses` are by process. The references must last until `close`.
   virtual void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
-                    trouble_handler on_trouble, seconds limit) = 0;
+                    internal_failure& failure, trouble_handler on_trouble, seconds limit) = 0;
 
   /// No bell rings and no handler is called after it.
   virtual void close() = 0;

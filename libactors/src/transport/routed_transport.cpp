@@ -81,7 +81,7 @@ std::optional<packet_view> routed_transport::peek(route from) {
   if (is_between_threads(from))
     return threads_.peek(from);
   neighbour* peer = neighbour_of(from.peer);
-  for (;;) {
+  while (!has_lost_packet_) {
     if (mailbox_.has_unread())
       if (std::optional<packet_view> kept = mailbox_.peek(from))
         return kept;
@@ -108,8 +108,8 @@ void routed_transport::pop(route from) {
 }
 
 bool routed_transport::try_read(route from, packet_reader& reader) {
-  if (!ways_.fabric || neighbour_of(from.peer) != nullptr || incomplete_.contains(from) ||
-      mailbox_.peek(from))
+  if (!ways_.fabric || has_lost_packet_ || neighbour_of(from.peer) != nullptr ||
+      incomplete_.contains(from) || mailbox_.peek(from))
     return links::try_read(from, reader);
   awaited_packet awaited{from, reader};
   bool has_others = collect_from_network(&awaited);
@@ -140,6 +140,11 @@ void routed_transport::accept(mailbox_message arrived) {
 }
 
 void routed_transport::keep(owned_packet arrived) {
+  if (!ways_.failure.guard(rank_, "its transport", [&] { join_pieces(std::move(arrived)); }))
+    has_lost_packet_ = true;
+}
+
+void routed_transport::join_pieces(owned_packet arrived) {
   bool continues = arrived.head.continues;
   auto begun = incomplete_.find(arrived.from);
   if (begun == incomplete_.end() && !continues) {

@@ -17,6 +17,7 @@ struct routes {
   /// If it is null, packets for other hosts go as messages.
   std::shared_ptr<network> fabric;
   mailbox_transport::packet_sender packet_sender;
+  internal_failure& failure;
 };
 
 /// A rank's transport in a job of several processes. It takes the shortest way to each peer: as
@@ -63,6 +64,7 @@ private:
 
   bool try_send_piece(route to, const envelope& head, std::span<const std::byte> payload);
   void keep(owned_packet arrived);
+  void join_pieces(owned_packet arrived);
   void set_aside(neighbour& from, const packet_view& packet);
   void relieve_full_rings();
   bool collect_from_network(awaited_packet* awaited = nullptr);
@@ -81,6 +83,8 @@ private:
   std::map<route, std::size_t> sent_;
   std::map<route, owned_packet> incomplete_;
   std::vector<owned_packet> collected_;
+  /// It then delivers no other, which would be taken for the lost one.
+  bool has_lost_packet_ = false;
 };
 
 } // namespace actors::detail

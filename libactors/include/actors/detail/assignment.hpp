@@ -23,7 +23,4 @@ public:
   virtual void reject(rejection why) = 0;
 };
 
-/// Work for one rank alone, which its actor does between bodies. It must not throw or make calls.
-using rank_task = std::function<void(rank_context&)>;
-
 } // namespace actors::detail

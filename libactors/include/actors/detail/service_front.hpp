@@ -32,10 +32,18 @@ class ACTORS_EXPORT group_request : public body {
 public:
   /// The reply, once all ranks have returned. Throws `refusal` if one of them did.
   virtual caf::message reply() = 0;
+
+  /// Its type, for reports.
+  virtual std::string_view name() const = 0;
 };
 
-/// A message to one rank, which yields the reply.
-using rank_request = std::function<caf::message(rank_context&)>;
+/// A message to one rank.
+struct rank_request {
+  /// Its type, for reports.
+  std::string_view name;
+  /// Handles it, and yields the reply.
+  std::function<caf::message(rank_context&)> run;
+};
 
 /// An actor of a service, as its handlers see it. Each function answers the current message, later.
 class ACTORS_EXPORT service_front {

@@ -16,12 +16,13 @@ using handled = typename body_traits<decltype(std::declval<State&>().handle(
     std::declval<rank_context&>(), std::declval<Request>()))>::value;
 
 /// Runs a coroutine on every rank, notes refusals, and has `Combine` make the reply of the results.
-template <class Function, class Combine>
+template <class Request, class Function, class Combine>
 class typed_request final : public group_request {
 public:
   explicit typed_request(Function function) : body_(std::move(function)) {}
 
   bool is_coroutine() const override { return true; }
+  std::string_view name() const override { return name_of<Request>(); }
 
   void prepare(std::size_t ranks) override {
     body_.prepare(ranks);
@@ -58,9 +59,9 @@ caf::message_handler group_handlers_for(service_front& front) {
     auto on_each_rank = [kept = std::move(request)](rank_context& self) {
       return self.state<State>().handle(self, kept);
     };
-    front.ask_group(
-        std::make_unique<typed_request<decltype(on_each_rank), Combine>>(std::move(on_each_rank)),
-        patience);
+    front.ask_group(std::make_unique<typed_request<Request, decltype(on_each_rank), Combine>>(
+                        std::move(on_each_rank)),
+                    patience);
   };
   return {[ask](Request& request) { ask(request, std::nullopt); },
           [ask](Request& request, caf::timespan patience) { ask(request, patience); }};
@@ -68,7 +69,7 @@ caf::message_handler group_handlers_for(service_front& front) {
 
 template <class State, class Message>
 rank_request rank_request_for(Message message) {
-  return [kept = std::move(message)](rank_context& self) mutable -> caf::message {
+  auto run = [kept = std::move(message)](rank_context& self) mutable -> caf::message {
     if constexpr (std::is_void_v<decltype(self.state<State>().receive(std::move(kept)))>) {
       self.state<State>().receive(std::move(kept));
       return {};
@@ -76,6 +77,7 @@ rank_request rank_request_for(Message message) {
       return caf::make_message(self.state<State>().receive(std::move(kept)));
     }
   };
+  return {name_of<Message>(), std::move(run)};
 }
 
 /// A list of `caf_signature`s. Adding two joins them.

@@ -24,6 +24,7 @@ public:
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
+  bool shares_buffers() const override { return true; }
   std::optional<int> last_arrival() const override;
 
 private:

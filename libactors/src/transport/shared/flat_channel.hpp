@@ -23,6 +23,7 @@ public:
 
   void begin(const call& made) override;
   step_result advance(effort allowed) override;
+  bool shares_buffers() const override { return true; }
 
 private:
   enum class stage : std::uint8_t { agreeing, working, closing };

@@ -61,9 +61,10 @@ public:
   }
 
   void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
-            trouble_handler on_trouble, seconds limit) override {
+            internal_failure& failure, trouble_handler on_trouble, seconds limit) override {
     where_ = &where;
     bells_ = &bells;
+    failure_ = &failure;
     on_trouble_ = std::move(on_trouble);
     inboxes_.resize(static_cast<std::size_t>(where.own().ranks));
     peers_.reserve(addresses.size());
@@ -105,8 +106,10 @@ public:
       return false;
     }
     // Nothing is owed to a peer that is out of reach: the verdict will end the call.
-    if (!target.has_failed)
-      send(target, {target.sent++, from, to.peer, to.lane, head}, payload);
+    if (!target.has_failed) {
+      send(target, {target.sent, from, to.peer, to.lane, head}, payload);
+      ++target.sent;
+    }
     return true;
   }
 
@@ -234,12 +237,20 @@ private:
     return !target.has_failed;
   }
 
+  /// No exception may pass through UCX.
+  template <class Work>
+  void guard(Work work) {
+    failure_->guard(internal_failure::whole_process, "the network", work);
+  }
+
   void fail(peer& target, ucs_status_t status) {
     if (!std::exchange(target.has_failed, true) && !is_closed_)
-      on_trouble_(target.process,
-                  fmt::format("process {} cannot reach it through UCX: {}; choose a device in "
-                              "UCX_NET_DEVICES, or set ACTORS_UCX=0",
-                              where_->self(), ucx_.ucs_status_string(status)));
+      guard([&] {
+        on_trouble_(target.process,
+                    fmt::format("process {} cannot reach it through UCX: {}; choose a device in "
+                                "UCX_NET_DEVICES, or set ACTORS_UCX=0",
+                                where_->self(), ucx_.ucs_status_string(status)));
+      });
   }
 
   static void on_sent(void* request, ucs_status_t status, void* whose) {
@@ -252,8 +263,8 @@ private:
     target.backlog -= packet.weight();
     self.spares_.splice(self.spares_.begin(), self.in_flight_, packet.place);
     if (std::exchange(target.is_full, false) && !self.is_closed_)
-      for (int rank : self.where_->ranks_of(self.where_->self()))
-        (*self.bells_)[rank].ring();
+      for (int index = 0; index < self.where_->own().ranks; ++index)
+        (*self.bells_)[self.where_->own().first_rank + index].ring();
   }
 
   static ucs_status_t on_arrival(void* whose, const void* front, std::size_t front_length,
@@ -261,8 +272,10 @@ private:
                                  const ucp_am_recv_param_t* /*how*/) {
     auto& self = *static_cast<ucx_network*>(whose);
     if (front_length == sizeof(header) && !self.is_closed_)
-      self.accept(load_element<header>(static_cast<const std::byte*>(front)),
-                  {static_cast<const std::byte*>(data), length});
+      self.guard([&] {
+        self.accept(load_element<header>(static_cast<const std::byte*>(front)),
+                    {static_cast<const std::byte*>(data), length});
+      });
     return UCS_OK;
   }
 
@@ -346,6 +359,7 @@ private:
 
   const placement* where_ = nullptr;
   doorbells* bells_ = nullptr;
+  internal_failure* failure_ = nullptr;
   trouble_handler on_trouble_;
   std::vector<std::vector<owned_packet>> inboxes_;
   waiter waiter_;

@@ -1,0 +1,68 @@
+#include "cluster/peer_router.hpp"
+
+#include "cluster/rendezvous.hpp"
+
+namespace actors::detail {
+
+peer_router::peer_router(const join_settings& job, cluster& peers, internal_failure& failure,
+                         recipients to)
+    : settings_(job), peers_(peers), failure_(failure), to_(std::move(to)) {
+  for (connection_id each : peers.connections)
+    processes_.emplace(each, processes_.size());
+}
+
+void peer_router::open(doorbells& bells) {
+  if (!peers_.control)
+    return;
+  diagnosis_ =
+      std::make_unique<loss_diagnosis>(settings_, peers_, failure_, [this](process_lost notice) {
+        to_.supervisor(peers_.where.self(), std::move(notice));
+      });
+  auto on_trouble = [this](int process, const std::string& why) {
+    diagnosis_->note_network_trouble(process, why);
+    peers_.control->distrust(peers_.connections[process]);
+  };
+  if (peers_.fabric)
+    peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
+                        on_trouble, settings_.lost_after);
+  peers_.control->open(std::move(peers_.early_events),
+                       [this](connection_event event) { route(std::move(event)); });
+}
+
+void peer_router::close() {
+  if (peers_.control)
+    peers_.control->close();
+  if (peers_.fabric)
+    peers_.fabric->close();
+  diagnosis_.reset();
+}
+
+// After a failure here a message may be missing, and those that follow it would be misread.
+void peer_router::send(int process, control_message message) const {
+  const auto* notice = std::get_if<process_lost>(std::get_if<peer_message>(&message));
+  if (!failure_.has_occurred() || (notice != nullptr && notice->process == peers_.where.self()))
+    peers_.control->send(peers_.connections.at(process), std::move(message));
+}
+
+void peer_router::route(connection_event event) {
+  auto* message = std::get_if<control_message>(&event.what);
+  if (const auto* late = std::get_if<introduction>(message))
+    peers_.control->send(event.from, turn_away(*late, peers_.run, peers_.where));
+  auto sender = processes_.find(event.from);
+  if (sender == processes_.end())
+    return;
+  int process = sender->second;
+  if (auto* ended = std::get_if<disconnect>(&event.what))
+    diagnosis_->examine(process, std::move(*ended));
+  else if (const auto* quiet = std::get_if<silence>(&event.what))
+    to_.supervisor(peers_.where.self(), process_silent{process, quiet->length});
+  else if (auto* told = std::get_if<peer_message>(message))
+    to_.supervisor(process, widen<supervisor_message>(std::move(*told)));
+  else if (auto* data = std::get_if<rank_delivery>(message);
+           data != nullptr && peers_.where.is_own(data->rank))
+    to_.rank(data->rank, std::move(data->message));
+  else if (const auto* waits = std::get_if<wait_report>(message))
+    to_.summary(waits->accounts);
+}
+
+} // namespace actors::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cluster/loss_diagnosis.hpp"
+
+namespace actors::detail {
+
+/// A running job's traffic with its other processes: it sorts what arrives on the control
+/// connections by recipient, and turns their ends into `process_lost`.
+class peer_router {
+public:
+  struct recipients {
+    std::function<void(int from, supervisor_message)> supervisor;
+    std::function<void(int rank, data_message)> rank;
+    std::function<void(const wait_accounts&)> summary;
+  };
+
+  /// The references must outlive it.
+  peer_router(const join_settings& job, cluster& peers, internal_failure& failure, recipients to);
+
+  /// Starts the network, and the deliveries.
+  void open(doorbells& bells);
+
+  /// Nothing is delivered after it, and no bell is rung.
+  void close();
+
+  void send(int process, control_message message) const;
+
+private:
+  void route(connection_event event);
+
+  const join_settings& settings_;
+  cluster& peers_;
+  internal_failure& failure_;
+  recipients to_;
+  std::map<connection_id, int> processes_;
+  std::unique_ptr<loss_diagnosis> diagnosis_;
+};
+
+} // namespace actors::detail
