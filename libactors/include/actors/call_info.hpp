@@ -1,5 +1,7 @@
 #pragma once
 
+#include "actors/detail/rule.hpp"
+
 #include <concepts>
 #include <limits>
 #include <source_location>
@@ -19,6 +21,9 @@ public:
     requires(!std::same_as<Label, std::nullptr_t>)
   call_info(const Label& label, std::source_location site = std::source_location::current())
       : label_(label), site_(site) {}
+
+  template <std::integral Number, detail::rule Rule = "a label must be a string, not a number">
+  call_info(Number) = delete;
 
   std::string_view label() const { return label_; }
   const std::source_location& site() const { return site_; }

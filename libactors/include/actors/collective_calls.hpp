@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/detail/caller.hpp"
+#include "actors/detail/misuse.hpp"
 
 namespace actors::detail {
 
@@ -148,6 +149,38 @@ public:
   completion exclusive_scan(In&& in, Out&& out, const Op& op, const call_info& info = {}) const {
     return this->launch(reducing_args_for(operation::exclusive_scan, in, out, op), info);
   }
+
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void broadcast(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void reduce(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void all_reduce(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void all_gather(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void all_gather_v(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void reduce_scatter(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void reduce_scatter_v(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void gather(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void gather_v(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void scatter(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void scatter_v(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void all_to_all(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void scan(Args&&...) const = delete;
+  template <class... Args, rule Rule = misuse::in_buffers<Style, Args...>::first>
+  void exclusive_scan(Args&&...) const = delete;
+  template <class In, class Out, rule Rule = misuse::in_buffers<Style, In, Out>::first>
+  void all_to_all_v(In&&, counts, Out&&, ...) const = delete;
 };
 
 } // namespace actors::detail

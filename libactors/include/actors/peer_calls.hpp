@@ -52,6 +52,16 @@ public:
     return *this;
   }
 
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <
+      class Data, class... Rest,
+      detail::rule Rule = detail::misuse::in_send<detail::call_style::async, Data, Rest...>::first>
+  void send(Data&&, int, const Rest&...) = delete;
+  template <
+      class Data, class... Rest,
+      detail::rule Rule = detail::misuse::in_recv<detail::call_style::async, Data, Rest...>::first>
+  void recv(Data&&, int, const Rest&...) = delete;
+
 private:
   template <detail::call_style Style>
   friend class detail::peer_calls;
@@ -128,6 +138,21 @@ public:
   completion post(const transfers& group, const call_info& info = {}) const {
     return this->launch_together(group.parts_, info);
   }
+
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <class Data, class... Rest, rule Rule = misuse::in_send<Style, Data, Rest...>::first>
+  void send(Data&&, int, const Rest&...) const = delete;
+  template <class Data, class... Rest, rule Rule = misuse::in_recv<Style, Data, Rest...>::first>
+  void recv(Data&&, int, const Rest&...) const = delete;
+  template <std::ranges::range Parcel, class... Rest,
+            rule Rule =
+                misuse::broken<misuse::check_value<Parcel>(), misuse::check_tag<Rest...>()>::first>
+  void recv_value(int, const Rest&...) const = delete;
+  template <class In, class Out, class... Rest,
+            rule Rule = misuse::broken<misuse::check_source<Style, In>(),
+                                       misuse::check_target<Style, Out>(),
+                                       misuse::check_tag<Rest...>()>::first>
+  void send_recv(In&&, int, Out&&, int, const Rest&...) const = delete;
 };
 
 } // namespace detail

@@ -157,6 +157,29 @@ public:
     }
   }
 
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void broadcast_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void reduce_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void all_reduce_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void scan_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void exclusive_scan_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void all_gather_value(Args...) const = delete;
+  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
+  void gather_value(Args...) const = delete;
+  template <class T, rule Rule = misuse::in_value<T>::first>
+  void scatter_value(std::vector<T>, ...) const = delete;
+  template <class T, rule Rule = misuse::in_value<std::vector<T>>::first>
+  void exchange(std::vector<std::vector<T>>, ...) const = delete;
+  template <class T, rule Rule = misuse::in_value<T>::first>
+    requires(!readable_data<T>)
+  void check_same(const T&, ...) const = delete;
+
 private:
   template <class T, class Op>
   static auto reducing(operation what, const Op& op, int root = 0) {
