@@ -31,6 +31,8 @@ public:
   buffer() = default;
 
   /// Wraps host memory that somebody else owns, as one axis.
+  /// @param elements They must outlive the buffer.
+  /// @throws usage_error if there are elements at null.
   template <storable T, std::size_t Extent>
     requires(!std::is_const_v<T>)
   static buffer view(std::span<T, Extent> elements) {
@@ -38,6 +40,8 @@ public:
   }
 
   /// Wraps device memory that somebody else owns, as one axis, with its stream.
+  /// @param elements They must outlive the buffer.
+  /// @throws usage_error if there are elements at null.
   template <storable T>
     requires(!std::is_const_v<T>)
   static buffer view(device_span<T> elements) {
@@ -45,42 +49,56 @@ public:
                 elements.stream());
   }
 
+  /// The type of the elements.
   element_kind type() const { return type_; }
+
+  /// Where the elements are.
   memory_kind memory() const { return memory_; }
+
+  /// The length of each axis.
   const buffer_shape& shape() const { return shape_; }
 
   /// The number of elements.
   std::size_t size() const { return size_; }
+
+  /// The bytes that the elements take.
   std::size_t size_bytes() const { return size_ * detail::facts_of(type_).size; }
 
   /// The stream that orders the work on a device buffer.
   stream_handle stream() const { return stream_; }
 
-  /// The elements, for host code. Throws `usage_error` if they are not `T`s, or are on a GPU.
+  /// The elements, for host code.
+  /// @throws usage_error if they are not of type `T`, or are on a GPU.
   template <storable T>
   std::span<T> host() const {
     require_side(memory_kind::host);
     return {typed<T>(), size_};
   }
 
-  /// The elements, for device code. Throws `usage_error` if they are not `T`s, or not on a GPU.
+  /// The elements, for device code.
+  /// @throws usage_error if they are not of type `T`, or not on a GPU.
   template <storable T>
   device_span<T> device() const {
     require_side(memory_kind::device);
     return {typed<T>(), size_, stream_};
   }
 
-  /// The elements, for a communicator's call, wherever they are. Throws `usage_error` if they are
-  /// not `T`s.
+  /// The elements, for a communicator's call, wherever they are.
+  /// @throws usage_error if they are not of type `T`.
   template <storable T>
   detail::placed_span<T> as() const {
     return {{typed<T>(), size_, stream_}, memory_};
   }
 
-  /// The `count` entries of the outermost axis from `first` on.
+  /// Some entries of the outermost axis.
+  /// @param first The index of the first.
+  /// @param count How many.
+  /// @throws usage_error if they are not all there, or there is no axis.
   buffer slice(std::size_t first, std::size_t count) const;
 
-  /// The same elements under another shape of the same size.
+  /// The same elements under another shape.
+  /// @param shape The new shape.
+  /// @throws usage_error if it has another size.
   buffer reshape(buffer_shape shape) const;
 
 private:

@@ -15,8 +15,13 @@ namespace actors {
 /// that takes a `call_info` itself and passes it on has its own callers shown in reports.
 class call_info {
 public:
+  /// No label.
+  /// @site_param
   call_info(std::source_location site = std::source_location::current()) : site_(site) {}
 
+  /// A label, which this only refers to.
+  /// @param label A string of any kind.
+  /// @site_param
   template <std::convertible_to<std::string_view> Label>
     requires(!std::same_as<Label, std::nullptr_t>)
   call_info(const Label& label, std::source_location site = std::source_location::current())
@@ -25,7 +30,10 @@ public:
   template <std::integral Number, detail::rule Rule = "a label must be a string, not a number">
   call_info(Number) = delete;
 
+  /// The label, or an empty string.
   std::string_view label() const { return label_; }
+
+  /// The place of the call.
   const std::source_location& site() const { return site_; }
 
 private:
@@ -35,8 +43,11 @@ private:
 
 /// Tells apart the messages between two ranks. Those with one tag arrive in order.
 struct tag {
+  /// Makes a tag. It is explicit, so that a rank cannot be mistaken for one.
+  /// @param number Any number.
   constexpr explicit tag(int number = 0) : value(number) {}
 
+  /// Its number.
   int value;
 };
 

@@ -17,19 +17,27 @@ namespace actors {
 /// differ.
 class ACTORS_EXPORT checked_fields {
 public:
-  /// Starts from a label, or from a caller's `call_info` with its fields and call site.
+  /// Starts with no fields of its own.
+  /// @param base A label, or a caller's `call_info` with its fields and call site.
   explicit checked_fields(const call_info& base = {}) : label_(base.label()), site_(base.site()) {}
 
+  /// Adds a text, and returns this object.
+  /// @param name What reports call the field.
+  /// @param value What must agree.
   checked_fields& add(std::string_view name, std::string_view value);
 
-  /// Integers are compared by value whatever their types, and reals as doubles.
+  /// Adds a number, and returns this object.
+  /// @param name What reports call the field.
+  /// @param value Integers are compared by value whatever their types, and reals as doubles.
   template <class Number>
     requires std::is_arithmetic_v<Number>
   checked_fields& add(std::string_view name, Number value) {
     return add(name, text_of(value));
   }
 
-  /// A list of numbers, such as a shape.
+  /// Adds a list of numbers, such as a shape, and returns this object.
+  /// @param name What reports call the field.
+  /// @param values What must agree.
   template <std::ranges::input_range Numbers>
     requires(std::is_arithmetic_v<std::ranges::range_value_t<Numbers>> &&
              !std::convertible_to<const Numbers&, std::string_view>)
@@ -40,7 +48,7 @@ public:
     return add(name, '[' + listed + ']');
   }
 
-  /// The result refers to this object.
+  /// The label with its fields. The result refers to this object.
   operator call_info() const { return {label_, site_}; }
 
 private:

@@ -27,23 +27,39 @@ enum class memory_kind : std::uint8_t {
 template <element T>
 class device_span {
 public:
+  /// The type of the elements.
   using element_type = T;
 
+  /// No elements.
   device_span() = default;
 
+  /// Refers to elements on a GPU.
+  /// @param data The address of the first.
+  /// @param size How many there are.
+  /// @param stream A call on them starts after the work on this stream.
   device_span(T* data, std::size_t size, stream_handle stream = nullptr)
       : data_(data), size_(size), stream_(stream) {}
 
+  /// A read-only span of the same elements.
+  /// @param other A writable span.
   template <class Other>
     requires std::is_same_v<const Other, T>
   device_span(const device_span<Other>& other)
       : device_span(other.data(), other.size(), other.stream()) {}
 
+  /// The address of the first element.
   T* data() const { return data_; }
+
+  /// The number of elements.
   std::size_t size() const { return size_; }
+
+  /// The stream whose work they follow.
   stream_handle stream() const { return stream_; }
 
-  /// The `count` elements from `first` on. Throws `usage_error` if they are not all there.
+  /// Some of the elements.
+  /// @param first The index of the first.
+  /// @param count How many.
+  /// @throws usage_error if they are not all there.
   device_span subspan(std::size_t first, std::size_t count) const {
     if (first > size_ || count > size_ - first)
       throw usage_error{"a subspan reaches past the end of its device_span"};
@@ -51,6 +67,7 @@ public:
   }
 
   /// The same elements, following the work on another stream.
+  /// @param stream That stream.
   device_span on(stream_handle stream) const { return {data_, size_, stream}; }
 
 private:

@@ -47,7 +47,9 @@ enum class element_kind : std::uint8_t {
 /// A value and where it came from, for `min_loc` and `max_loc`.
 template <class T>
 struct located {
+  /// What is compared.
   T value;
+  /// Where it came from, such as a rank or a position.
   std::int64_t index;
 
   friend bool operator==(const located&, const located&) = default;

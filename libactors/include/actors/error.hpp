@@ -44,13 +44,17 @@ enum class fault : std::uint8_t {
   timeout,
 };
 
+/// The name of a kind of verdict, such as `mismatch`.
+/// @param kind The kind.
 ACTORS_EXPORT std::string_view to_string(fault kind);
 
 /// A verdict on the job, the same on every rank that it affects. `what()` is its report.
 class ACTORS_EXPORT group_error : public error {
 public:
+  /// @private
   explicit group_error(std::shared_ptr<const detail::verdict> verdict);
 
+  /// What went wrong.
   fault kind() const noexcept;
 
   /// The world ranks at fault, ascending.

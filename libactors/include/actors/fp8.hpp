@@ -10,13 +10,17 @@ namespace detail {
 /// An 8-bit float with `Fraction` fraction bits, whose largest finite magnitude is coded `Largest`.
 template <unsigned Fraction, std::uint32_t Largest>
 struct small_float {
+  /// Its encoding.
   std::uint8_t bits;
 
+  /// Leaves the value unset.
   small_float() = default;
 
   /// Rounds to the nearest finite value, and a tie to the even one, as CUDA's types do.
+  /// @param value The number to round.
   constexpr explicit small_float(float value) : bits(round(value)) {}
 
+  /// The exact value.
   constexpr operator float() const {
     std::uint32_t magnitude = bits & 0x7fU;
     std::uint32_t wide = (magnitude << dropped) + rebias;

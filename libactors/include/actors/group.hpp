@@ -44,6 +44,9 @@ private:
 /// between tasks, and use no core while they have none.
 class ACTORS_EXPORT group {
 public:
+  /// Starts the ranks, which then wait for tasks.
+  /// @param settings The job's options.
+  /// @start_errors
   explicit group(const options& settings = {});
   group(group&& other) noexcept;
   group& operator=(group&& other) noexcept;
@@ -52,6 +55,7 @@ public:
   ~group();
 
   /// The ranks in this process.
+  /// @moved_group_error
   int size() const;
 
   /// Queues `body` to run on every rank, as `run` would. Any thread may call it. Tasks run one at a
@@ -59,6 +63,8 @@ public:
   ///
   /// The future holds the ranks' results, or the group's first verdict: after one, the tasks that
   /// follow still run, but on broken communicators.
+  /// @param body Takes a `rank_context&`. The group keeps it until the task has ended.
+  /// @moved_group_error
   template <class Body>
     requires std::invocable<const Body&, rank_context&>
   auto submit(Body body) {
@@ -70,6 +76,7 @@ public:
 
   /// Makes every call of the task under way throw `cancelled_error`, now or when it is made, and
   /// gives that error to every task that has not started, now or later. It returns at once.
+  /// @moved_group_error
   void cancel();
 
 private:

@@ -18,13 +18,17 @@ constexpr std::uint32_t choose_bits(bool first, std::uint32_t a, std::uint32_t b
 
 /// An IEEE 754 binary16 number. Arithmetic goes through `float`.
 struct f16 {
+  /// Its encoding.
   std::uint16_t bits;
 
+  /// Leaves the value unset.
   f16() = default;
 
   /// Rounds to the nearest value, and a tie to the even one.
+  /// @param value The number to round.
   constexpr explicit f16(float value) : bits(round(value)) {}
 
+  /// The exact value.
   constexpr operator float() const {
     std::uint32_t magnitude = bits & 0x7fffU;
     std::uint32_t normal = (magnitude << 13U) + (112U << 23U);
@@ -52,13 +56,17 @@ private:
 
 /// A bfloat16 number: the upper half of a `float`. Arithmetic goes through `float`.
 struct bf16 {
+  /// Its encoding.
   std::uint16_t bits;
 
+  /// Leaves the value unset.
   bf16() = default;
 
   /// Rounds to the nearest value, and a tie to the even one.
+  /// @param value The number to round.
   constexpr explicit bf16(float value) : bits(round(value)) {}
 
+  /// The exact value.
   constexpr operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16U); }
 
 private:

@@ -13,9 +13,13 @@
 
 namespace actors {
 
-/// `settings` for a job of the processes of `processes`, in their order. All of them must call it,
-/// and then `run` or make a `group`, on a thread that may use MPI. No address or secret is needed:
-/// across hosts, process 0 is reached by its host's name, or by `ACTORS_ADVERTISE`.
+/// Returns the options for a job of MPI's processes. All of them must then call `run` or make a
+/// `group`, on a thread that may use MPI. No address or secret is needed: across hosts, process 0
+/// is reached by its host's name, or by `ACTORS_ADVERTISE`.
+/// @param processes The processes of the job, in their order.
+/// @param settings The other options. Their `ticket` is replaced.
+/// @must_agree that all of `processes` make the call.
+/// @throws error if a call to MPI fails.
 inline options with_mpi(MPI_Comm processes, options settings = {}) {
   auto check = [](int code) {
     if (code != MPI_SUCCESS)

@@ -31,27 +31,36 @@ enum class reduce_op : std::uint8_t {
 /// A built-in operator chosen at compile time.
 template <reduce_op Op>
 struct builtin_op {
+  /// The same operator, for a choice at run time.
   constexpr operator reduce_op() const { return Op; }
 };
 
-/// For integers, reals and complex numbers. Integers wrap around.
+/// Adds integers, reals and complex numbers. Integers wrap around.
 inline constexpr builtin_op<reduce_op::sum> sum;
+/// Multiplies integers, reals and complex numbers. Integers wrap around.
 inline constexpr builtin_op<reduce_op::prod> prod;
-/// Integers are summed and then divided; other numbers are scaled and then summed, as in NCCL.
+/// The mean. Integers are summed and then divided; other numbers are scaled and then summed, as in
+/// NCCL.
 inline constexpr builtin_op<reduce_op::avg> avg;
-/// For integers, reals and bool. A NaN wins.
+/// The least of integers, reals or bools. A NaN wins.
 inline constexpr builtin_op<reduce_op::min> min;
+/// The greatest of integers, reals or bools. A NaN wins.
 inline constexpr builtin_op<reduce_op::max> max;
-/// For integers and bool. The result is 0 or 1.
+/// For integers and bool: 1 if none is 0, or else 0.
 inline constexpr builtin_op<reduce_op::logical_and> logical_and;
+/// For integers and bool: 1 if any is not 0, or else 0.
 inline constexpr builtin_op<reduce_op::logical_or> logical_or;
+/// For integers and bool: 1 if an odd number are not 0, or else 0.
 inline constexpr builtin_op<reduce_op::logical_xor> logical_xor;
-/// For integers and bool.
+/// For integers and bool: the bits that all have.
 inline constexpr builtin_op<reduce_op::bit_and> bit_and;
+/// For integers and bool: the bits that any has.
 inline constexpr builtin_op<reduce_op::bit_or> bit_or;
+/// For integers and bool: the bits that an odd number have.
 inline constexpr builtin_op<reduce_op::bit_xor> bit_xor;
-/// For `located` integers and reals. Among equal values the lowest index wins.
+/// The least of `located` integers or reals. Among equal values the lowest index wins.
 inline constexpr builtin_op<reduce_op::min_loc> min_loc;
+/// The greatest of `located` integers or reals. Among equal values the lowest index wins.
 inline constexpr builtin_op<reduce_op::max_loc> max_loc;
 
 /// A user's operator on host memory: `T function(const T& so_far, const T& next)`. It is applied
@@ -60,10 +69,16 @@ inline constexpr builtin_op<reduce_op::max_loc> max_loc;
 template <std::copy_constructible Function>
 class user_op {
 public:
+  /// Names a function as an operator.
+  /// @param name What must agree, and what reports show.
+  /// @param function Combines two elements.
   user_op(std::string name, Function function)
       : name_(std::move(name)), function_(std::move(function)) {}
 
+  /// The name that it was given.
   const std::string& name() const { return name_; }
+
+  /// The function that it was given.
   const Function& function() const { return function_; }
 
 private:

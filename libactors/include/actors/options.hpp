@@ -21,6 +21,7 @@ enum class transport_kind : std::uint8_t {
   mailbox,
 };
 
+/// How much a message to a `log_sink` matters.
 enum class log_level : std::uint8_t { info, warning };
 
 /// Takes what the library has to say, one message at a time, from any of a job's threads.
@@ -28,7 +29,9 @@ using log_sink = std::function<void(log_level level, std::string_view message)>;
 
 /// Says which process of a job this is and how to find the others, in place of a launcher.
 struct job_ticket {
+  /// This process's number, from 0.
   int process = 0;
+  /// How many processes the job has.
   int processes = 1;
 
   /// `host:port`, where process 0 listens. With `broadcast` the port is left out; and for a job on
@@ -104,9 +107,11 @@ struct options {
   /// What the ranks compute on. `ACTORS_DEVICE`; by default the GPUs, or the CPU if there is none.
   std::optional<device_choice> device;
 
-  /// What the ranks of a host, and of a GPU, may allocate together. `ACTORS_HOST_MEMORY` and
-  /// `ACTORS_DEVICE_MEMORY`; by default 80% of what is available.
+  /// What the ranks of a host may allocate together. `ACTORS_HOST_MEMORY`; by default 80% of what
+  /// is available.
   std::optional<budget> host_memory;
+  /// What the ranks of a GPU may allocate together. `ACTORS_DEVICE_MEMORY`; by default 80% of what
+  /// is available.
   std::optional<budget> device_memory;
 
   /// The real type that `device_context::precision` gives: `f16`, `bf16`, `f32` or `f64`.
@@ -122,9 +127,13 @@ struct options {
 };
 
 /// The options that are set, other than `log` and `ticket`, as a JSON object with a format version.
+/// @param given The options to write.
+/// @throws usage_error if a path or a GPU's name is not UTF-8.
 ACTORS_EXPORT std::string options_to_json(const options& given);
 
-/// Reads such an object. Throws `usage_error`, naming a bad value or an unknown key.
+/// Reads what `options_to_json` writes.
+/// @param json A JSON object.
+/// @throws usage_error that names a bad value or an unknown key.
 ACTORS_EXPORT options options_from_json(std::string_view json);
 
 } // namespace actors

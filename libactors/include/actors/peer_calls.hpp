@@ -40,12 +40,18 @@ class peer_calls;
 /// buffers and can be posted again and again.
 class transfers {
 public:
+  /// Adds a send, and returns this object. Its arguments are checked when it is posted.
+  /// @param data The elements to send. They must last as long as this is posted.
+  /// @to_param @tag_param
   template <detail::source<detail::call_style::async> Data>
   transfers& send(Data&& data, int to, tag with = tag{}) {
     parts_.push_back(detail::send_args_for(data, to, with));
     return *this;
   }
 
+  /// Adds a receive, and returns this object. Its arguments are checked when it is posted.
+  /// @param data Where the elements go. It must last as long as this is posted.
+  /// @from_param @tag_param
   template <detail::target<detail::call_style::async> Data>
   transfers& recv(Data&& data, int from, tag with = tag{}) {
     parts_.push_back(detail::recv_args_for(data, from, with));
@@ -71,10 +77,9 @@ private:
 
 namespace detail {
 
-/// The calls between two ranks, as `communicator` and its `async()` offer them.
+/// Sends and receives.
 ///
-/// The n-th send to a rank with one tag meets that rank's n-th receive with that tag. Must agree:
-/// element type, count, label.
+/// The n-th send to a rank with one tag meets that rank's n-th receive with that tag.
 template <call_style Style>
 class peer_calls : public value_calls<Style> {
   using completion = typename caller<Style>::completion;
@@ -83,29 +88,46 @@ class peer_calls : public value_calls<Style> {
   using yield = typename caller<Style>::template yield<T>;
 
 public:
-  /// Completes once the receive is matched and `data` may be changed, at every size.
+  /// Sends `data`. Completes once the receive is matched and `data` may be changed, at every size.
+  /// @param data The elements to send.
+  /// @to_param @tag_param @label_param
+  /// @transfer_contract
   template <source<Style> Data>
   completion send(Data&& data, int to, tag with, const call_info& info = {}) const {
     return this->launch(send_args_for(data, to, with), info);
   }
 
+  /// `send` with the tag 0.
+  /// @param data The elements to send.
+  /// @to_param @label_param
+  /// @transfer_contract
   template <source<Style> Data>
   completion send(Data&& data, int to, const call_info& info = {}) const {
     return send(data, to, tag{}, info);
   }
 
   /// Fills `data` from a send of the same length.
+  /// @param data Where the elements go.
+  /// @from_param @tag_param @label_param
+  /// @transfer_contract
   template <target<Style> Data>
   completion recv(Data&& data, int from, tag with, const call_info& info = {}) const {
     return this->launch(recv_args_for(data, from, with), info);
   }
 
+  /// `recv` with the tag 0.
+  /// @param data Where the elements go.
+  /// @from_param @label_param
+  /// @transfer_contract
   template <target<Style> Data>
   completion recv(Data&& data, int from, const call_info& info = {}) const {
     return recv(data, from, tag{}, info);
   }
 
   /// Returns the elements of a send of any length, as in `recv_value<std::vector<int>>(0)`.
+  /// @from_param @tag_param @label_param
+  /// @must_agree element type and label, with the send.
+  /// @peer_error @call_errors
   template <parcel Parcel>
   yield<Parcel> recv_value(int from, tag with, const call_info& info = {}) const {
     auto describe = [from, with](Parcel& held) {
@@ -116,12 +138,21 @@ public:
     return this->launch_holding(Parcel{}, describe, info);
   }
 
+  /// `recv_value` with the tag 0.
+  /// @from_param @label_param
+  /// @must_agree element type and label, with the send.
+  /// @peer_error @call_errors
   template <parcel Parcel>
   yield<Parcel> recv_value(int from, const call_info& info = {}) const {
     return recv_value<Parcel>(from, tag{}, info);
   }
 
   /// Sends `in` to one rank while it receives `out` from another, or from the same.
+  /// @param in The elements to send.
+  /// @to_param
+  /// @param out Where the received elements go. It must be apart from `in`.
+  /// @from_param @tag_param @label_param
+  /// @transfer_contract
   template <source<Style> In, target<Style> Out>
   completion send_recv(In&& in, int to, Out&& out, int from, tag with,
                        const call_info& info = {}) const {
@@ -129,12 +160,21 @@ public:
         std::array{send_args_for(in, to, with), recv_args_for(out, from, with)}, info);
   }
 
+  /// `send_recv` with the tag 0.
+  /// @param in The elements to send.
+  /// @to_param
+  /// @param out Where the received elements go. It must be apart from `in`.
+  /// @from_param @label_param
+  /// @transfer_contract
   template <source<Style> In, target<Style> Out>
   completion send_recv(In&& in, int to, Out&& out, int from, const call_info& info = {}) const {
     return send_recv(in, to, out, from, tag{}, info);
   }
 
   /// Posts all of `group`, each part with the one label, and completes when all have.
+  /// @param group The sends and receives. No receive may share memory with another part.
+  /// @label_param
+  /// @transfer_contract
   completion post(const transfers& group, const call_info& info = {}) const {
     return this->launch_together(group.parts_, info);
   }

@@ -34,6 +34,7 @@ private:
 /// What a rank's body is given: its place in the job.
 class ACTORS_EXPORT rank_context {
 public:
+  /// @private
   rank_context(std::shared_ptr<detail::engine> engine, communicator world);
   rank_context(const rank_context&) = delete;
   rank_context& operator=(const rank_context&) = delete;
@@ -45,11 +46,14 @@ public:
   device_context& device();
 
   /// Declares that this rank is about to be away for long, as when it alone prepares data. Warnings
-  /// and the time-out count from the end of the phase, or from the end of `allowance` if sooner.
+  /// and the time-out count from the end of the phase.
+  /// @param allowance The phase ends after this long, if the returned object still lives.
+  /// @throws usage_error if `allowance` is negative.
   phase long_phase(std::chrono::duration<double> allowance = std::chrono::duration<double>::max());
 
-  /// This rank's own `T`, which lasts from one task of a `group` to the next. The first use makes
-  /// it from `arguments`.
+  /// This rank's own `T`, which lasts from one task of a `group` to the next.
+  /// @param arguments What the first use makes it from. Later uses ignore them.
+  /// @throws usage_error if there is no `T` yet, no arguments, and no default constructor.
   template <class T, class... Arguments>
   T& state(Arguments&&... arguments) {
     std::shared_ptr<void>& slot = states_[typeid(T)];

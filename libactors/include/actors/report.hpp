@@ -9,16 +9,21 @@
 
 namespace actors {
 
-/// Turns a saved report back into text, followed by the last `calls` calls of the ranks' histories
-/// side by side. Throws `error`, with the cause, if `json` is not a report that it can read.
+/// Turns a saved report back into text, followed by the ranks' histories side by side.
+/// @param json The report, as from `group_error::json`.
+/// @param calls How many of the last calls to show.
+/// @throws error with the cause, if `json` is not a report that it can read.
 ACTORS_EXPORT std::string explain(std::string_view json, std::size_t calls = 16);
 
-/// What `actors info` prints: the versions, GPUs and transports here, and the device and budgets
-/// that `given` would give rank 0.
+/// What `actors info` prints: the versions, GPUs and transports here, and rank 0's device and
+/// budgets.
+/// @param given The options that choose the device and the budgets.
+/// @options_error
 ACTORS_EXPORT std::string system_report(const options& given = {});
 
-/// Says where each rank is in this user's running jobs on this host, without disturbing them: all
-/// jobs, or those that the process `pid` is in or has started. Throws `error` if there is none.
+/// Says where each rank is in this user's running jobs on this host, without disturbing them.
+/// @param pid If given, only the jobs that this process is in or has started.
+/// @throws error if there is no such job.
 ACTORS_EXPORT std::string job_status(std::optional<int> pid = std::nullopt);
 
 } // namespace actors

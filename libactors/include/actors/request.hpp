@@ -63,20 +63,31 @@ class ACTORS_EXPORT [[nodiscard]] request {
 public:
   /// A request that is already finished.
   request() = default;
+
+  /// @private
   explicit request(detail::request_handle state) noexcept : state_(std::move(state)) {}
 
-  /// Returns when the call is complete. Throws `group_error` if it never will be.
+  /// Returns when the call is complete.
+  /// @wait_errors
   void wait();
 
   /// Returns once a call on device memory is queued on the GPU, and makes later work on `stream`
   /// see its result. Its buffers must last until that work. For host memory it is `wait`.
+  /// @param stream The stream that is to follow the call.
+  /// @wait_errors
   void wait_on(stream_handle stream);
 
-  /// Whether the call is complete. It never waits. Throws `group_error` if it never will be.
+  /// Whether the call is complete. It never waits.
+  /// @throws group_error if it never will be.
   bool test();
 
+  /// @private
   bool await_ready() const noexcept { return state_ == nullptr; }
+
+  /// @private
   bool await_suspend(std::coroutine_handle<> waiter);
+
+  /// @private
   void await_resume();
 
 protected:
@@ -94,36 +105,55 @@ private:
 template <class T>
 class [[nodiscard]] result : public request {
 public:
+  /// A result of no call, which has no value.
   result() = default;
+
+  /// @private
   explicit result(detail::request_handle state) noexcept : request(std::move(state)) {}
 
-  /// Waits and returns the value. It can be called once.
+  /// Waits and returns the value. `co_await` does the same in a coroutine.
+  /// @throws usage_error if the value was taken before, or there was no call.
+  /// @wait_errors
   T get() { return static_cast<detail::held_result<T>&>(*release_values()).take(); }
 
+  /// @private
   T await_resume() {
     request::await_resume();
     return get();
   }
 };
 
-/// Finishes all of `requests`, which belong to one rank, and then throws the first verdict if any.
+/// Finishes all of `requests`, and only then throws the first verdict, if there is one.
+/// @param requests A range of requests or results.
+/// @throws usage_error unless they belong to one rank.
+/// @wait_errors
 template <detail::request_range Range>
 void wait_all(Range&& requests) {
   detail::wait_all(detail::addresses_of(requests));
 }
 
+/// `wait_all` for requests and results of different types.
+/// @param requests Those to finish.
+/// @throws usage_error unless they belong to one rank.
+/// @wait_errors
 template <std::derived_from<request>... Requests>
 void wait_all(Requests&... requests) {
   detail::wait_all(std::array<request*, sizeof...(Requests)>{&requests...});
 }
 
-/// Finishes one of `requests` and returns its index. It passes over those already finished, and
-/// throws `usage_error` if all are.
+/// Finishes one of `requests` and returns its index. It passes over those already finished.
+/// @param requests A range of requests or results.
+/// @throws usage_error if all are finished, or they do not belong to one rank.
+/// @wait_errors
 template <detail::request_range Range>
 std::size_t wait_any(Range&& requests) {
   return detail::wait_any(detail::addresses_of(requests));
 }
 
+/// `wait_any` for requests and results of different types.
+/// @param requests Those to choose from.
+/// @throws usage_error if all are finished, or they do not belong to one rank.
+/// @wait_errors
 template <std::derived_from<request>... Requests>
 std::size_t wait_any(Requests&... requests) {
   return detail::wait_any(std::array<request*, sizeof...(Requests)>{&requests...});

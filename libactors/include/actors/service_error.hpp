@@ -14,8 +14,14 @@ public:
   using error::error;
 };
 
-/// Throws `refusal` on every rank, with the lowest objecting rank's `reason`, unless
-/// `is_acceptable` holds on all.
+/// Refuses the request on every rank, unless all accept it. The task throws when it is awaited.
+/// @param ranks The ranks that decide together.
+/// @param is_acceptable Whether this rank accepts the request.
+/// @param reason Why this rank does not.
+/// @site_param
+/// @must_agree that all of `ranks` make the call.
+/// @throws refusal on every rank, with the lowest objecting rank's `reason`.
+/// @call_errors
 ACTORS_EXPORT task<> refuse_unless(communicator ranks, bool is_acceptable, std::string reason,
                                    std::source_location site = std::source_location::current());
 
@@ -25,6 +31,7 @@ enum class service_error : std::uint8_t {
   verdict = 1,
   /// A handler threw `refusal`.
   refused,
+  /// `service_options::queue_limit` requests were waiting already.
   queue_full,
   /// Its turn did not come in time. It was not run.
   deadline_passed,
@@ -34,6 +41,7 @@ enum class service_error : std::uint8_t {
 
 /// What a service's `caf::error` carries.
 struct service_failure {
+  /// Why there is no result.
   service_error code = service_error::verdict;
   /// For a verdict, its report.
   std::string message = {};

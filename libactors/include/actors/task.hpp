@@ -53,11 +53,14 @@ struct task_promise<void> : task_promise_base {
 
 /// A coroutine of one rank. It starts when it is awaited, and hands its value or its exception to
 /// the awaiter. It may await requests, results and other tasks.
+/// Awaiting it a second time throws `usage_error`.
 template <class T = void>
 class [[nodiscard]] task {
 public:
+  /// @private
   using promise_type = detail::task_promise<T>;
 
+  /// @private
   explicit task(std::coroutine_handle<promise_type> frame) noexcept : frame_(frame) {}
   task(task&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
 
@@ -72,6 +75,7 @@ public:
       frame_.destroy();
   }
 
+  /// @private
   bool await_ready() const {
     if (!frame_ || frame_.done())
       throw usage_error{"a task can be awaited only once"};
@@ -81,6 +85,7 @@ public:
   // The task runs inside this call until it first has to wait. One that ends without waiting thus
   // returns to its awaiter like a function, and a long loop of those does not grow the stack. Only
   // the rank's own actor resumes a task, so nothing can do so before the continuation is set.
+  /// @private
   bool await_suspend(std::coroutine_handle<> awaiter) {
     frame_.resume();
     if (frame_.done())
@@ -89,6 +94,7 @@ public:
     return true;
   }
 
+  /// @private
   T await_resume() {
     if (frame_.promise().thrown)
       std::rethrow_exception(frame_.promise().thrown);

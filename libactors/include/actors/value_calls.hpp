@@ -26,10 +26,10 @@ void clear_padding([[maybe_unused]] T& value) {
 #endif
 }
 
-/// The collectives that take and return values, as `communicator` and its `async()` offer them.
+/// Collectives on values.
 ///
-/// A value is one element or, where nothing is reduced, a vector or string of any length. What must
-/// agree is as for the call of the same name on buffers.
+/// A value is one element or, where nothing is reduced, a vector or string of any length. The call
+/// keeps its own copy, so a temporary will do in the async form too.
 template <call_style Style>
 class value_calls : public collective_calls<Style> {
   using completion = typename caller<Style>::completion;
@@ -39,6 +39,10 @@ class value_calls : public collective_calls<Style> {
 
 public:
   /// Returns the root's `value`.
+  /// @param value What the root sends. Elsewhere it only gives the type.
+  /// @root_param @label_param
+  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @rooted_call_errors
   template <transferable T>
   yield<T> broadcast_value(T value, int root, const call_info& info = {}) const {
     auto describe = [root](T& held) {
@@ -53,6 +57,10 @@ public:
   }
 
   /// Returns the combination of all ranks' values on the root, and nothing elsewhere.
+  /// @param value This rank's term.
+  /// @op_param @root_param @label_param
+  /// @must_agree element type, `op`, `root`, label.
+  /// @op_error @rooted_call_errors
   template <element T, operator_for<T> Op>
   yield<std::optional<T>> reduce_value(T value, const Op& op, int root,
                                        const call_info& info = {}) const {
@@ -63,12 +71,20 @@ public:
   }
 
   /// Returns the combination of all ranks' values.
+  /// @param value This rank's term.
+  /// @op_param @label_param
+  /// @must_agree element type, `op`, label.
+  /// @op_error @call_errors
   template <element T, operator_for<T> Op>
   yield<T> all_reduce_value(T value, const Op& op, const call_info& info = {}) const {
     return this->launch_holding(value, reducing<T>(operation::all_reduce, op), info);
   }
 
   /// Returns the combination of the values of ranks 0 to this one.
+  /// @param value This rank's term.
+  /// @scan_op_param @label_param
+  /// @must_agree element type, `op`, label.
+  /// @op_error @call_errors
   template <element T, scan_operator_for<T> Op>
   yield<T> scan_value(T value, const Op& op, const call_info& info = {}) const {
     return this->launch_holding(value, reducing<T>(operation::scan, op), info);
@@ -76,25 +92,42 @@ public:
 
   /// Returns the combination of the values of the ranks before this one. Rank 0 gets the identity
   /// of a built-in operator, or its own value under a `user_op`.
+  /// @param value This rank's term.
+  /// @scan_op_param @label_param
+  /// @must_agree element type, `op`, label.
+  /// @op_error @call_errors
   template <element T, scan_operator_for<T> Op>
   yield<T> exclusive_scan_value(T value, const Op& op, const call_info& info = {}) const {
     return this->launch_holding(value, reducing<T>(operation::exclusive_scan, op), info);
   }
 
   /// Returns all ranks' values, in rank order.
+  /// @param value What this rank gives.
+  /// @label_param
+  /// @must_agree element type, whether a value is a container, label.
+  /// @call_errors
   template <transferable T>
   yield<std::vector<T>> all_gather_value(T value, const call_info& info = {}) const {
     return collect(operation::all_gather, std::move(value), this->size(), 0, info);
   }
 
   /// Returns all ranks' values on the root, and none elsewhere.
+  /// @param value What this rank gives.
+  /// @root_param @label_param
+  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @rooted_call_errors
   template <transferable T>
   yield<std::vector<T>> gather_value(T value, int root, const call_info& info = {}) const {
     int expected = this->rank() == root ? this->size() : 0;
     return collect(operation::gather, std::move(value), expected, root, info);
   }
 
-  /// Returns the root's `values[rank()]`. `values` is ignored off the root.
+  /// Returns the root's `values[rank()]`.
+  /// @param values One for each rank. Ignored off the root.
+  /// @root_param @label_param
+  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @throws usage_error on the root, unless there is one value for each rank.
+  /// @rooted_call_errors
   template <transferable T>
     requires(std::default_initializable<T> && !std::same_as<T, bool>)
   yield<T> scatter_value(std::vector<T> values, int root, const call_info& info = {}) const {
@@ -114,8 +147,12 @@ public:
     return this->launch_holding(std::move(values), describe, info, deliver);
   }
 
-  /// Sends `parcels[r]` to rank r, and returns what each rank sent here. Parcels may have any
-  /// lengths. Within a process they are moved, not copied. Must agree: element type, label.
+  /// Sends `parcels[r]` to rank r, and returns what each rank sent here.
+  /// @param parcels Containers of any lengths. Within a process they are moved, not copied.
+  /// @label_param
+  /// @must_agree element type, label.
+  /// @throws usage_error unless there is one parcel for each rank.
+  /// @call_errors
   template <parcel Parcel>
   yield<std::vector<Parcel>> exchange(std::vector<Parcel> parcels,
                                       const call_info& info = {}) const {
@@ -125,8 +162,14 @@ public:
     return this->launch_holding(std::move(parcels), describe, info);
   }
 
-  /// The same for buffers of one type, all in host or all in device memory. It returns new buffers
-  /// of one axis. Must agree: element type, memory, label.
+  /// Sends `parcels[r]` to rank r, and returns what each rank sent here, as new buffers of one
+  /// axis.
+  /// @param parcels Buffers of any sizes.
+  /// @label_param
+  /// @must_agree element type, memory, label.
+  /// @throws usage_error unless there is one parcel for each rank, all of one type, and all in host
+  ///   or all in device memory.
+  /// @call_errors
   yield<std::vector<buffer>> exchange(std::vector<buffer> parcels,
                                       const call_info& info = {}) const {
     return this->launch_holding(
@@ -135,7 +178,10 @@ public:
   }
 
   /// Gives a `mismatch` that names the ranks whose `value` differs, bit for bit, from the others'.
-  /// `value` is one element, or a string, vector or span.
+  /// @param value One element, or a string, vector or span.
+  /// @label_param
+  /// @must_agree element type, count, `value`, label.
+  /// @call_errors
   template <class T>
     requires comparable_element<T> || (readable_data<T> && comparable_element<element_of<T>>)
   completion check_same(const T& value, const call_info& info = {}) const {
