@@ -4,6 +4,12 @@ option(ACTORS_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(ACTORS_UNITY "Compile each layer and test program as one file, which is much faster" ON)
 set(ACTORS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
+# Where the optimiser gains nothing, these can lower its level to shorten the build. They come after
+# the build type's flags, except in a Debug build. The preset "dev" sets all three.
+set(ACTORS_COLD_FLAGS "" CACHE STRING "Flags for library code that is on no hot path, such as -O1")
+set(ACTORS_STARTUP_FLAGS "" CACHE STRING "Flags for code that parses flags or prints, such as -O0")
+set(ACTORS_TEST_FLAGS "" CACHE STRING "Flags for the tests and the examples, such as -Og")
+
 function(actors_target_defaults target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -22,6 +28,38 @@ function(actors_target_defaults target)
     target_compile_options(${target} PRIVATE
       -fsanitize=${ACTORS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${ACTORS_SANITIZE})
+  endif()
+endfunction()
+
+# actors_append_flags(FLAGS TARGET [SOURCE...]) applies to the whole target if no source is named.
+function(actors_append_flags flags target)
+  separate_arguments(options UNIX_COMMAND "${flags}")
+  list(TRANSFORM options REPLACE "^.+$" "$<$<NOT:$<CONFIG:Debug>>:\\0>")
+  if(ARGN)
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS ${options})
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  else()
+    target_compile_options(${target} PRIVATE ${options})
+  endif()
+endfunction()
+
+# Each of these three takes TARGET [SOURCE...].
+function(actors_cold_code target)
+  actors_append_flags("${ACTORS_COLD_FLAGS}" ${target} ${ARGN})
+endfunction()
+
+function(actors_startup_code target)
+  actors_append_flags("${ACTORS_STARTUP_FLAGS}" ${target} ${ARGN})
+endfunction()
+
+function(actors_test_code target)
+  actors_append_flags("${ACTORS_TEST_FLAGS}" ${target} ${ARGN})
+endfunction()
+
+# Debian builds packages with -O2, at which g++ 12 vectorises no loop of unknown length.
+function(actors_vectorised_code target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -ftree-vectorize -fvect-cost-model=dynamic)
   endif()
 endfunction()
 

@@ -2,7 +2,7 @@
 function(actors_add_example name expected)
   add_executable(${name} ${name}.cpp)
   actors_target_defaults(${name})
-  target_compile_options(${name} PRIVATE -Og)
+  actors_test_code(${name})
   target_link_libraries(${name} PRIVATE actors::actors ${ARGN})
   add_test(NAME example-${name} COMMAND sh -c "\"$0\" && echo ended well" $<TARGET_FILE:${name}>)
   set_tests_properties(example-${name} PROPERTIES

@@ -31,11 +31,12 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# configure FOLDER [CMAKE ARGUMENTS...]: keeps the generator of a folder that has one.
+# configure FOLDER [CMAKE ARGUMENTS...]: uses the preset "dev", and keeps the generator of a folder
+# that has one.
 configure() {
   local generator=(-G Ninja)
   [[ -f $1/CMakeCache.txt ]] && generator=()
-  cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}" >&2
+  cmake --preset dev -B "$1" "${generator[@]}" --log-level=WARNING "${@:2}" >&2
 }
 
 # build FOLDER [TARGET...]

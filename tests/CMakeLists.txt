@@ -14,10 +14,9 @@ if(ACTORS_SANITIZE MATCHES thread)
     LINKER:--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
 endif()
 
-# Test code is barely optimised, which halves the build.
 function(actors_test_defaults target)
   actors_target_defaults(${target})
-  target_compile_options(${target} PRIVATE -Og)
+  actors_test_code(${target})
   target_link_libraries(${target} PRIVATE actors_test_main)
 endfunction()
 
@@ -83,7 +82,9 @@ target_compile_definitions(test-runtime PRIVATE
 
 actors_add_test(service SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
 # It sends requests in the one way that both CAF 0.17 and 1.x have.
-target_compile_options(test-service PRIVATE -O0 -Wno-deprecated-declarations)
+target_compile_options(test-service PRIVATE -Wno-deprecated-declarations)
+# CAF's templates are slow to optimise at any level.
+actors_startup_code(test-service runtime/service_test.cpp)
 
 actors_add_test(partition SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)

@@ -9,8 +9,7 @@ actors_add_program(actors-bench
 add_dependencies(actors-bench actors-command)
 target_link_libraries(actors-bench PRIVATE
   actors::actors CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-# Parsing flags and printing need no optimiser, which would take most of the build's time.
-set_source_files_properties(main.cpp table.cpp PROPERTIES COMPILE_OPTIONS -O0)
+actors_startup_code(actors-bench main.cpp table.cpp)
 
 if(ACTORS_HAS_NCCL)
   target_sources(actors-bench PRIVATE gpu_comparison.cpp)

@@ -9,5 +9,4 @@ set_target_properties(actors_app PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_include_directories(actors_app PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/..")
 target_link_libraries(actors_app PUBLIC actors::actors fmt::fmt PRIVATE CLI11::CLI11)
 target_compile_definitions(actors_app PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
-# Nothing here is on a hot path, and CLI11 is slow to optimise.
-target_compile_options(actors_app PRIVATE -O0)
+actors_startup_code(actors_app)

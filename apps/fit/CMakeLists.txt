@@ -30,5 +30,4 @@ actors_add_program(actors-fit
   cli/report_svg.cpp
   cli/report_text.cpp)
 target_link_libraries(actors-fit PRIVATE actors_fit nlohmann_json::nlohmann_json)
-# The program's own files run once, and one of them includes a header that is slow to optimise.
-target_compile_options(actors-fit PRIVATE -O0)
+actors_startup_code(actors-fit)

@@ -5,8 +5,7 @@ find_package(ZLIB REQUIRED)
 add_library(actors_heat_kernel STATIC block.cpp kernel.cpp)
 actors_target_defaults(actors_heat_kernel)
 set_target_properties(actors_heat_kernel PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
-# Debian builds packages with -O2, at which g++ 12 does not vectorise the kernel.
-target_compile_options(actors_heat_kernel PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+actors_vectorised_code(actors_heat_kernel)
 
 # The files that it reads and writes, so that tests can link them.
 add_library(actors_heat_files STATIC checkpoint.cpp field.cpp files.cpp picture.cpp)

@@ -34,5 +34,4 @@ actors_add_program(actors-pauli
   cli/report_json.cpp
   cli/report_text.cpp)
 target_link_libraries(actors-pauli PRIVATE actors_pauli nlohmann_json::nlohmann_json)
-# The program's own files run once, and one of them includes a header that is slow to optimise.
-target_compile_options(actors-pauli PRIVATE -O0)
+actors_startup_code(actors-pauli)
