@@ -1,6 +1,7 @@
 # What the simulation and fitting programs share: command lines, text input and the job around them.
 add_library(actors_app STATIC
   command_line.cpp
+  file.cpp
   program.cpp
   text.cpp
   text_stream.cpp)

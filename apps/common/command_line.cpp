@@ -13,14 +13,6 @@ namespace {
 
 constexpr int most_ranks = 4096;
 
-actors::budget read_budget(std::string_view text, std::string_view option) {
-  try {
-    return actors::budget::parse(text);
-  } catch (const actors::usage_error& problem) {
-    throw input_error{option, problem.what()};
-  }
-}
-
 } // namespace
 
 struct command_line::parser : CLI::App {
@@ -61,7 +53,7 @@ void command_line::add_job_options(job_settings& job) {
             });
   add_value({"--host-memory", "SIZE", "Per host, such as 4GiB (default: 80% of available)"},
             [&job](const std::string& text, const std::string& name) {
-              job.options.host_memory = read_budget(text, name);
+              job.options.host_memory = read_parsed<actors::budget>(text, name);
             });
   parser_->add_flag_callback(
       "--json", [&job] { job.format = output_format::json; }, "Print the result as JSON");

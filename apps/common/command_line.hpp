@@ -1,6 +1,9 @@
 #pragma once
 
+#include "common/input_error.hpp"
 #include "common/job_settings.hpp"
+
+#include <actors/error.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -58,11 +61,21 @@ private:
 };
 
 /// Reads the value of `option` as a whole number from `lowest` to `highest`.
-/// This and `read_choice` throw `input_error`.
+/// This and the readers below throw `input_error`.
 int read_whole(std::string_view text, std::string_view option, int lowest, int highest);
 
 /// The position of `text` among `choices`, whatever its letter case.
 std::size_t read_choice(std::string_view text, std::string_view option,
                         std::initializer_list<std::string_view> choices);
+
+/// Reads one of the library's values that has a `parse`, such as a budget or a choice of devices.
+template <class Value>
+Value read_parsed(std::string_view text, std::string_view option) {
+  try {
+    return Value::parse(text);
+  } catch (const actors::usage_error& problem) {
+    throw input_error{option, problem.what()};
+  }
+}
 
 } // namespace app

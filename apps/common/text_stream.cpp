@@ -33,11 +33,7 @@ void append_utf16(std::string& text, std::string_view bytes, std::endian order) 
 
 } // namespace
 
-text_stream::text_stream(std::string path)
-    : path_{std::move(path)}, file_{std::fopen(path_.c_str(), "rb")} {
-  if (!file_)
-    fail();
-}
+text_stream::text_stream(std::string path) : path_{std::move(path)}, file_{open_to_read(path_)} {}
 
 bool text_stream::append_to(std::string& text) {
   if (std::feof(file_.get()) != 0)
@@ -45,7 +41,7 @@ bool text_stream::append_to(std::string& text) {
   std::string bytes(block_bytes, '\0');
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
   if (std::ferror(file_.get()) != 0)
-    fail();
+    throw_read_error(path_);
   if (std::exchange(at_start_, false)) {
     if (bytes.starts_with("\xff\xfe"))
       utf16_ = std::endian::little;
@@ -59,10 +55,6 @@ bool text_stream::append_to(std::string& text) {
   else
     throw input_error{path_, "it is UTF-16, and ends in the middle of a character"};
   return !bytes.empty();
-}
-
-void text_stream::fail() const {
-  throw input_error{path_, "cannot read it: " + std::generic_category().message(errno)};
 }
 
 } // namespace app

@@ -20,8 +20,6 @@ public:
   bool append_to(std::string& text);
 
 private:
-  [[noreturn]] void fail() const;
-
   std::string path_;
   open_file file_;
   bool at_start_ = true;

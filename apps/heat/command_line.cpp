@@ -29,14 +29,6 @@ double read_rate(word text, word option) {
   return rate;
 }
 
-actors::device_choice read_device(word text, word option) {
-  try {
-    return actors::device_choice::parse(text);
-  } catch (const actors::usage_error& problem) {
-    throw app::input_error{option, problem.what()};
-  }
-}
-
 void add_path(app::command_line& line, word name, word meaning, std::string& path) {
   line.add_value({name, "FILE", meaning}, [&path](word text, word option) {
     if (text.empty())
@@ -77,9 +69,10 @@ void add_checkpoint_options(app::command_line& line, settings& chosen) {
 }
 
 void add_rank_options(app::command_line& line, settings& chosen) {
-  line.add_value(
-      {"--device", "CHOICE", "cpu, cuda or cuda:LIST (default: cpu)"},
-      [&](word text, word name) { chosen.job.options.device = read_device(text, name); });
+  line.add_value({"--device", "CHOICE", "cpu, cuda or cuda:LIST (default: cpu)"},
+                 [&](word text, word name) {
+                   chosen.job.options.device = app::read_parsed<actors::device_choice>(text, name);
+                 });
   line.add_value(
       {"--halo", "STEPS", "The steps for each exchange of halos (default: by the grid)"},
       [&](word text, word name) { chosen.depth = app::read_whole(text, name, 1, deepest_halo); });

@@ -8,9 +8,6 @@
 
 namespace heat {
 
-app::open_file open_to_read(const std::string& path);
-app::open_file open_to_write(const std::string& path);
-
 /// Throws if `path` plainly could not be written, so that a run fails before its work, not after.
 void require_writable(const std::string& path);
 

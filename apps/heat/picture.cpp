@@ -1,7 +1,7 @@
 #include "picture.hpp"
 
+#include "common/file.hpp"
 #include "common/input_error.hpp"
-#include "files.hpp"
 
 #include <png.h>
 
@@ -41,7 +41,7 @@ std::vector<png_byte> glowing_palette() {
 } // namespace
 
 field read_picture(const std::string& path) {
-  app::open_file file = open_to_read(path);
+  app::open_file file = app::open_to_read(path);
   png_file image;
   auto require = [&](int succeeded) {
     if (succeeded == 0)
@@ -73,7 +73,7 @@ void write_picture(const std::string& path, grid_size size, std::span<const doub
   image.height = static_cast<png_uint_32>(size.height);
   image.format = PNG_FORMAT_RGB_COLORMAP;
   image.colormap_entries = shades;
-  app::open_file file = open_to_write(path);
+  app::open_file file = app::open_to_write(path);
   if (png_image_write_to_stdio(&image, file.get(), 0, pixels.data(), 0, glowing_palette().data()) ==
           0 ||
       std::fflush(file.get()) != 0)

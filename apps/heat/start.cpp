@@ -1,8 +1,8 @@
 #include "start.hpp"
 
+#include "common/file.hpp"
 #include "common/input_error.hpp"
 #include "common/program.hpp"
-#include "files.hpp"
 #include "picture.hpp"
 
 #include <actors/success.hpp>
@@ -13,7 +13,7 @@ namespace {
 
 checkpoint read_start(const settings& chosen) {
   if (!chosen.restart_path.empty())
-    return read_checkpoint(open_to_read(chosen.restart_path).get(), chosen.restart_path);
+    return read_checkpoint(app::open_to_read(chosen.restart_path).get(), chosen.restart_path);
   progress reached{chosen.size.value_or(default_size), 0, chosen.rate.value_or(default_rate)};
   if (chosen.image_path.empty())
     return {reached, {}};

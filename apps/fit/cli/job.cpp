@@ -40,9 +40,9 @@ void load_events(actors::rank_context& self, event_store& events, report& done) 
 }
 
 void write_file(const std::string& path, const std::string& text) {
-  app::open_file file{std::fopen(path.c_str(), "wb")};
-  if (!file || std::fputs(text.c_str(), file.get()) < 0 || std::fflush(file.get()) != 0)
-    app::throw_system_error(path + ": cannot write it");
+  app::open_file file = app::open_to_write(path);
+  if (std::fputs(text.c_str(), file.get()) < 0 || std::fflush(file.get()) != 0)
+    app::throw_write_error(path);
 }
 
 } // namespace

@@ -82,6 +82,7 @@ TEST_CASE("a bad flag or file is refused with the cause") {
   heat_program.check_failure({"--device", "tpu"}, 2, "--device: ");
   heat_program.check_failure({"--host-memory", "1MiB"}, 1, "host_memory");
   heat_program.check_failure({"--image", folder.path("none.png")}, 1, "none.png: cannot read it");
+  heat_program.check_failure({"--restart", folder.path("")}, 1, "cannot read it: Is a directory");
   heat_program.check_failure({"--image", sample_path}, 1, "cannot read it as a PNG");
   heat_program.check_failure({"--output", folder.path("no/a.png")}, 1, "a.png: cannot write it");
   heat_program.check_failure({"--checkpoint", folder.path("")}, 1, "it is a folder");
