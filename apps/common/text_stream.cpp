@@ -2,6 +2,7 @@
 
 #include "common/input_error.hpp"
 
+#include <cstdint>
 #include <utility>
 
 namespace app {
@@ -9,27 +10,10 @@ namespace app {
 namespace {
 
 constexpr std::size_t block_bytes = 65536;
+constexpr auto conversion_failed = static_cast<std::size_t>(-1);
 
-// No reader gives a meaning to characters beyond 16 bits, so surrogates need not be joined.
-void append_utf16(std::string& text, std::string_view bytes, std::endian order) {
-  std::size_t high = order == std::endian::big ? 0 : 1;
-  auto put = [&](unsigned byte) { text.push_back(static_cast<char>(byte)); };
-  for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-    unsigned code = static_cast<unsigned char>(bytes[high]) * 256U +
-                    static_cast<unsigned char>(bytes[1 - high]);
-    if (code < 0x80) {
-      put(code);
-      continue;
-    }
-    if (code < 0x800) {
-      put(0xc0 | code >> 6);
-    } else {
-      put(0xe0 | code >> 12);
-      put(0x80 | (code >> 6 & 0x3f));
-    }
-    put(0x80 | (code & 0x3f));
-  }
-}
+// U+FFFD. No two bytes of UTF-16 take more room in UTF-8.
+constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 
 } // namespace
 
@@ -42,19 +26,43 @@ bool text_stream::append_to(std::string& text) {
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
   if (std::ferror(file_.get()) != 0)
     throw_read_error(path_);
-  if (std::exchange(at_start_, false)) {
-    if (bytes.starts_with("\xff\xfe"))
-      utf16_ = std::endian::little;
-    else if (bytes.starts_with("\xfe\xff"))
-      utf16_ = std::endian::big;
+  if (std::exchange(at_start_, false) &&
+      (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))) {
+    iconv_t opened = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(opened) == -1)
+      throw input_error{path_, "it is UTF-16, which this system's iconv lacks; save it as UTF-8"};
+    from_utf16_.reset(opened);
   }
-  if (!utf16_)
+  if (!from_utf16_) {
     text += bytes;
-  else if (bytes.size() % 2 == 0)
-    append_utf16(text, bytes, *utf16_);
-  else
+    return !bytes.empty();
+  }
+  if (bytes.size() % 2 != 0)
     throw input_error{path_, "it is UTF-16, and ends in the middle of a character"};
-  return !bytes.empty();
+  undecoded_ += bytes;
+  bool has_block = !undecoded_.empty();
+  decode_to(text);
+  return has_block;
+}
+
+void text_stream::decode_to(std::string& text) {
+  std::string decoded(undecoded_.size() / 2 * replacement_character.size(), '\0');
+  char* in = undecoded_.data();
+  char* out = decoded.data();
+  std::size_t in_left = undecoded_.size();
+  std::size_t out_left = decoded.size();
+  while (iconv(from_utf16_.get(), &in, &in_left, &out, &out_left) == conversion_failed) {
+    if (errno == EINVAL && std::feof(file_.get()) == 0)
+      break;
+    // Half a surrogate pair does no harm in a comment or an unused column. Dropping it could join
+    // two numbers, so it becomes a character that no reader accepts elsewhere.
+    out += replacement_character.copy(out, out_left);
+    out_left -= replacement_character.size();
+    in += 2;
+    in_left -= 2;
+  }
+  text.append(decoded.data(), out);
+  undecoded_.erase(0, undecoded_.size() - in_left);
 }
 
 } // namespace app

@@ -2,9 +2,11 @@
 
 #include "common/file.hpp"
 
-#include <bit>
-#include <optional>
+#include <memory>
 #include <string>
+#include <type_traits>
+
+#include <iconv.h>
 
 namespace app {
 
@@ -20,10 +22,18 @@ public:
   bool append_to(std::string& text);
 
 private:
+  struct converter_closer {
+    void operator()(iconv_t converter) const { iconv_close(converter); }
+  };
+
+  void decode_to(std::string& text);
+
   std::string path_;
   open_file file_;
   bool at_start_ = true;
-  std::optional<std::endian> utf16_;
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, converter_closer> from_utf16_;
+  /// Between blocks, the start of a character that the next one completes.
+  std::string undecoded_;
 };
 
 } // namespace app

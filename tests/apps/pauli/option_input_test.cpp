@@ -69,6 +69,29 @@ TEST_CASE("a UTF-16 file is read as its UTF-8 text") {
   CHECK(sum(read_text_file(folder.write("be", "\xfe\xff\0\xa0\0Z\0"s + "1"))) == sum("Z1"));
 }
 
+TEST_CASE("a surrogate pair is one character, also where it spans two blocks of the file") {
+  support::scratch_folder folder;
+  for (std::size_t blanks : {0, 32'765, 32'766, 32'767}) {
+    std::string bytes = "\xff\xfe";
+    for (std::size_t count = 0; count < blanks; ++count)
+      bytes += " \0"s;
+    std::string text = read_text_file(folder.write("pair", bytes + "\x3d\xd8\x00\xdeZ\0"s));
+    CHECK(text.size() == blanks + 5);
+    CHECK(text.substr(blanks) == "\U0001F600Z");
+  }
+}
+
+TEST_CASE("half a surrogate pair is replaced, and half a code unit is refused") {
+  support::scratch_folder folder;
+  auto decoded = [&](const std::string& bytes) {
+    return read_text_file(folder.write("half", "\xfe\xff" + bytes));
+  };
+  CHECK(decoded("\0X\xd8\x3d\0Y"s) == "X\uFFFDY");
+  CHECK(decoded("\xde\x00\0Y"s) == "\uFFFDY");
+  CHECK(decoded("\0X\xd8\x3d"s) == "X\uFFFD");
+  CHECK(refusal([&] { decoded("\0X\0"s); }).ends_with("ends in the middle of a character"));
+}
+
 TEST_CASE("a missing, unreadable or endless file is refused by name") {
   support::scratch_folder folder;
   CHECK(refusal([&] { read_text_file(folder.path("none")); }) ==
