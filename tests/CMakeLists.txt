@@ -1,5 +1,8 @@
 find_package(doctest REQUIRED)
 
+# The exit status of a test that could run nothing.
+set(skip_status 77)
+
 add_library(actors_test_main STATIC support/lasting_exceptions.cpp support/main.cpp support/program.cpp)
 actors_target_defaults(actors_test_main)
 target_include_directories(actors_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -8,6 +11,7 @@ target_compile_definitions(actors_test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   ACTORS_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ACTORS_TEST_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
+target_compile_definitions(actors_test_main PRIVATE ACTORS_TEST_SKIP_STATUS=${skip_status})
 
 if(ACTORS_SANITIZE MATCHES thread)
   target_link_options(actors_test_main PUBLIC
@@ -32,7 +36,14 @@ function(actors_add_test name)
     set_target_properties(test-${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
   endif()
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900
+    SKIP_RETURN_CODE ${skip_status})
+endfunction()
+
+# Stands for tests that cannot be built here, so that their absence shows.
+function(actors_add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo 'SKIPPED: ${name}: ${reason}'; exit ${skip_status}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
 # Tests that need only the public API, compiled once and linked to either host.

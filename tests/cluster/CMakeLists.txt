@@ -10,7 +10,8 @@ endif()
 foreach(placement IN LISTS placements)
   foreach(suite collectives verdicts)
     add_test(NAME ${suite}-on-${placement} COMMAND test-${suite})
-    set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements ENVIRONMENT
+    set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements
+      SKIP_RETURN_CODE ${skip_status} ENVIRONMENT
       "ACTORS_TEST_PLACEMENT=${placement};ACTORS_TEST_PROGRAMS=40;ACTORS_UCX=1;UCX_NET_DEVICES=lo")
   endforeach()
 endforeach()

@@ -120,7 +120,7 @@ TEST_CASE("both mpiruns start a job, and an MPI program starts one from its comm
   for (const auto& [mpi, flags] : {std::pair<std::string, std::string>{"mpich", ""},
                                    {"openmpi", "--allow-run-as-root --oversubscribe "}}) {
     if (run_script("command -v mpirun." + mpi).status != 0) {
-      MESSAGE("skipped: there is no mpirun.", text(mpi));
+      skip("there is no mpirun." + mpi);
       continue;
     }
     std::string mpirun = std::string{"mpirun."}.append(mpi).append(" -n 3 ").append(flags);
@@ -129,6 +129,8 @@ TEST_CASE("both mpiruns start a job, and an MPI program starts one from its comm
     CHECK(text(run_script(mpirun + "$scenario mismatch 1").err) == holds("rank 1 is out of step"));
     if (std::string example = ACTORS_TEST_SCENARIO "-" + mpi; std::filesystem::exists(example))
       CHECK(run_script(mpirun + example).out == "3 ranks have the sum 3\n");
+    else
+      skip("this build has no program that links " + mpi);
   }
 }
 
@@ -145,7 +147,7 @@ TEST_CASE("a job runs with a full /dev/shm") {
   std::string fill =
       "mount -t tmpfs -o size=4k none /dev/shm && head -c 4096 /dev/zero >/dev/shm/full";
   if (run_script(fill, isolated).status != 0)
-    MESSAGE("skipped: this user may not mount a file system");
+    skip("this user may not mount a file system");
   else
     CHECK(run_script(fill + " && $actors run -n 3 $scenario calls", isolated).out ==
           three_on_a_host);

@@ -88,7 +88,7 @@ std::optional<program_result> on_two_hosts(const std::string& hosts, const std::
                                            const std::string& variables = "") {
   words wrapper{ACTORS_TEST_SOURCE_DIR "/scripts/two-hosts"};
   if (run_script("true", wrapper).status != 0) {
-    MESSAGE("skipped: this user may not make network namespaces");
+    skip("this user may not make network namespaces");
     return std::nullopt;
   }
   return run_script("hosts=" + hosts + R"(

@@ -12,6 +12,9 @@ endif()
 
 if(NOT ACTORS_HAS_NCCL)
   message(STATUS "The tests on simulated GPUs are left out: they need CUDA's and NCCL's headers")
+  foreach(kind simulated real)
+    actors_add_skipped_test(device-on-${kind}-gpus "the build found no headers of CUDA and NCCL")
+  endforeach()
   return()
 endif()
 
@@ -37,5 +40,5 @@ target_include_directories(test-device PRIVATE "${bench}")
 add_test(NAME device-on-real-gpus COMMAND test-device --test-suite=gpus)
 set_tests_properties(device-on-real-gpus PROPERTIES
   ENVIRONMENT "ACTORS_TEST_REAL_GPUS=1;NCCL_SOCKET_IFNAME=lo;NCCL_RAS_ENABLE=0"
-  SKIP_REGULAR_EXPRESSION "SKIPPED, there is no GPU"
+  SKIP_RETURN_CODE ${skip_status}
   TIMEOUT 900)

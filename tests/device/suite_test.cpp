@@ -6,8 +6,8 @@
 #include "device/gpu.hpp"
 #include "device/gpu_jobs.hpp"
 #include "simulator/simulator.hpp"
+#include "support/program.hpp"
 
-#include <cstdio>
 #include <numeric>
 
 using namespace actors;
@@ -21,9 +21,9 @@ void each_gpu_job(int least, const std::function<void(const options&)>& test) {
     detail::gpu_survey survey = detail::survey_gpus();
     int gpus = std::min(8, static_cast<int>(survey.gpus.size()));
     if (gpus == 0)
-      std::printf("SKIPPED, there is no GPU: %s\n", survey.absence.c_str());
+      skip("there is no GPU: " + survey.absence);
     else if (gpus < least)
-      MESSAGE("left out: it needs ", least, " GPUs, and there are ", gpus);
+      skip("it needs " + std::to_string(least) + " GPUs");
     else
       test(on_gpus(gpus));
     return;

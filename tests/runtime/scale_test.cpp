@@ -1,4 +1,5 @@
 #include "support/jobs.hpp"
+#include "support/program.hpp"
 
 #include <fstream>
 
@@ -57,7 +58,7 @@ std::size_t available_bytes() {
 TEST_CASE("a reduction of more than 2^31 elements is right to the last") {
   constexpr std::size_t count = (std::size_t{1} << 31U) + 1001;
   if (is_sanitized || available_bytes() < 4 * count) {
-    MESSAGE("skipped: it needs 8 GiB of free memory and no sanitizer");
+    skip("it needs 8 GiB of free memory and no sanitizer");
     return;
   }
   run_world(job_of(2), [&](actors::communicator& world) {

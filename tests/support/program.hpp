@@ -21,6 +21,11 @@ program_result run_program(const std::vector<std::string>& arguments,
 /// The path of one of the project's own programs in the build tree.
 std::string program_path(const std::string& name);
 
+/// Says that the running test case cannot do all its work here, and why. It then counts as skipped,
+/// unless it fails. This returns, and the caller leaves out what cannot run. Call it on the case's
+/// own thread.
+void skip(const std::string& reason);
+
 /// The checks that have failed in this process.
 int failed_checks();
 

@@ -45,7 +45,7 @@ std::optional<std::string> reference_file(const std::string& name) {
   std::string path = ACTORS_TEST_SOURCE_DIR "/../shared/data/" + name;
   if (access(path.c_str(), R_OK) == 0)
     return path;
-  MESSAGE("skipped: there is no ../shared/data/", name);
+  support::skip("there is no ../shared/data/" + name);
   return std::nullopt;
 }
 

@@ -37,7 +37,7 @@ double number(const support::program_result& result, std::string_view key,
 /// The message of the `input_error` that `read` throws, or "accepted".
 std::string refusal(const std::function<void()>& read);
 
-/// The path of a file of the reference data; without that data, says that the test is skipped.
+/// The path of a file of the reference data; without that data, marks the test as skipped.
 std::optional<std::string> reference_file(const std::string& name);
 
 } // namespace app_checks

@@ -143,7 +143,7 @@ TEST_CASE("a budget counts what is held at once") {
 TEST_CASE("on a terminal the progress bar is drawn and then erased") {
   int screen = posix_openpt(O_RDWR | O_NOCTTY);
   if (screen < 0 || grantpt(screen) != 0 || unlockpt(screen) != 0) {
-    MESSAGE("skipped: there are no pseudo-terminals");
+    support::skip("there are no pseudo-terminals");
     return;
   }
   int terminal = open(ptsname(screen), O_WRONLY | O_NOCTTY);

@@ -161,5 +161,8 @@ TEST_CASE("the generated kicked Ising circuits are those of the reference files"
     CHECK(read(read_text_file(*path)) == kicked_ising(20));
   if (auto path = reference_file("circuits/kicked_ising_5_steps.qasm"))
     CHECK(read(read_text_file(*path)) == kicked_ising(5, pi / 8));
+}
+
+TEST_CASE("a kicked Ising step has a gate for each qubit and each edge") {
   CHECK(kicked_ising(1).gates.size() == 127 + 144);
 }
