@@ -1,6 +1,8 @@
+#!/usr/bin/env bash
 # What the scripts share. Sourcing it moves to the project's root.
+# shellcheck disable=SC2034  # The scripts that source it use the lists of packages.
 
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libfmt-dev
   libnlopt-dev libpng-dev libsodium-dev libucx-dev nlohmann-json3-dev zlib1g-dev)
@@ -43,4 +45,11 @@ configure() {
 build() {
   local targets=("${@:2}")
   cmake --build "$1" --parallel "$(nproc)" --target "${targets[@]:-all}" >&2
+}
+
+# run_tests FOLDER [CTEST ARGUMENTS...]: also lists what was skipped, since CTest shows a test's
+# output only if it fails.
+run_tests() {
+  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}" || return
+  sed -n '/^SKIPPED: /p' "$1/Testing/Temporary/LastTest.log" | sort -u
 }

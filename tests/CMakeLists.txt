@@ -24,6 +24,9 @@ function(actors_test_defaults target)
   target_link_libraries(${target} PRIVATE actors_test_main)
 endfunction()
 
+# What the tests with the label "quick" need. They are for before each commit.
+add_custom_target(quick-tests)
+
 # One doctest program, run as one CTest test.
 function(actors_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "UNITY" "" "SOURCES;LIBRARIES;LABELS")
@@ -34,6 +37,9 @@ function(actors_add_test name)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   if(test_UNITY)
     set_target_properties(test-${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
+  endif()
+  if("quick" IN_LIST test_LABELS)
+    add_dependencies(quick-tests test-${name})
   endif()
   add_test(NAME ${name} COMMAND test-${name})
   set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900
@@ -76,12 +82,12 @@ actors_add_objects(verdict_tests
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 
-actors_add_test(units UNITY
+actors_add_test(units UNITY LABELS quick
   SOURCES protocol/judge_test.cpp reduce/kernels_test.cpp
   LIBRARIES actors_protocol actors_reduce)
-actors_add_test(collectives LIBRARIES job_support collective_tests actors::actors)
-actors_add_test(verdicts LIBRARIES job_support verdict_tests actors::actors)
-actors_add_test(runtime UNITY
+actors_add_test(collectives LABELS quick LIBRARIES job_support collective_tests actors::actors)
+actors_add_test(verdicts LABELS quick LIBRARIES job_support verdict_tests actors::actors)
+actors_add_test(runtime UNITY LABELS quick
   SOURCES runtime/files_test.cpp runtime/guest_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
   LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
 add_executable(uncaught-verdict support/uncaught_verdict.cpp)
@@ -91,13 +97,15 @@ add_dependencies(test-runtime uncaught-verdict)
 target_compile_definitions(test-runtime PRIVATE
   ACTORS_TEST_UNCAUGHT_VERDICT="$<TARGET_FILE:uncaught-verdict>")
 
-actors_add_test(service SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
+actors_add_test(service LABELS quick
+  SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
 # It sends requests in the one way that both CAF 0.17 and 1.x have.
 target_compile_options(test-service PRIVATE -Wno-deprecated-declarations)
 # CAF's templates are slow to optimise at any level.
 actors_startup_code(test-service runtime/service_test.cpp)
 
-actors_add_test(partition SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
+actors_add_test(partition LABELS quick
+  SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_host.cpp
@@ -131,3 +139,4 @@ if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
 endif()
 
 add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs_check")
+set_tests_properties(docs PROPERTIES LABELS quick)

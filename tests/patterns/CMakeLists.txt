@@ -1,7 +1,7 @@
 # Like the tests of devices, this links the library's objects for the simulator's sake.
 find_package(CAF REQUIRED)
 get_property(layers GLOBAL PROPERTY actors_layers)
-actors_add_test(patterns UNITY
+actors_add_test(patterns UNITY LABELS quick
   SOURCES
     block_copy_test.cpp
     fields_test.cpp

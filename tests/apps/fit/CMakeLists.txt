@@ -1,4 +1,4 @@
-actors_add_test(fit UNITY
+actors_add_test(fit UNITY LABELS quick
   SOURCES
     cli_test.cpp
     csv_test.cpp

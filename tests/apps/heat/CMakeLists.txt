@@ -1,4 +1,4 @@
-actors_add_test(heat UNITY
+actors_add_test(heat UNITY LABELS quick
   SOURCES cli_test.cpp files_test.cpp process_test.cpp
   LIBRARIES actors_heat_files app_test_support)
 add_dependencies(test-heat actors-command actors-heat)

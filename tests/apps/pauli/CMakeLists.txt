@@ -1,4 +1,4 @@
-actors_add_test(pauli UNITY
+actors_add_test(pauli UNITY LABELS quick
   SOURCES
     cli_test.cpp
     dense.cpp
