@@ -1,5 +1,8 @@
 find_package(doctest REQUIRED)
 
+# The exit status of a test that could run nothing.
+set(skip_status 77)
+
 add_library(actors_test_main STATIC support/lasting_exceptions.cpp support/main.cpp support/program.cpp)
 actors_target_defaults(actors_test_main)
 target_include_directories(actors_test_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -8,18 +11,21 @@ target_compile_definitions(actors_test_main PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   ACTORS_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ACTORS_TEST_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
+target_compile_definitions(actors_test_main PRIVATE ACTORS_TEST_SKIP_STATUS=${skip_status})
 
 if(ACTORS_SANITIZE MATCHES thread)
   target_link_options(actors_test_main PUBLIC
     LINKER:--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
 endif()
 
-# Test code is barely optimised, which halves the build.
 function(actors_test_defaults target)
   actors_target_defaults(${target})
-  target_compile_options(${target} PRIVATE -Og)
+  actors_test_code(${target})
   target_link_libraries(${target} PRIVATE actors_test_main)
 endfunction()
+
+# What the tests with the label "quick" need. They are for before each commit.
+add_custom_target(quick-tests)
 
 # One doctest program, run as one CTest test.
 function(actors_add_test name)
@@ -32,8 +38,18 @@ function(actors_add_test name)
   if(test_UNITY)
     set_target_properties(test-${name} PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
   endif()
+  if("quick" IN_LIST test_LABELS)
+    add_dependencies(quick-tests test-${name})
+  endif()
   add_test(NAME ${name} COMMAND test-${name})
-  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 900
+    SKIP_RETURN_CODE ${skip_status})
+endfunction()
+
+# Stands for tests that cannot be built here, so that their absence shows.
+function(actors_add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo 'SKIPPED: ${name}: ${reason}'; exit ${skip_status}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
 # Tests that need only the public API, compiled once and linked to either host.
@@ -66,12 +82,12 @@ actors_add_objects(verdict_tests
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 
-actors_add_test(units UNITY
+actors_add_test(units UNITY LABELS quick
   SOURCES protocol/judge_test.cpp reduce/kernels_test.cpp
   LIBRARIES actors_protocol actors_reduce)
-actors_add_test(collectives LIBRARIES job_support collective_tests actors::actors)
-actors_add_test(verdicts LIBRARIES job_support verdict_tests actors::actors)
-actors_add_test(runtime UNITY
+actors_add_test(collectives LABELS quick LIBRARIES job_support collective_tests actors::actors)
+actors_add_test(verdicts LABELS quick LIBRARIES job_support verdict_tests actors::actors)
+actors_add_test(runtime UNITY LABELS quick
   SOURCES runtime/files_test.cpp runtime/guest_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
   LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
 add_executable(uncaught-verdict support/uncaught_verdict.cpp)
@@ -81,11 +97,15 @@ add_dependencies(test-runtime uncaught-verdict)
 target_compile_definitions(test-runtime PRIVATE
   ACTORS_TEST_UNCAUGHT_VERDICT="$<TARGET_FILE:uncaught-verdict>")
 
-actors_add_test(service SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
+actors_add_test(service LABELS quick
+  SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
 # It sends requests in the one way that both CAF 0.17 and 1.x have.
-target_compile_options(test-service PRIVATE -O0 -Wno-deprecated-declarations)
+target_compile_options(test-service PRIVATE -Wno-deprecated-declarations)
+# CAF's templates are slow to optimise at any level.
+actors_startup_code(test-service runtime/service_test.cpp)
 
-actors_add_test(partition SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
+actors_add_test(partition LABELS quick
+  SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
 actors_add_test(plain-threads LABELS threads
   SOURCES support/thread_driver.cpp support/thread_broker.cpp
@@ -119,3 +139,4 @@ if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
 endif()
 
 add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs_check")
+set_tests_properties(docs PROPERTIES LABELS quick)

@@ -1,5 +1,5 @@
 get_property(layers GLOBAL PROPERTY actors_layers)
-actors_add_test(wire SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+actors_add_test(wire LABELS quick SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 
 # The suites for one process run again in each other placement. UCX stays on loopback.
 # Under a sanitizer a job takes long to start, so there only the one that uses every transport runs.
@@ -10,7 +10,8 @@ endif()
 foreach(placement IN LISTS placements)
   foreach(suite collectives verdicts)
     add_test(NAME ${suite}-on-${placement} COMMAND test-${suite})
-    set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements ENVIRONMENT
+    set_tests_properties(${suite}-on-${placement} PROPERTIES TIMEOUT 900 LABELS placements
+      SKIP_RETURN_CODE ${skip_status} ENVIRONMENT
       "ACTORS_TEST_PLACEMENT=${placement};ACTORS_TEST_PROGRAMS=40;ACTORS_UCX=1;UCX_NET_DEVICES=lo")
   endforeach()
 endforeach()
@@ -20,7 +21,7 @@ if(NOT ACTORS_BUILD_APPS)
 endif()
 add_executable(scenario scenario.cpp)
 actors_target_defaults(scenario)
-target_compile_options(scenario PRIVATE -Og)
+actors_test_code(scenario)
 target_link_libraries(scenario PRIVATE actors::actors)
 
 actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp
@@ -35,7 +36,7 @@ foreach(mpi openmpi mpich)
   if(${wrapper} AND NOT ACTORS_SANITIZE)
     add_executable(scenario-${mpi} "${PROJECT_SOURCE_DIR}/examples/from_mpi.cpp")
     actors_target_defaults(scenario-${mpi})
-    target_compile_options(scenario-${mpi} PRIVATE -O0)
+    actors_test_code(scenario-${mpi})
     target_link_libraries(scenario-${mpi} PRIVATE actors::actors)
     actors_link_mpi(scenario-${mpi} "${${wrapper}}")
     add_dependencies(test-cluster scenario-${mpi})
