@@ -29,8 +29,7 @@ actors_add_layer(reduce ON protocol SOURCES
   copy.cpp
   finite.cpp
   kernels.cpp)
-# Debian builds packages with -O2, at which g++ 12 does not vectorise these loops.
-target_compile_options(actors_reduce PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+actors_vectorised_code(actors_reduce)
 
 if(ACTORS_HAS_CUDA)
   set(cuda_sources cuda/cuda_gpu.cpp cuda/entry_points.cpp)
@@ -52,8 +51,6 @@ actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOU
   pool.cpp
   selection.cpp
   text.cpp)
-# Nothing in it is on a hot path, and this halves its build.
-target_compile_options(actors_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # UCX is loaded at run time, so the build needs only its header.
 find_path(ACTORS_UCX_INCLUDE_DIR ucp/api/ucp.h)
@@ -87,6 +84,19 @@ actors_add_layer(supervision ON transport SOURCES
   straggler_watch.cpp
   supervisor.cpp
   wait_timer.cpp)
+
+actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
+  cluster.cpp
+  codec.cpp
+  connection.cpp
+  connection_table.cpp
+  control_plane.cpp
+  join_check.cpp
+  launcher.cpp
+  loss_diagnosis.cpp
+  peer_router.cpp
+  rendezvous.cpp
+  sockets.cpp)
 
 actors_add_layer(collectives ON supervision SOURCES
   buffer_claims.cpp
@@ -129,20 +139,7 @@ foreach(layer transport collectives)
   target_compile_options(actors_${layer} PRIVATE -fno-tree-slp-vectorize)
 endforeach()
 
-actors_add_layer(cluster ON gpu LIBRARIES Sodium::Sodium SOURCES
-  cluster.cpp
-  codec.cpp
-  connection.cpp
-  connection_table.cpp
-  control_plane.cpp
-  join_check.cpp
-  launcher.cpp
-  loss_diagnosis.cpp
-  peer_router.cpp
-  rendezvous.cpp
-  sockets.cpp)
-
-actors_add_layer(diagnostics ON cluster SOURCES
+actors_add_layer(diagnostics ON gpu LIBRARIES actors_cluster SOURCES
   status.cpp
   tracer.cpp
   wait_summary.cpp)
@@ -160,10 +157,6 @@ actors_add_layer(job ON diagnostics SOURCES
   system_report.cpp
   watchdog.cpp)
 target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
-# A healthy call runs none of these.
-foreach(layer supervision cluster diagnostics job)
-  target_compile_options(actors_${layer} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-endforeach()
 
 actors_add_layer(patterns SOURCES
   chunk_streams.cpp
@@ -181,8 +174,11 @@ actors_add_layer(patterns SOURCES
   streamed_all_gather.cpp
   success.cpp
   typed.cpp)
-# It only arranges calls, once for each element type, and this halves its build.
-target_compile_options(actors_patterns PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# No healthy blocking call spends time in these.
+foreach(layer device supervision cluster diagnostics job patterns)
+  actors_cold_code(actors_${layer})
+endforeach()
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT

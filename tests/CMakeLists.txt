@@ -113,6 +113,7 @@ actors_add_test(plain-threads LABELS threads
 
 add_subdirectory(cluster)
 add_subdirectory(device)
+add_subdirectory(misuse)
 add_subdirectory(patterns)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/common)

@@ -78,11 +78,6 @@ void numbers(actors::communicator& world, actors::transfers& group, doubles& x) 
   world.recv_value<doubles>(0, 7);
   world.send_recv(x, 1, x, 1, 7);
   group.send(x, 1, 7);
-
-  // rule: a label must be a string, not a number
-  world.barrier(7);
-  world.all_reduce(x, sum, 0);
-  world.split(0, 0, 7);
 }
 
 void temporaries(actors::async_communicator& later, actors::transfers& group, doubles& x) {

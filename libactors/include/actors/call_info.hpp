@@ -1,7 +1,5 @@
 #pragma once
 
-#include "actors/detail/rule.hpp"
-
 #include <concepts>
 #include <limits>
 #include <source_location>
@@ -26,9 +24,6 @@ public:
     requires(!std::same_as<Label, std::nullptr_t>)
   call_info(const Label& label, std::source_location site = std::source_location::current())
       : label_(label), site_(site) {}
-
-  template <std::integral Number, detail::rule Rule = "a label must be a string, not a number">
-  call_info(Number) = delete;
 
   /// The label, or an empty string.
   std::string_view label() const { return label_; }
