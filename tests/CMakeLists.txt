@@ -52,7 +52,7 @@ function(actors_add_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
 endfunction()
 
-# Tests that need only the public API, compiled once and linked to either host.
+# Tests that need only the public API, compiled once and linked to either driver.
 function(actors_add_objects name)
   add_library(${name} OBJECT ${ARGN})
   actors_test_defaults(${name})
@@ -70,15 +70,15 @@ actors_add_objects(collective_tests
   collectives/usage_test.cpp
   collectives/values_test.cpp)
 actors_add_objects(verdict_tests
-  runtime/deadlock_test.cpp
-  runtime/group_test.cpp
-  runtime/lateness_test.cpp
-  runtime/mismatch_test.cpp
-  runtime/opt_in_test.cpp
-  runtime/program_model.cpp
-  runtime/property_test.cpp
-  runtime/shrink_test.cpp
-  runtime/summary_test.cpp)
+  job/deadlock_test.cpp
+  job/group_test.cpp
+  job/lateness_test.cpp
+  job/mismatch_test.cpp
+  job/opt_in_test.cpp
+  job/program_model.cpp
+  job/property_test.cpp
+  job/shrink_test.cpp
+  job/summary_test.cpp)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 
@@ -87,34 +87,41 @@ actors_add_test(units UNITY LABELS quick
   LIBRARIES actors_protocol actors_reduce)
 actors_add_test(collectives LABELS quick LIBRARIES job_support collective_tests actors::actors)
 actors_add_test(verdicts LABELS quick LIBRARIES job_support verdict_tests actors::actors)
-actors_add_test(runtime UNITY LABELS quick
-  SOURCES runtime/files_test.cpp runtime/guest_test.cpp runtime/options_test.cpp runtime/scale_test.cpp
+actors_add_test(job UNITY LABELS quick
+  SOURCES job/files_test.cpp job/guest_test.cpp job/options_test.cpp job/scale_test.cpp
   LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
 add_executable(uncaught-verdict support/uncaught_verdict.cpp)
 actors_target_defaults(uncaught-verdict)
 target_link_libraries(uncaught-verdict PRIVATE actors::actors)
-add_dependencies(test-runtime uncaught-verdict)
-target_compile_definitions(test-runtime PRIVATE
+add_dependencies(test-job uncaught-verdict)
+target_compile_definitions(test-job PRIVATE
   ACTORS_TEST_UNCAUGHT_VERDICT="$<TARGET_FILE:uncaught-verdict>")
-
-actors_add_test(service LABELS quick
-  SOURCES runtime/service_test.cpp LIBRARIES job_support actors::caf CAF::io)
-# It sends requests in the one way that both CAF 0.17 and 1.x have.
-target_compile_options(test-service PRIVATE -Wno-deprecated-declarations)
-# CAF's templates are slow to optimise at any level.
-actors_startup_code(test-service runtime/service_test.cpp)
 
 actors_add_test(partition LABELS quick
   SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
-actors_add_test(footprint SOURCES runtime/footprint_test.cpp LIBRARIES job_support actors::actors)
-actors_add_test(plain-threads LABELS threads
-  SOURCES support/thread_driver.cpp support/thread_broker.cpp
-  LIBRARIES job_support collective_tests verdict_tests ${layers})
+actors_add_test(footprint SOURCES job/footprint_test.cpp LIBRARIES job_support actors::actors)
 
+# ThreadSanitizer cannot see into Debian's CAF, so the tests with the label "threads" run on a driver
+# and a broker that are made of plain threads.
+actors_add_objects(thread_driver support/thread_broker.cpp support/thread_driver.cpp)
+target_link_libraries(thread_driver PRIVATE actors_job)
+actors_add_test(plain-threads LABELS threads
+  SOURCES support/one_mapping.cpp
+  LIBRARIES job_support collective_tests verdict_tests thread_driver ${layers})
+target_link_options(test-plain-threads PRIVATE LINKER:--wrap=mmap LINKER:--wrap=munmap)
+if(ACTORS_SANITIZE MATCHES thread)
+  # Three hosts, whose processes share a segment. UCX is not instrumented either.
+  add_test(NAME plain-threads-on-hosts COMMAND test-plain-threads)
+  set_tests_properties(plain-threads-on-hosts PROPERTIES TIMEOUT 900 LABELS threads
+    ENVIRONMENT "ACTORS_TEST_PLACEMENT=hosts;ACTORS_TEST_PROGRAMS=20;ACTORS_UCX=0")
+endif()
+
+add_subdirectory(actors)
 add_subdirectory(cluster)
 add_subdirectory(device)
 add_subdirectory(misuse)
 add_subdirectory(patterns)
+add_subdirectory(supervision)
 if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/common)
   add_subdirectory(apps/fit)

@@ -1,8 +1,12 @@
 # The simulator replaces a table that the library does not export, so this links its objects.
 
 get_property(layers GLOBAL PROPERTY actors_layers)
-actors_add_test(device SOURCES memory_test.cpp options_test.cpp
-  LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+set(driver actors_caf CAF::core CAF::io)
+if(ACTORS_SANITIZE MATCHES thread)
+  set(driver thread_driver)
+endif()
+actors_add_test(device LABELS threads SOURCES memory_test.cpp options_test.cpp
+  LIBRARIES ${layers} ${driver})
 set_target_properties(test-device PROPERTIES UNITY_BUILD ${ACTORS_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(memory_test.cpp options_test.cpp PROPERTIES UNITY_GROUP public)
 if(ACTORS_BUILD_APPS)

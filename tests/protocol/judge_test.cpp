@@ -64,6 +64,10 @@ ranks suspects_by_rule(const std::string& letters) {
   return suspects;
 }
 
+TEST_CASE("the hash of a label is XXH3, on every host") {
+  CHECK(hash_text("gradients") == 0x545962754031141eU);
+}
+
 TEST_CASE("every arrangement of five ranks at one call is judged by the rule") {
   constexpr std::string_view states = "abcr.";
   for (int number = 0; number < 5 * 5 * 5 * 5 * 5; ++number) {

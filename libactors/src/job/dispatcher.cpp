@@ -150,6 +150,7 @@ std::exception_ptr dispatcher::serve() {
     answer_somehow(*each.work, [&] {
       failure ? each.work->finish(failure) : each.work->reject(rejection::stopped);
     });
+  unanswered.clear();
   held.lock();
   retire_ranks(held, failure);
   return failure;

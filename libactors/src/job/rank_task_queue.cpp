@@ -57,15 +57,20 @@ std::exception_ptr rank_task_queue::thrown_by(int rank) const {
 }
 
 std::vector<rank_task_queue::task> rank_task_queue::reset() {
-  std::vector<task> begun;
+  std::vector<task> ended;
   for (auto& [rank, state] : std::exchange(busy_, {})) {
     if (state.running)
-      begun.push_back(std::move(state.running));
+      ended.push_back(std::move(state.running));
     held_.insert(held_.begin(), state.due.begin(), state.due.end());
   }
-  std::erase_if(held_, [](const entry& each) { return each.is_from_rank; });
+  for (entry& each : std::exchange(held_, {})) {
+    if (each.is_from_rank)
+      ended.push_back(std::move(each.work));
+    else
+      held_.push_back(std::move(each));
+  }
   has_any_thrown_ = false;
-  return begun;
+  return ended;
 }
 
 std::vector<rank_task_queue::task> rank_task_queue::take_held() {

@@ -55,7 +55,8 @@ public:
   concern first_concern() const;
   std::exception_ptr thrown_by(int rank) const;
 
-  /// The ranks are gone. Returns the tasks that they had begun, and holds the rest for new ranks.
+  /// The ranks are gone. Returns the tasks that they had begun or sent, and holds the rest for new
+  /// ranks.
   std::vector<task> reset();
 
   /// Returns the tasks that are held.

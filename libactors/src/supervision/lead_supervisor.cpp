@@ -45,6 +45,7 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
   request_ = request;
   body_began_ = timer_.now();
   is_in_charge_ = true;
+  has_surveyed_the_end_ = false;
   if (!request.empty())
     timer_.begin_request();
   stragglers_.begin_body(!request.empty());
@@ -179,9 +180,14 @@ void lead_supervisor::answer_status_requests(const wait_graph& graph) {
 
 void lead_supervisor::proceed() {
   if (is_in_charge_ && stage_ == stage::watching) {
-    if (std::exchange(wants_survey_, false) || (adjourned_at_ && stragglers_.have_all_ended())) {
+    // An adjourned judgement is worth one more look when the last rank ends. Then only time can
+    // help.
+    bool have_all_ended = stragglers_.have_all_ended();
+    if (std::exchange(wants_survey_, false) ||
+        (adjourned_at_ && have_all_ended && !has_surveyed_the_end_)) {
+      has_surveyed_the_end_ = have_all_ended;
       begin_round(stage::surveying);
-    } else if (stragglers_.have_all_ended()) {
+    } else if (have_all_ended && !adjourned_at_) {
       is_in_charge_ = false;
       send_(where_.self(), body_concluded{body_, verdicts_.first_open()});
     }

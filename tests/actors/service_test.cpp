@@ -12,6 +12,7 @@
 #include <caf/scoped_actor.hpp>
 
 #include <filesystem>
+#include <future>
 #include <latch>
 #include <thread>
 
@@ -32,6 +33,11 @@ struct note {
   int amount = 0;
 };
 
+/// Runs the test's own code in one rank's `receive`.
+struct chore {
+  std::function<void()> run;
+};
+
 } // namespace services
 
 #if ACTORS_CAF_1
@@ -41,6 +47,7 @@ CAF_BEGIN_TYPE_ID_BLOCK(services, caf::first_custom_type_id)
 CAF_ADD_TYPE_ID(services, (services::script))
 CAF_ADD_TYPE_ID(services, (services::peek))
 CAF_ADD_TYPE_ID(services, (services::note))
+CAF_ADD_TYPE_ID(services, (services::chore))
 CAF_ADD_TYPE_ID(services, (std::vector<int>))
 CAF_END_TYPE_ID_BLOCK(services)
 #endif
@@ -48,6 +55,7 @@ CAF_END_TYPE_ID_BLOCK(services)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::script)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::peek)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::note)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::chore)
 
 namespace services {
 namespace {
@@ -78,9 +86,14 @@ struct tally {
   int receive(peek /*request*/) const { return total; }
 
   void receive(note message) {
+    total += message.amount;
     if (message.amount == fatal)
       throw std::runtime_error{"a bad note"};
-    total += message.amount;
+  }
+
+  static int receive(const chore& given) {
+    given.run();
+    return 0;
   }
 
   int total;
@@ -88,7 +101,7 @@ struct tally {
 
 using tally_service =
     actors::service<tally, actors::reduced<add, actors::sum>, actors::gathered<script>,
-                    actors::to_rank<peek>, actors::to_rank<note>>;
+                    actors::to_rank<peek>, actors::to_rank<note>, actors::to_rank<chore>>;
 
 /// An application with one worker, so that a handler that blocked it would hang the test.
 struct application {
@@ -110,6 +123,20 @@ struct application {
     return {system, {.job = job_of(3), .queue_limit = queue_limit, .restarts = restarts}, 10};
   }
 
+  /// A service that warns after a tenth of a second, and gives up soon after.
+  tally_service serve_impatiently(int ranks, int restarts = 0) {
+    actors::options job = job_of(ranks);
+    job.warn_after = std::chrono::milliseconds{100};
+    job.timeout = std::chrono::milliseconds{700};
+    job.log = [this](actors::log_level /*level*/, std::string_view message) {
+      if (!has_warned.test_and_set())
+        warned.set_value(std::string{message});
+    };
+    return {system, {.job = job, .restarts = restarts}, 10};
+  }
+
+  std::atomic_flag has_warned;
+  std::promise<std::string> warned;
   caf::actor_system_config config;
   caf::actor_system system;
 };
@@ -270,10 +297,141 @@ TEST_CASE("what failed ranks sent, and their further failures, do not reach thei
     co_return 0;
   }};
   CHECK(value_of(ask<ranks>(app.system, service.group(), poison)) == ranks(3, 0));
-  // At most one request meets the failure; the three notes together cost the one restart.
-  ask(app.system, service.group(), add{0});
-  ask(app.system, service.rank(0), peek{});
+  // The three notes together cost the one restart.
   CHECK(value_of(ask(app.system, service.group(), add{1})) == 33);
+}
+
+TEST_CASE("nothing runs on the state that a failed message has left") {
+  for (int round = 0; round < 20; ++round) {
+    std::latch lifted{1};
+    application app{3};
+    tally_service service = app.serve();
+    script poison{[&](rank_context& self) -> actors::task<int> {
+      if (self.world().rank() == 0) {
+        actors::send_to_rank<tally>(self, 1, note{fatal});
+        lifted.wait();
+      }
+      co_return 0;
+    }};
+    auto poisoning = send<ranks>(app.system, service.group(), poison);
+    auto queued = send<int>(app.system, service.group(), add{1});
+    ask(app.system, service.group(), add{1}, caf::timespan{1});
+    lifted.count_down();
+    CHECK(value_of(poisoning()) == ranks(3, 0));
+    CHECK(text(failure_of(queued()).message) == holds("a bad note"));
+  }
+}
+
+TEST_CASE("a message behind one that threw is left for the new ranks") {
+  std::latch entered{1};
+  std::latch lifted{1};
+  application app{2};
+  tally_service service = app.serve(1);
+  auto first = send<int>(app.system, service.rank(1), chore{[&] {
+                           entered.count_down();
+                           lifted.wait();
+                         }});
+  entered.wait();
+  caf::anon_send(service.rank(1), note{fatal});
+  auto behind_it = send<int>(app.system, service.rank(1), peek{});
+  CHECK(value_of(ask(app.system, service.rank(2), peek{})) == 10);
+  lifted.count_down();
+  CHECK(value_of(first()) == 0);
+  CHECK(value_of(behind_it()) == 10);
+}
+
+TEST_CASE("a failure names the request, and no call of an earlier one") {
+  application app;
+  tally_service service = app.serve();
+  CHECK(value_of(ask(app.system, service.group(), add{5})) == 45);
+  std::string report = failure_of(ask(app.system, service.group(), fatal)).message;
+  CHECK(text(report) == holds("while handling the request int"));
+  CHECK(report.find("last call") == std::string::npos);
+}
+
+/// A request in which one rank is stuck until it is let go.
+struct snag {
+  script request(int rank, bool has_barrier) {
+    return {[this, rank, has_barrier](rank_context& self) -> actors::task<int> {
+      if (self.world().rank() == rank)
+        lifted.wait();
+      if (has_barrier)
+        co_await self.world().async().barrier();
+      co_return 0;
+    }};
+  }
+
+  std::latch lifted{1};
+};
+
+TEST_CASE("a handler that never returns is warned of, and its verdict reaches every client") {
+  for (auto [size, has_barrier] : {std::pair{2, false}, {2, true}, {1, false}}) {
+    int last = size - 1;
+    snag stuck;
+    application app{3};
+    tally_service service = app.serve_impatiently(size);
+    auto waiting = send<ranks>(app.system, service.group(), stuck.request(last, has_barrier));
+    auto queued = send<int>(app.system, service.group(), add{1});
+    std::string name = "rank " + std::to_string(last);
+    CHECK(app.warned.get_future().get().starts_with(name + " has kept others waiting"));
+    auto for_one_rank = send<int>(app.system, service.rank(0), peek{});
+
+    actors::service_failure failure = failure_of(waiting());
+    CHECK(failure.message.starts_with(name + " did not"));
+    CHECK(text(failure.message) == holds("the request services::script"));
+    CHECK(text(failure.json) == holds("timeout"));
+    CHECK(failure_of(queued()).message == failure.message);
+    CHECK_FALSE(static_cast<bool>(for_one_rank()));
+    CHECK(text(actors::job_status(getpid())) == holds(name + "  handling services::script"));
+    stuck.lifted.count_down();
+  }
+}
+
+TEST_CASE("a handler that holds the only worker is named alone, and its client is answered") {
+  snag stuck;
+  application app{1};
+  tally_service service = app.serve_impatiently(2);
+  std::string report =
+      failure_of(ask<ranks>(app.system, service.group(), stuck.request(0, false))).message;
+  CHECK(report.starts_with("rank 0 did not finish the request services::script"));
+  stuck.lifted.count_down();
+}
+
+TEST_CASE("new ranks take over from a stuck handler or a stuck receive") {
+  snag stuck;
+  application app{4};
+  tally_service service = app.serve_impatiently(2, 2);
+  auto waiting = send<ranks>(app.system, service.group(), stuck.request(1, false));
+  auto queued = send<int>(app.system, service.group(), add{1});
+  CHECK(failure_of(waiting()).message.starts_with("rank 1 did not finish"));
+  CHECK(value_of(queued()) == 22);
+
+  std::string report =
+      failure_of(ask(app.system, service.rank(0), chore{[&] { stuck.lifted.wait(); }})).message;
+  CHECK(report.starts_with("rank 0 did not finish the request services::chore"));
+  CHECK(value_of(ask(app.system, service.group(), add{2})) == 24);
+  stuck.lifted.count_down();
+}
+
+TEST_CASE("a long request is not late while it makes calls or has declared a phase, nor is an idle "
+          "service") {
+  application app{3};
+  tally_service service = app.serve_impatiently(2);
+  constexpr std::chrono::milliseconds longer{900};
+  script busy{[&](rank_context& self) -> actors::task<int> {
+    auto end = std::chrono::steady_clock::now() + longer;
+    while (
+        co_await self.world().async().broadcast_value(std::chrono::steady_clock::now() < end, 0)) {
+    }
+    if (self.world().rank() == 1) {
+      actors::phase declared = self.long_phase();
+      outlast(longer);
+    }
+    co_return 1;
+  }};
+  CHECK(value_of(ask<ranks>(app.system, service.group(), busy)) == ranks{1, 1});
+  outlast(longer);
+  CHECK(value_of(ask(app.system, service.group(), add{1})) == 22);
 }
 
 TEST_CASE("a service that is told to exit answers what it has, and ends its ranks") {

@@ -1,7 +1,7 @@
 // Random programs, run intact and with one rank's call changed, dropped, added or swapped.
 // ACTORS_TEST_PROGRAMS sets how many, and ACTORS_TEST_SEED the first seed.
 
-#include "runtime/program_model.hpp"
+#include "job/program_model.hpp"
 #include "support/jobs.hpp"
 
 #include <map>

@@ -1,4 +1,4 @@
-#include "runtime/program_model.hpp"
+#include "job/program_model.hpp"
 
 #include <algorithm>
 #include <map>
