@@ -98,8 +98,8 @@ TEST_CASE("a rank actor that is killed fails its rank") {
 
 TEST_CASE("a rank actor that throws fails its rank, with what it threw") {
   auto make_throw = [](caf_job& job) {
-    job.driven().send_task(2,
-                           {[](rank_context&) { throw std::runtime_error{"a bug in a handler"}; }});
+    job.driven().send_task(
+        2, {"a task", [](rank_context&) { throw std::runtime_error{"a bug in a handler"}; }});
   };
   check_verdict_on(make_throw, {2}, "its actor failed: a bug in a handler");
 }

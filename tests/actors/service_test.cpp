@@ -397,6 +397,55 @@ TEST_CASE("a handler that holds the only worker is named alone, and its client i
   stuck.lifted.count_down();
 }
 
+TEST_CASE("a receive that holds the only worker is named alone, also behind a slow one") {
+  snag stuck;
+  application app{1};
+  tally_service service = app.serve_impatiently(2);
+  script send_chores{[&](rank_context& self) -> actors::task<int> {
+    if (self.world().rank() == 0) {
+      actors::send_to_rank<tally>(self, 0, chore{[] { outlast(std::chrono::milliseconds{300}); }});
+      actors::send_to_rank<tally>(self, 0, chore{[&] { stuck.lifted.wait(); }});
+    }
+    co_return 0;
+  }};
+  CHECK(value_of(ask<ranks>(app.system, service.group(), send_chores)) == ranks{0, 0});
+  std::string report = failure_of(ask(app.system, service.group(), add{1})).message;
+  CHECK(report.starts_with("rank 0 did not finish the request services::chore"));
+  stuck.lifted.count_down();
+}
+
+TEST_CASE("the sender of a message that holds the only worker is answered") {
+  snag stuck;
+  application app{1};
+  tally_service service = app.serve_impatiently(1);
+  chore endless{[&] { stuck.lifted.wait(); }};
+  CHECK(failure_of(ask(app.system, service.rank(0), endless))
+            .message.starts_with("rank 0 did not finish"));
+  stuck.lifted.count_down();
+}
+
+TEST_CASE("ranks that end while their successors hold every worker do not hold up a verdict") {
+  snag first;
+  std::latch entered{1};
+  std::latch lifted{1};
+  application app{2};
+  tally_service service = app.serve_impatiently(2, 1);
+  CHECK(failure_of(ask<ranks>(app.system, service.group(), first.request(1, false))).code ==
+        service_error::verdict);
+  std::atomic_flag has_entered;
+  script stuck_on_all{[&](rank_context& /*self*/) -> actors::task<int> {
+    if (!has_entered.test_and_set())
+      entered.count_down();
+    lifted.wait();
+    co_return 0;
+  }};
+  auto waiting = send<ranks>(app.system, service.group(), stuck_on_all);
+  entered.wait();
+  first.lifted.count_down();
+  CHECK(text(failure_of(waiting()).message) == holds("did not finish"));
+  lifted.count_down();
+}
+
 TEST_CASE("new ranks take over from a stuck handler or a stuck receive") {
   snag stuck;
   application app{4};

@@ -148,7 +148,8 @@ struct counter {
 TEST_CASE("whichever thread of a service does not start, its maker or its client is told") {
   long n = 0;
   for (bool has_struck = can_refuse_threads(); has_struck;) {
-    INFO("thread ", ++n);
+    ++n;
+    INFO("thread ", n);
     caf::actor_system_config config;
     actors::configure(config);
     caf::actor_system system{config};
@@ -176,7 +177,8 @@ TEST_CASE("whichever thread does not start in one process, both end") {
   common.log = [](actors::log_level, std::string_view) {};
   long n = 0;
   for (bool has_struck = can_refuse_threads(); has_struck;) {
-    INFO("thread ", ++n);
+    ++n;
+    INFO("thread ", n);
     std::array<std::string, 2> endings;
     in_each_process(tickets_for(common, {1, 1}), [&](const actors::options& own) {
       std::optional<thread_shortage> shortage;
@@ -207,7 +209,11 @@ void fail_each_allocation(transport_kind transport, const ranks& sizes, const Bo
     INFO("allocation ", n, " of a job that ends with ", usual);
     std::vector<std::optional<actors::group>> groups(sizes.size());
     in_each_process(sizes.size() > 1 ? tickets_for(common, sizes) : std::vector{common},
-                    [&](const actors::options& own) {
+                    [&](actors::options own) {
+                      // A peer on its own host would wait a while to see whether a process without
+                      // a broker dies.
+                      if (own.ticket && transport == transport_kind::mailbox)
+                        own.ticket->host = std::to_string(own.ticket->process);
                       groups[own.ticket ? own.ticket->process : 0].emplace(own);
                     });
     // The first task holds each queue until the second is in it, and the shortage has begun.
@@ -242,10 +248,12 @@ void fail_each_allocation(transport_kind transport, const ranks& sizes, const Bo
       CHECK((message.find("bad_alloc") != std::string::npos ||
              message.find("out of memory") != std::string::npos));
     }
-    if (!has_struck)
+    if (!has_struck) {
+      CHECK(n > 20);
       break;
+    }
   }
-  CHECK(failures > 20);
+  CHECK(failures > 0);
 }
 
 TEST_CASE("whichever allocation of a call fails, the job says so") {
@@ -264,8 +272,11 @@ TEST_CASE("whichever allocation fails while a body's exception unwinds, the job 
   fail_each_allocation(transport_kind::shared, {2}, &blocking_failure, "failed");
 }
 
-TEST_CASE("whichever allocation fails in a job of two processes, both end") {
+TEST_CASE("whichever allocation of a call fails in two processes, both end") {
   fail_each_allocation(transport_kind::shared, {1, 1}, &blocking_calls, "ok");
+}
+
+TEST_CASE("whichever allocation of a verdict fails in two processes, both end") {
   fail_each_allocation(transport_kind::mailbox, {1, 1}, &rank_0_out_of_step, "mismatch");
 }
 

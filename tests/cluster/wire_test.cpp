@@ -93,6 +93,7 @@ TEST_CASE("a connection refuses another secret, a replayed proof and an oversize
 /// Keeps what a connection table writes on its one connection.
 struct recording_broker final : broker {
   void send(broker_message /*message*/) override {}
+  bool has_died() const override { return false; }
   void listen(descriptor /*listener*/) override {}
   int adopt(descriptor /*connection*/) override { return -1; }
   void write(int /*connection*/, std::string_view bytes) override { written += bytes; }

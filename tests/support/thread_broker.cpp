@@ -34,6 +34,7 @@ public:
     eventfd_write(wakeup_.get(), 1);
   }
 
+  bool has_died() const override { return false; }
   void listen(descriptor listener) override { listener_ = std::move(listener); }
 
   int adopt(descriptor socket) override {

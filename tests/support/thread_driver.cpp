@@ -73,6 +73,8 @@ public:
     }
   }
 
+  // Its actors have threads of their own, so the destructor need not be put off.
+  bool stop(std::chrono::milliseconds /*limit*/) override { return true; }
   job& driven() override { return job_; }
 
 private:

@@ -79,7 +79,7 @@ struct to_rank : detail::service_entry {
 
   /// @private
   template <class State>
-  static caf::message_handler rank_handlers(detail::service_front& front) {
+  static caf::message_handler rank_handlers(detail::service_rank_front& front) {
     return {[&front](Message& message) {
       front.ask_rank(detail::rank_request_for<State>(std::move(message)));
     }};
@@ -109,7 +109,8 @@ void send_to_rank(rank_context& self, int rank, Message message) {
 /// restart left, or the last handle to the group's actor is gone.
 ///
 /// A request, or a `receive`, in which no rank makes a call or ends for `options::timeout` gets the
-/// verdict `timeout`. A handler that works for longer declares a `rank_context::long_phase`.
+/// verdict `timeout`. A handler that works for longer declares a `rank_context::long_phase`; a
+/// `receive` does so through the context that `start` was given.
 template <class State, class... Entries>
 class service {
 public:
@@ -139,7 +140,8 @@ public:
   /// The actor that takes messages to one rank.
   ///
   /// It is a front, not the rank's own actor. So it keeps its address when the ranks are restarted,
-  /// and it can answer, with `queue_full` or a verdict, while the rank's actor is busy or stuck.
+  /// and it can answer, with `queue_full` or a verdict, while the rank's actor is busy or stuck. It
+  /// needs a free worker to take a message, but none to answer it.
   /// @param index The rank's number in the world.
   /// @throws std::out_of_range if there is no such rank.
   rank_actor rank(int index) const { return caf::actor_cast<rank_actor>(actors_.ranks.at(index)); }
@@ -154,7 +156,7 @@ private:
     return all;
   }
 
-  static caf::message_handler rank_handlers(detail::service_front& front) {
+  static caf::message_handler rank_handlers(detail::service_rank_front& front) {
     caf::message_handler all;
     ((all = all.or_else(Entries::template rank_handlers<State>(front))), ...);
     return all;

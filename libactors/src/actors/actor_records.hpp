@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/until_allocated.hpp"
 #include "actors/versions.hpp"
 #include "collectives/make_room.hpp"
 
@@ -8,47 +9,70 @@
 namespace actors::detail {
 
 /// What outlives one of a job's actors: whom it stood for, and how it ended.
-struct actor_record {
+class actor_record {
+public:
   /// The arguments are as for `internal_failure::report`.
-  actor_record(int for_rank, const char* as_part) : rank(for_rank), part(as_part) {}
+  actor_record(int rank, const char* part) : rank_(rank), part_(part) {}
 
   /// Has the actor keep what it throws here, and then die.
   template <class Self>
   void keep_exceptions_of(Self* self) {
     self->set_exception_handler([this](std::exception_ptr& exception) -> caf::error {
-      thrown = exception;
+      thrown_ = exception;
       return caf::sec::runtime_error;
     });
   }
 
   /// For whoever monitors the actor: it has died of `reason`.
-  void report_death(internal_failure& failure, const caf::error& reason) const noexcept {
-    if (is_told_to_stop)
+  void report_death(internal_failure& failure, const caf::error& reason) noexcept {
+    if (is_told_to_stop_)
       return;
-    if (thrown)
-      failure.report(rank, part, thrown);
+    is_down_ = true;
+    if (thrown_)
+      failure.report(rank_, part_, thrown_);
     else
-      failure.guard(rank, part,
+      failure.guard(rank_, part_,
                     [&] { throw error{"it was told to exit with " + to_string(reason)}; });
   }
 
   /// For the actor, once it no longer touches the job.
   void note_exit() {
-    has_exited = true;
-    has_exited.notify_all();
+    std::scoped_lock lock{mutex_};
+    has_exited_ = true;
+    exited_.notify_all();
+  }
+
+  bool exits_by(std::chrono::steady_clock::time_point deadline) const {
+    std::unique_lock lock{mutex_};
+    return has_exited_ || (std::chrono::steady_clock::now() < deadline &&
+                           exited_.wait_until(lock, deadline, [this] { return has_exited_; }));
+  }
+
+  bool is_down() const { return is_down_; }
+
+  /// Whether it needs a successor. CAF 1.x tells monitors a moment before the actor is done.
+  bool is_dead() const {
+    return exits_by(is_down_ ? never : std::chrono::steady_clock::time_point{});
   }
 
   void tell_to_stop() {
-    is_told_to_stop = true;
-    caf::anon_send_exit(handle, caf::exit_reason::user_shutdown);
+    if (!is_told_to_stop_.exchange(true))
+      until_allocated([this] { caf::anon_send_exit(handle, caf::exit_reason::user_shutdown); });
   }
 
-  int rank;
-  const char* part;
+  static constexpr auto never = std::chrono::steady_clock::time_point::max();
+
   caf::actor handle;
-  std::exception_ptr thrown;
-  std::atomic<bool> is_told_to_stop{false};
-  std::atomic<bool> has_exited{false};
+
+private:
+  int rank_;
+  const char* part_;
+  std::exception_ptr thrown_;
+  std::atomic<bool> is_told_to_stop_{false};
+  std::atomic<bool> is_down_{false};
+  mutable std::mutex mutex_;
+  mutable std::condition_variable exited_;
+  bool has_exited_ = false;
 };
 
 /// The records of all actors that a job has spawned, in that order. Any thread may use it.
@@ -63,12 +87,11 @@ public:
     all_.push_back(std::move(record));
   }
 
-  /// Returns when all have exited. No more may be added.
-  void stop_all() {
+  /// Returns whether all have exited by `deadline`. No more may be added.
+  bool stop_all(std::chrono::steady_clock::time_point deadline) {
     for (const std::shared_ptr<actor_record>& each : all_)
       each->tell_to_stop();
-    for (const std::shared_ptr<actor_record>& each : all_)
-      each->has_exited.wait(false);
+    return std::ranges::all_of(all_, [&](const auto& each) { return each->exits_by(deadline); });
   }
 
   /// Null beyond the last.

@@ -21,7 +21,7 @@ public:
   };
 
   bool is_filled() const { return current_.load() != nullptr; }
-  bool is_dead() const { return is_filled() && current_.load()->has_exited; }
+  bool is_dead() const { return is_filled() && current_.load()->is_dead(); }
   const holder& current() const { return *current_.load(); }
   void fill(const holder& next) { current_ = &next; }
 
@@ -53,6 +53,7 @@ public:
   caf_driver& operator=(const caf_driver&) = delete;
   ~caf_driver() override { stop_actors(); }
 
+  bool stop(std::chrono::milliseconds limit) override { return stop_actors(clock::now() + limit); }
   job& driven() override { return job_; }
   caf::actor rank_handle(int index) const override { return ranks_.at(index).current().handle; }
   caf::actor progress_handle() const override { return progress_.current().handle; }
@@ -113,18 +114,20 @@ private:
   void spawn_supervisor() {
     std::shared_ptr<actor_record> record = spawn<caf::detached>(
         supervisor_, supervisors_, internal_failure::whole_process, "the supervisor", &supervised_);
-    record->handle->attach_functor(
-        [weak = std::weak_ptr{record}, failure = job_.failure()](const caf::error& reason) {
-          if (std::shared_ptr<actor_record> dead = weak.lock())
-            dead->report_death(*failure, reason);
-        });
+    until_allocated([&] {
+      record->handle->attach_functor(
+          [weak = std::weak_ptr{record}, failure = job_.failure()](const caf::error& reason) {
+            if (std::shared_ptr<actor_record> dead = weak.lock())
+              dead->report_death(*failure, reason);
+          });
+    });
   }
 
   /// The job must outlive every handler of its actors.
-  void stop_actors() {
+  bool stop_actors(clock::time_point deadline = actor_record::never) {
     job_.close();
-    supervisors_.stop_all();
-    supervised_.stop_all();
+    supervisors_.stop_all(actor_record::never);
+    return supervised_.stop_all(deadline);
   }
 
   std::unique_ptr<own_system> own_system_;

@@ -23,8 +23,10 @@ public:
       : table_(connections), system_(failure) {
     connections.attach(*this);
     record_.handle = system_.get().middleman().spawn_broker(act_as_broker, this);
-    record_.handle->attach_functor(
-        [this, &failure](const caf::error& reason) { record_.report_death(failure, reason); });
+    until_allocated([&] {
+      record_.handle->attach_functor(
+          [this, &failure](const caf::error& reason) { record_.report_death(failure, reason); });
+    });
     own_system::leave_thread();
   }
 
@@ -36,6 +38,7 @@ public:
   void send(broker_message message) override {
     broker_protocol::send(record_.handle, std::move(message));
   }
+  bool has_died() const override { return record_.is_down(); }
   void listen(descriptor listener) override { self_->add_doorman(listener.release()); }
 
   int adopt(descriptor socket) override {

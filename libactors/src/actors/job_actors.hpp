@@ -94,7 +94,7 @@ public:
 private:
   void monitor_new_actors() {
     auto on_down = [this](const caf::actor_addr& address, const caf::error& reason) {
-      if (const actor_record* dead = others_.find(address))
+      if (actor_record* dead = others_.find(address))
         dead->report_death(*owner().failure(), reason);
     };
     for (; const actor_record* next = others_.at(monitored_); ++monitored_)

@@ -4,6 +4,7 @@
 // between processes they go through the wire format of cluster/.
 
 #include "actors/detail/caf_version.hpp"
+#include "actors/detail/service_front.hpp"
 #include "actors/service_error.hpp"
 #include "job/job.hpp"
 
@@ -16,7 +17,13 @@ namespace actors::detail {
 /// Driver to supervisor: there are new actors to monitor.
 struct monitor_actors {};
 
-/// To an actor of a service: keep the promise with this number.
+/// From the front of one rank of a service to the front of its group.
+struct rank_call {
+  int rank = 0;
+  rank_request work;
+};
+
+/// To the front of a service's group: keep the promise with this number.
 struct reply_message {
   std::uint64_t promise = 0;
   caf::message result;
@@ -35,7 +42,7 @@ struct reply_message {
   EACH(tally_message) EACH(gpu_message) EACH(gpu_failed) EACH(wakeup) \
   EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
   EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) \
-  EACH(monitor_actors) EACH(reply_message)
+  EACH(monitor_actors) EACH(rank_call) EACH(reply_message)
 // clang-format on
 
 #if ACTORS_CAF_1

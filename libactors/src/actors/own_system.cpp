@@ -10,6 +10,7 @@
 #include "actors/worker_pool.hpp"
 
 #include <caf/io/network/multiplexer.hpp>
+#include <caf/thread_hook.hpp>
 
 #include <future>
 #endif
@@ -41,6 +42,22 @@ struct own_system::parts {
 
 #else
 
+namespace {
+
+/// A detached actor's thread enters itself in a table of the logger, where nothing would catch a
+/// lack of memory. This does it first.
+class logger_entry final : public caf::thread_hook {
+  void init(caf::actor_system& system) override { system_ = &system; }
+  void thread_started() override {
+    until_allocated([this] { system_->logger().thread_local_aid(0); });
+  }
+  void thread_terminates() override {}
+
+  caf::actor_system* system_ = nullptr;
+};
+
+} // namespace
+
 struct own_system::parts {
   parts(int workers, internal_failure* socket_failure)
       : system(configured(socket_failure != nullptr)) {
@@ -57,7 +74,7 @@ struct own_system::parts {
     if (!socket_loop.joinable())
       return;
     system.await_all_actors_done();
-    sockets().post([this] { has_socket_loop_ended = true; });
+    until_allocated([this] { sockets().post([this] { has_socket_loop_ended = true; }); });
     socket_loop.join();
     sockets().thread_id(std::this_thread::get_id());
   }
@@ -65,6 +82,7 @@ struct own_system::parts {
   caf::actor_system_config& configured(bool has_sockets) {
     register_types(config);
     config.set("logger.verbosity", caf::atom("quiet"));
+    config.add_thread_hook<logger_entry>();
     config.module_factories.emplace_back(
         [](caf::actor_system& owner) { return new worker_pool{owner}; });
     if (has_sockets)

@@ -1,12 +1,13 @@
-// A service is a dispatcher behind some front actors: one for the group and one for each rank. The
-// fronts hold the promises. They are not the rank actors, because they must keep their addresses
-// when the ranks are started afresh, and must answer while a rank is busy or stuck.
+// A service is a dispatcher behind some front actors: one for the group and one for each rank. They
+// are not the rank actors, because they must keep their addresses when the ranks are started
+// afresh, and must answer while a rank is busy or stuck. Stuck handlers can hold every worker, so
+// the group's front has a thread of its own, and keeps the promises of all.
 
 #include "actors/caf_driver.hpp"
-#include "actors/client_errors.hpp"
+
 #include "actors/detail/service_front.hpp"
-#include "actors/versions.hpp"
-#include "job/dispatcher.hpp"
+#include "actors/service_work.hpp"
+
 #include "reduce/reducer.hpp"
 
 #include <caf/actor_system.hpp>
@@ -19,138 +20,53 @@ namespace actors::detail {
 
 namespace {
 
-/// Answers one request, from any thread. An empty one answers nobody.
-struct ticket {
-  caf::actor front;
-  std::uint64_t promise = 0;
-
-  void answer(caf::message result, caf::error failure = {}) const {
-    if (front)
-      send_message(front, reply_message{promise, std::move(result), std::move(failure)});
-  }
-};
-
-class promised_request final : public assignment {
+class group_front final : public detachable<caf::event_based_actor>, private service_front {
 public:
-  promised_request(std::unique_ptr<group_request> work, ticket reply_to)
-      : work_(std::move(work)), reply_to_(std::move(reply_to)) {}
-
-  body& work() override { return *work_; }
-
-  void finish(const std::exception_ptr& verdict) override {
-    try {
-      if (verdict)
-        std::rethrow_exception(verdict);
-      reply_to_.answer(work_->reply());
-    } catch (...) {
-      reply_to_.answer({}, error_for(std::current_exception()));
-    }
-  }
-
-  void reject(rejection why) override { reply_to_.answer({}, error_for(why)); }
-
-private:
-  std::unique_ptr<group_request> work_;
-  ticket reply_to_;
-};
-
-class promised_message final : public rank_assignment {
-public:
-  promised_message(rank_request work, ticket reply_to)
-      : work_(std::move(work)), reply_to_(std::move(reply_to)) {}
-
-  std::string_view name() const override { return work_.name; }
-
-  void run(rank_context& self) override {
-    try {
-      reply_to_.answer(work_.run(self));
-    } catch (const refusal&) {
-      fail(std::current_exception());
-    }
-  }
-
-  void fail(const std::exception_ptr& verdict) override {
-    reply_to_.answer({}, verdict ? error_for(verdict) : error_for(rejection::stopped));
-  }
-
-private:
-  rank_request work_;
-  ticket reply_to_;
-};
-
-/// What a rank keeps of its service. The dispatcher outlives its ranks.
-struct service_context {
-  service_context(dispatcher* owner, dispatcher::generation started)
-      : queue(owner), generation(started) {}
-
-  dispatcher* queue;
-  dispatcher::generation generation;
-};
-
-/// Gives new ranks their context, and then their state. Here a refusal is a failure like any other.
-class setup_request final : public group_request {
-public:
-  static constexpr std::string_view label = "to start";
-
-  setup_request(service_context context, std::unique_ptr<body> work)
-      : context_(context), work_(std::move(work)) {}
-
-  bool is_coroutine() const override { return true; }
-  void prepare(std::size_t ranks) override { work_->prepare(ranks); }
-  caf::message reply() override { return {}; }
-  std::string_view name() const override { return label; }
-
-  task<> start(rank_context& self, std::size_t index) override {
-    self.state<service_context>(context_);
-    return work_->start(self, index);
-  }
-
-private:
-  service_context context_;
-  std::unique_ptr<body> work_;
-};
-
-class front_actor final : public detachable<caf::event_based_actor>, private service_front {
-public:
-  struct role {
-    std::shared_ptr<dispatcher> queue;
-    caf::message_handler (*make_handlers)(service_front&);
-    /// For the front of one rank.
-    int rank = no_rank;
-    std::size_t queue_limit = 0;
-    /// For the group's front: those of the ranks, which live as long as it does.
-    std::vector<caf::actor> ranks = {};
-  };
-
-  front_actor(caf::actor_config& config, role given)
-      : detachable<caf::event_based_actor>(config), role_(std::move(given)) {}
+  /// The fronts in `ranks` live as long as this one does.
+  group_front(caf::actor_config& config, std::shared_ptr<dispatcher> queue,
+              service_plan::group_factory make_handlers, std::size_t queue_limit,
+              std::vector<caf::actor> ranks)
+      : detachable<caf::event_based_actor>(config), queue_(std::move(queue)),
+        make_handlers_(make_handlers), queue_limit_(queue_limit), ranks_(std::move(ranks)) {}
 
   caf::behavior make_behavior() override {
-    for (const caf::actor& each : role_.ranks)
+    for (const caf::actor& each : ranks_)
       link_to(each);
-    caf::message_handler keep_promise{[this](reply_message& reply) {
-      auto kept = promises_.extract(reply.promise);
-      if (kept.empty())
-        return;
-      if (reply.failure)
-        kept.mapped().deliver(std::move(reply.failure));
-      else
-        kept.mapped().deliver(std::move(reply.result));
-    }};
-    return keep_promise.or_else(role_.make_handlers(*this));
+    caf::message_handler own{
+        [this](reply_message& reply) { keep_promise(reply); },
+        [this](rank_call& call) { ask_rank(call.rank, std::move(call.work)); }};
+    return own.or_else(make_handlers_(*this));
   }
 
   void on_exit() override {
-    for (auto& [number, promise] : std::exchange(promises_, {}))
-      promise.deliver(error_for(rejection::stopped));
-    role_.queue->stop();
-    role_.ranks.clear();
+    for (auto& [number, each] : std::exchange(promises_, {}))
+      each.reply.deliver(error_for(rejection::stopped));
+    queue_->stop();
+    ranks_.clear();
   }
 
 private:
-  ticket promise_reply() {
-    promises_.emplace(++promises_made_, make_response_promise());
+  struct promise {
+    caf::response_promise reply;
+    /// `no_rank` for the group.
+    int rank;
+  };
+
+  ticket promise_reply(int rank) {
+    promises_.emplace(++promises_made_, promise{make_response_promise(), rank});
+    ++open_by_rank_[rank];
     return {caf::actor_cast<caf::actor>(this), promises_made_};
+  }
+
+  void keep_promise(reply_message& reply) {
+    auto kept = promises_.extract(reply.promise);
+    if (kept.empty())
+      return;
+    --open_by_rank_[kept.mapped().rank];
+    if (reply.failure)
+      kept.mapped().reply.deliver(std::move(reply.failure));
+    else
+      kept.mapped().reply.deliver(std::move(reply.result));
   }
 
   void ask_group(std::unique_ptr<group_request> work,
@@ -159,21 +75,55 @@ private:
     auto deadline = patience && *patience < endless ? std::chrono::steady_clock::now() + *patience
                                                     : dispatcher::time_point::max();
     std::string_view name = work->name();
-    role_.queue->submit(std::make_unique<promised_request>(std::move(work), promise_reply()), name,
-                        deadline);
+    queue_->submit(std::make_unique<promised_request>(std::move(work), promise_reply(no_rank)),
+                   name, deadline);
   }
 
-  void ask_rank(rank_request work) override {
-    if (promises_.size() > role_.queue_limit)
+  void ask_rank(int rank, rank_request work) {
+    if (open_by_rank_[rank] > queue_limit_)
       make_response_promise().deliver(error_for(rejection::queue_full));
     else
-      role_.queue->send_to_rank(
-          role_.rank, std::make_shared<promised_message>(std::move(work), promise_reply()));
+      queue_->send_to_rank(
+          rank, std::make_shared<promised_message>(std::move(work), promise_reply(rank)));
   }
 
-  role role_;
-  std::map<std::uint64_t, caf::response_promise> promises_;
+  std::shared_ptr<dispatcher> queue_;
+  service_plan::group_factory make_handlers_;
+  std::size_t queue_limit_;
+  std::vector<caf::actor> ranks_;
+  std::map<std::uint64_t, promise> promises_;
+  std::map<int, std::size_t> open_by_rank_;
   std::uint64_t promises_made_ = 0;
+};
+
+class rank_front final : public caf::event_based_actor, private service_rank_front {
+public:
+  /// `group` is set before any message comes. It does not keep the service alive.
+  rank_front(caf::actor_config& config, int rank, service_plan::rank_factory make_handlers,
+             std::shared_ptr<const caf::actor_addr> group)
+      : caf::event_based_actor(config), rank_(rank), make_handlers_(make_handlers),
+        group_(std::move(group)) {}
+
+  // An actor with no handler would end at once.
+  caf::behavior make_behavior() override {
+    return caf::message_handler{[](const rank_call&) {}}.or_else(make_handlers_(*this));
+  }
+
+private:
+  void ask_rank(rank_request work) override {
+    caf::response_promise reply = make_response_promise();
+    auto group = caf::actor_cast<caf::actor>(*group_);
+    if (!group)
+      reply.deliver(error_for(rejection::stopped));
+    else if (reply.pending())
+      reply.delegate(group, rank_call{rank_, std::move(work)});
+    else
+      send_message(group, rank_call{rank_, std::move(work)});
+  }
+
+  int rank_;
+  service_plan::rank_factory make_handlers_;
+  std::shared_ptr<const caf::actor_addr> group_;
 };
 
 /// The dispatcher's thread is an actor, so that the actor system waits for the ranks to end.
@@ -220,15 +170,15 @@ service_actors spawn_service(caf::actor_system& system, const service_options& s
                          .make_setup = std::move(make_setup),
                          .setup_name = setup_request::label});
 
-  // Stuck handlers can hold every worker, so the group's front has a thread of its own.
   service_actors fronts;
   try {
     or_cannot_start([&] {
+      auto group = std::make_shared<caf::actor_addr>();
       for (int rank = 0; rank < chosen.ranks; ++rank)
-        fronts.ranks.push_back(system.spawn<front_actor>(
-            front_actor::role{queue, plan.rank_handlers, rank, settings.queue_limit}));
-      fronts.group = system.spawn<front_actor, caf::detached>(front_actor::role{
-          .queue = queue, .make_handlers = plan.group_handlers, .ranks = fronts.ranks});
+        fronts.ranks.push_back(system.spawn<rank_front>(rank, plan.rank_handlers, group));
+      fronts.group = system.spawn<group_front, caf::detached>(queue, plan.group_handlers,
+                                                              settings.queue_limit, fronts.ranks);
+      *group = fronts.group.address();
       system.spawn<dispatcher_actor, caf::detached>(queue, fronts.group.address());
       queue->start();
     });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "actors/until_allocated.hpp"
+
 #include <caf/actor_system.hpp>
 #include <caf/detail/simple_actor_clock.hpp>
 #include <caf/scheduler/abstract_coordinator.hpp>
@@ -25,18 +27,12 @@ public:
       workers_.emplace_back([this] { work(); });
   }
 
-  // An actor that was not queued would never run again, so this tries again if memory is short. The
-  // workers free some as they go.
   void enqueue(caf::resumable* actor) override {
-    for (;; std::this_thread::yield()) {
+    until_allocated([&] {
       std::scoped_lock lock{mutex_};
-      try {
-        queue_.push_back(actor);
-        changed_.notify_one();
-        return;
-      } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch)
-      }
-    }
+      queue_.push_back(actor);
+    });
+    changed_.notify_one();
   }
 
   void start() override {}

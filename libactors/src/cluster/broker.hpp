@@ -62,6 +62,9 @@ public:
   /// Has the table receive `message`. Any thread may call it.
   virtual void send(broker_message message) = 0;
 
+  /// Any thread may call it.
+  virtual bool has_died() const = 0;
+
   // For the table.
   virtual void listen(descriptor listener) = 0;
   virtual int adopt(descriptor socket) = 0;

@@ -29,6 +29,8 @@ control_plane::control_plane(broker_factory start_broker, internal_failure& fail
 control_plane::~control_plane() {
   constexpr std::chrono::seconds patience{1};
   close();
+  if (broker_->has_died())
+    return;
   failure_.guard(internal_failure::whole_process, "the broker",
                  [&] { broker_->send(leave_peers{}); });
   std::unique_lock lock{mutex_};

@@ -84,6 +84,9 @@ public:
   clock::time_point phase_end() const { return phase_end_.load(); }
   void set_phase_end(clock::time_point end) { phase_end_.store(end); }
 
+  /// The rank's actor begins on a message of a service, of that type; or, if it is empty, is done.
+  void set_task(std::string_view name);
+
   // For any thread. None of these waits for the lock.
 
   void receive(engine_message message) noexcept;
@@ -191,6 +194,9 @@ private:
   std::atomic<bool> has_mail_{false};
   std::mutex mail_mutex_;
   std::vector<engine_message> mail_;
+  /// That mutex guards these too.
+  std::string_view task_;
+  clock::time_point task_began_;
 };
 
 } // namespace actors::detail

@@ -12,6 +12,12 @@ void engine::deposit(engine_message message) noexcept {
   has_mail_.store(true, std::memory_order_relaxed);
 }
 
+void engine::set_task(std::string_view name) {
+  std::scoped_lock lock{mail_mutex_};
+  task_ = name;
+  task_began_ = clock::now();
+}
+
 void engine::receive(engine_message message) noexcept {
   deposit(std::move(message));
   if (lock_.lock_or_poke()) {
@@ -113,6 +119,10 @@ position engine::current_position(std::size_t history_length) {
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
   where.body = body_;
+  if (std::scoped_lock lock{mail_mutex_}; !task_.empty()) {
+    where.task = task_;
+    where.in_task = now - task_began_;
+  }
   where.has_called = calls_.last_serial() != serial_before_body_;
   where.has_ended = has_ended_;
   if (clock::time_point end = phase_end_.load(); end != clock::time_point::min())

@@ -7,17 +7,28 @@ namespace {
 /// A message to one rank that takes longer than this is put under the supervisor's watch.
 constexpr std::chrono::milliseconds brief_task_time{100};
 
-/// Calls `answer`. If that throws, as for lack of memory, `work` is told that instead.
-template <class Answer>
-void answer_somehow(assignment& work, Answer answer) noexcept {
+/// How long ranks that have ended get to let go of their state before new ones start.
+constexpr std::chrono::milliseconds ending_time{1000};
+
+/// How often it is seen whether those that took longer have done so.
+constexpr std::chrono::milliseconds ending_poll_time{20};
+
+/// Calls `answer`. If that throws, as for lack of memory, it calls `fail` with what was thrown.
+template <std::invocable Answer, class Fail>
+void answer_somehow(Answer answer, Fail fail) noexcept {
   try {
     answer();
   } catch (...) {
     try {
-      work.finish(std::current_exception());
+      fail(std::current_exception());
     } catch (...) { // NOLINT(bugprone-empty-catch): its destruction breaks its promise
     }
   }
+}
+
+template <class Answer>
+void answer_somehow(assignment& work, Answer answer) noexcept {
+  answer_somehow(answer, [&](const std::exception_ptr& thrown) { work.finish(thrown); });
 }
 
 } // namespace
@@ -95,24 +106,24 @@ void dispatcher::send_to_rank(int rank, rank_task_queue::task work,
 }
 
 void dispatcher::start_task(int rank, rank_task_queue::task work) {
+  std::string_view name = work->name();
+  auto run = [this, rank, work = std::move(work), started = generation_](rank_context& self) {
+    std::exception_ptr thrown;
+    try {
+      work->run(self);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    lock held{mutex_};
+    if (started != generation_)
+      return;
+    tasks_.on_end(rank, thrown);
+    if (thrown || (tasks_.is_idle() && !queue_.empty()))
+      changed_.notify_one();
+  };
   job& ranks = present_.front().driver->driven();
-  ranks.failure()->guard(rank, "a message to it", [&] {
-    ranks.send_task(
-        rank, {[this, rank, work = std::move(work), started = generation_](rank_context& self) {
-          std::exception_ptr thrown;
-          try {
-            work->run(self);
-          } catch (...) {
-            thrown = std::current_exception();
-          }
-          lock held{mutex_};
-          if (started != generation_)
-            return;
-          tasks_.on_end(rank, thrown);
-          if (thrown || (tasks_.is_idle() && !queue_.empty()))
-            changed_.notify_one();
-        }});
-  });
+  ranks.failure()->guard(rank, "a message to it",
+                         [&] { ranks.send_task(rank, {name, std::move(run)}); });
 }
 
 void dispatcher::stop() {
@@ -212,17 +223,21 @@ std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string
     };
   };
   std::exception_ptr failure;
+  job& running = ranks.driver->driven();
   try {
     body_handlers handlers{tell(true)};
     if (rules_.restarts)
       handlers.on_stragglers = tell(false);
-    ranks.driver->driven().assign(work->work(), request, std::move(handlers));
+    running.assign(work->work(), request, std::move(handlers));
     ranks.is_running = true;
     while (!ranks.outcome)
       wait(held);
     failure = *ranks.outcome ? exception_for(*ranks.outcome) : nullptr;
   } catch (...) {
     failure = std::current_exception();
+    // Other processes would take the next body for this one.
+    if (!ranks.outcome)
+      running.failure()->report(internal_failure::whole_process, "starting a body", failure);
   }
 
   is_running_ = false;
@@ -238,11 +253,13 @@ std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string
 
 /// Waits for news or for `limit`, and then does what has become due. It never throws.
 void dispatcher::wait(lock& held, time_point limit) {
+  if (!std::ranges::all_of(retired_, &started_ranks::is_running))
+    limit = std::min(limit, clock::now() + ending_poll_time);
   if (time_point due = std::min(limit, next_deadline_); due == time_point::max())
     changed_.wait(held);
   else if (due > clock::now())
     changed_.wait_until(held, due);
-  end_finished_ranks(held);
+  end_finished_ranks(held, {});
 
   time_point now = clock::now();
   if (now < next_deadline_)
@@ -269,37 +286,38 @@ void dispatcher::retire_ranks(lock& held, const std::exception_ptr& failure) {
     if (each.is_running)
       each.driver->driven().cancel();
   retired_.splice(retired_.end(), present_);
-  try {
-    std::vector<rank_task_queue::task> unanswered = tasks_.reset();
-    if (is_stopped_)
-      std::ranges::move(tasks_.take_held(), std::back_inserter(unanswered));
-    held.unlock();
-    for (const rank_task_queue::task& each : unanswered)
-      each->fail(failure);
-  } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the service's end answers them
-  }
-  if (!held)
-    held.lock();
-  end_finished_ranks(held);
+  std::list<rank_task_queue::entry> unanswered = tasks_.reset();
+  if (is_stopped_)
+    unanswered.splice(unanswered.end(), tasks_.take_held());
+  held.unlock();
+  for (const rank_task_queue::entry& each : unanswered)
+    answer_somehow([&] { each.work->fail(failure); },
+                   [&](auto thrown) { each.work->fail(thrown); });
+  unanswered.clear();
+  held.lock();
+  end_finished_ranks(held, ending_time);
 }
 
-void dispatcher::end_finished_ranks(lock& held) {
-  for (;;) {
-    auto found = std::ranges::find(retired_, false, &started_ranks::is_running);
-    if (found == retired_.end())
-      return;
-    std::list<started_ranks> ending;
-    ending.splice(ending.end(), retired_, found);
+// Rank actors need a worker in order to exit, and stuck handlers may hold all. The queue must not
+// wait for that.
+void dispatcher::end_finished_ranks(lock& held, std::chrono::milliseconds patience) {
+  for (auto next = retired_.begin(); next != retired_.end();) {
+    auto each = next++;
+    if (each->is_running)
+      continue;
     held.unlock();
-    ending.clear();
+    if (each->driver->stop(patience))
+      retired_.erase(each);
     held.lock();
   }
 }
 
 void dispatcher::await_stragglers() {
   lock held{mutex_};
-  for (end_finished_ranks(held); !retired_.empty(); end_finished_ranks(held))
-    changed_.wait(held);
+  changed_.wait(held,
+                [this] { return std::ranges::none_of(retired_, &started_ranks::is_running); });
+  held.unlock();
+  retired_.clear();
 }
 
 } // namespace actors::detail

@@ -77,7 +77,7 @@ private:
   void start_task(int rank, rank_task_queue::task work);
   void wait(lock& held, time_point limit = time_point::max());
   void retire_ranks(lock& held, const std::exception_ptr& failure);
-  void end_finished_ranks(lock& held);
+  void end_finished_ranks(lock& held, std::chrono::milliseconds patience);
 
   policy rules_;
   std::mutex mutex_;
@@ -95,7 +95,8 @@ private:
   bool is_watching_tasks_ = false;
 
   generation generation_ = 0;
-  /// The present ranks, which may be none; and earlier ones that have yet to end.
+  /// The present ranks, which may be none; and earlier ones that have yet to end, a list that only
+  /// the server touches.
   std::list<started_ranks> present_;
   std::list<started_ranks> retired_;
 };

@@ -10,7 +10,12 @@ struct group::parts {
   explicit parts(const detail::settings& chosen)
       : size(chosen.ranks), queue({.start_job = [chosen] { return detail::start_job(chosen); }}) {
     queue.start();
-    server = detail::or_cannot_start([this] { return std::jthread{[this] { queue.serve(); }}; });
+    server = detail::or_cannot_start([this] {
+      return std::jthread{[this] {
+        queue.serve();
+        queue.await_stragglers();
+      }};
+    });
   }
 
   parts(const parts&) = delete;

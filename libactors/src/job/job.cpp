@@ -7,28 +7,21 @@
 
 namespace actors::detail {
 
-// If this throws, the other processes run a body that this one does not, so the job cannot go on.
 void job::assign(body& work, std::string_view request, body_handlers tell) {
-  try {
-    or_cannot_start([&] {
-      if (work.is_coroutine())
-        driver_.start_progress_actor();
-      work.prepare(engines_.size());
-    });
-  } catch (...) {
-    failure_->report(internal_failure::whole_process, "starting a body", std::current_exception());
-    throw;
-  }
+  or_cannot_start([&] {
+    if (work.is_coroutine())
+      driver_.start_progress_actor();
+    work.prepare(engines_.size());
+  });
   uses_progress_actor_ = work.is_coroutine();
   std::scoped_lock lock{body_mutex_};
   body_ = {body_.number + 1, &work, request};
   tell_owner_ = std::move(tell);
-  tell_supervisor(body_);
-}
-
-void job::send_task(int index, rank_task task) noexcept {
-  failure_->guard(rank_at(index), "a message to it",
-                  [&] { driver_.to_rank(index, std::move(task)); });
+  // After a failure no call of it may meet a peer's, so it has to follow `give_up`.
+  if (failure_->has_occurred())
+    failure_->repeat();
+  else
+    tell_supervisor(body_);
 }
 
 void job::tell_supervisor(int from, supervisor_message message) noexcept {

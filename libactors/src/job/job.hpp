@@ -40,11 +40,12 @@ public:
 
   // For the job's owner.
 
-  /// Has all ranks run `work`, once the last body has ended. `request` is as in `run_body`.
+  /// Has all ranks run `work`, once the last body has ended. `request` is as in `run_body`. If it
+  /// throws, the job must be ended or failed.
   void assign(body& work, std::string_view request, body_handlers tell);
 
   /// Has a rank's actor do `task` before any body that is assigned later.
-  void send_task(int index, rank_task task) noexcept;
+  void send_task(int index, rank_task task) { driver_.to_rank(index, std::move(task)); }
 
   /// Breaks every communicator of the body under way.
   void cancel() noexcept { tell_supervisor(cancel_job{}); }

@@ -16,6 +16,9 @@ public:
   /// No body may be running. It waits for the actors, so it must not run on one of CAF's workers.
   virtual ~job_driver() = default;
 
+  /// Tells the actors to end, and returns whether they have within `limit`. No body may be running.
+  virtual bool stop(std::chrono::milliseconds limit) = 0;
+
   /// The job that the actors work for.
   virtual job& driven() = 0;
 

@@ -47,6 +47,12 @@ void local_rank::on(wakeup /*message*/) {
     ready.resume();
 }
 
+void local_rank::on(const rank_task& task) {
+  engine_->set_task(task.name);
+  task.run(context_);
+  engine_->set_task({});
+}
+
 void local_rank::hand_to_thread(body& work) {
   try {
     std::scoped_lock lock{mutex_};

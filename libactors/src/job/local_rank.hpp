@@ -14,6 +14,8 @@ struct wakeup {};
 
 /// Work for one rank alone, between bodies. It must not make calls.
 struct rank_task {
+  /// As `run_body::request`.
+  std::string_view name;
   std::function<void(rank_context&)> run;
 };
 
@@ -57,7 +59,7 @@ private:
 
   void on(const start_body& order);
   void on(wakeup message);
-  void on(const rank_task& task) { task.run(context_); }
+  void on(const rank_task& task);
   void on(engine_message message) { engine_->receive(std::move(message)); }
 
   void hand_to_thread(body& work);

@@ -9,24 +9,23 @@ void rank_task_queue::hold(int rank, task work, bool is_from_rank) {
 void rank_task_queue::release() {
   while (!held_.empty() && !has_any_thrown_) {
     int rank = held_.front().rank;
-    busy_[rank].due.push_back(std::move(held_.front()));
-    held_.pop_front();
+    std::list<entry>& due = busy_[rank].due;
+    due.splice(due.end(), held_, held_.begin());
     start_next(rank);
   }
 }
 
 void rank_task_queue::start_next(int rank) {
   rank_state& state = busy_.at(rank);
-  if (state.running || (has_any_thrown_ && !state.due.empty()))
+  if (!state.running.empty() || (has_any_thrown_ && !state.due.empty()))
     return;
   if (state.due.empty()) {
     busy_.erase(rank);
     return;
   }
-  state.running = std::move(state.due.front().work);
-  state.due.pop_front();
+  state.running.splice(state.running.end(), state.due, state.due.begin());
   state.since = std::chrono::steady_clock::now();
-  start_(rank, state.running);
+  start_(rank, state.running.front().work);
 }
 
 void rank_task_queue::on_end(int rank, std::exception_ptr thrown) {
@@ -35,7 +34,7 @@ void rank_task_queue::on_end(int rank, std::exception_ptr thrown) {
     state.thrown = std::move(thrown);
     has_any_thrown_ = true;
   } else {
-    state.running.reset();
+    state.running.clear();
     start_next(rank);
   }
 }
@@ -44,9 +43,9 @@ rank_task_queue::concern rank_task_queue::first_concern() const {
   concern first{.name = {}, .since = time_point::max()};
   for (const auto& [rank, state] : busy_) {
     if (state.thrown)
-      return {state.running->name(), true, state.since};
-    if (state.running && state.since < first.since)
-      first = {state.running->name(), false, state.since};
+      return {state.running.front().work->name(), true, state.since};
+    if (!state.running.empty() && state.since < first.since)
+      first = {state.running.front().work->name(), false, state.since};
   }
   return first;
 }
@@ -56,28 +55,18 @@ std::exception_ptr rank_task_queue::thrown_by(int rank) const {
   return found != busy_.end() ? found->second.thrown : nullptr;
 }
 
-std::vector<rank_task_queue::task> rank_task_queue::reset() {
-  std::vector<task> ended;
-  for (auto& [rank, state] : std::exchange(busy_, {})) {
-    if (state.running)
-      ended.push_back(std::move(state.running));
-    held_.insert(held_.begin(), state.due.begin(), state.due.end());
+std::list<rank_task_queue::entry> rank_task_queue::reset() noexcept {
+  std::list<entry> ended;
+  for (auto& [rank, state] : busy_) {
+    ended.splice(ended.end(), state.running);
+    held_.splice(held_.begin(), state.due);
   }
-  for (entry& each : std::exchange(held_, {})) {
-    if (each.is_from_rank)
-      ended.push_back(std::move(each.work));
-    else
-      held_.push_back(std::move(each));
-  }
+  for (auto next = held_.begin(); next != held_.end();)
+    if (auto each = next++; each->is_from_rank)
+      ended.splice(ended.end(), held_, each);
+  busy_.clear();
   has_any_thrown_ = false;
   return ended;
-}
-
-std::vector<rank_task_queue::task> rank_task_queue::take_held() {
-  std::vector<task> all;
-  for (entry& each : std::exchange(held_, {}))
-    all.push_back(std::move(each.work));
-  return all;
 }
 
 } // namespace actors::detail

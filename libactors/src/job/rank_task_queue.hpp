@@ -3,7 +3,7 @@
 #include "actors/detail/assignment.hpp"
 
 #include <chrono>
-#include <deque>
+#include <list>
 #include <map>
 
 namespace actors::detail {
@@ -31,6 +31,12 @@ public:
   using time_point = std::chrono::steady_clock::time_point;
   using task = std::shared_ptr<rank_assignment>;
 
+  struct entry {
+    int rank;
+    task work;
+    bool is_from_rank;
+  };
+
   /// `start` has a rank run a task, and must lead to `on_end`.
   explicit rank_task_queue(std::function<void(int rank, task)> start) : start_(std::move(start)) {}
 
@@ -57,29 +63,24 @@ public:
 
   /// The ranks are gone. Returns the tasks that they had begun or sent, and holds the rest for new
   /// ranks.
-  std::vector<task> reset();
+  std::list<entry> reset() noexcept;
 
   /// Returns the tasks that are held.
-  std::vector<task> take_held();
+  std::list<entry> take_held() noexcept { return std::move(held_); }
 
 private:
-  struct entry {
-    int rank;
-    task work;
-    bool is_from_rank;
-  };
-
   struct rank_state {
-    task running;
+    /// One or none.
+    std::list<entry> running;
     time_point since;
     std::exception_ptr thrown;
-    std::deque<entry> due;
+    std::list<entry> due;
   };
 
   void start_next(int rank);
 
   std::function<void(int rank, task)> start_;
-  std::deque<entry> held_;
+  std::list<entry> held_;
   /// By rank, for those that have a task.
   std::map<int, rank_state> busy_;
   bool has_any_thrown_ = false;

@@ -109,7 +109,8 @@ verdict with_histories(const wait_graph& graph, verdict outcome) {
 
 judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicator_id> broken) {
   for (dispute& where : outcome.disputes)
-    where.request = graph.at(0).request;
+    if (where.request.empty())
+      where.request = graph.at(0).request;
   return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
           std::move(broken)};
 }

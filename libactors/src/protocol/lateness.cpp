@@ -47,16 +47,20 @@ std::optional<verdict> find_unfinished(const wait_graph& graph, seconds limit) {
   if (all.front().request.empty() || all.front().stalled < limit ||
       std::ranges::any_of(all, [](const position& at) { return at.affected_by != nullptr; }))
     return std::nullopt;
-  bool is_any_busy =
-      std::ranges::any_of(all, [](const position& at) { return at.has_begun && !at.has_ended; });
+  bool is_any_busy = std::ranges::any_of(
+      all, [](const position& at) { return !at.task.empty() || (at.has_begun && !at.has_ended); });
   verdict outcome{.kind = fault::timeout, .waited = all.front().stalled};
   dispute where{.request = std::string{all.front().request}};
   for (int rank = 0; rank < graph.size(); ++rank) {
     const position& at = graph.at(rank);
     bool is_running = at.state == activity::running || at.state == activity::polling;
-    if (is_running && at.has_begun == is_any_busy)
+    bool is_in_task = !at.task.empty();
+    if (is_in_task ? at.in_task >= limit : is_running && at.has_begun == is_any_busy) {
       outcome.suspects.push_back(rank);
-    where.parties.push_back(whereabouts(graph, rank, 0));
+      where.request = is_in_task ? at.task : at.request;
+    }
+    where.parties.push_back(is_in_task ? party{{rank}, stance::absent}
+                                       : whereabouts(graph, rank, 0));
   }
   where.parties = merged(std::move(where.parties));
   outcome.disputes.push_back(std::move(where));

@@ -158,6 +158,10 @@ struct position {
   std::vector<std::shared_ptr<const verdict>> verdicts = {};
   std::vector<shrink_result> shrink_results = {};
 
+  /// In a service: the type of the message that this rank alone is handling, and for how long.
+  std::string_view task = {};
+  seconds in_task{0};
+
   // The supervisor adds these while a client of a service waits for the ranks.
 
   /// The type of the client's request.
@@ -169,7 +173,8 @@ struct position {
 
   /// Its latest call, or null. One from an earlier request would only mislead.
   const past_call* last_call() const {
-    return history.empty() || (!request.empty() && !has_called) ? nullptr : &history.back();
+    return history.empty() || !task.empty() || (!request.empty() && !has_called) ? nullptr
+                                                                                 : &history.back();
   }
 };
 

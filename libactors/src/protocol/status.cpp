@@ -16,6 +16,8 @@ row whereabouts_row(const wait_graph& graph, int rank) {
   if (at.failed)
     return {fmt::format("{}: {}", graph.is_lost(rank) ? "lost" : "failed",
                         printable(at.failed->message))};
+  if (!at.task.empty())
+    return {"handling " + printable(at.task)};
   if (at.state == activity::returned)
     return {"returned"};
   auto place = [](std::uint64_t sequence, const std::string& communicator) {

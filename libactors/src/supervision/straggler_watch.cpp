@@ -55,7 +55,8 @@ bool straggler_watch::is_hopeless(seconds now, const verdict_log& verdicts) cons
            verdicts.recovery_without(ended.first) == nullptr;
   };
   bool has_waited_enough = has_client_ && open_->kind == fault::timeout &&
-                           std::ranges::includes(open_->suspects, ranks_where(has_ended_, false));
+                           (now - opened_at_ >= dismissal_time ||
+                            std::ranges::includes(open_->suspects, ranks_where(has_ended_, false)));
   return has_waited_enough || std::ranges::any_of(given_up_at_, rules_out_recovery) ||
          now - opened_at_ >= settings_.timeout + dismissal_time;
 }

@@ -38,6 +38,9 @@ public:
   /// Whether there has been a report since this last returned true.
   bool take_news() { return has_news_.exchange(false); }
 
+  /// Makes it news again.
+  void repeat() { has_news_ = true; }
+
   /// What the first report says, and its verdict. There must have been one.
   std::string text() const;
   std::shared_ptr<const verdict> verdict_for(const placement& where) const;

@@ -45,21 +45,31 @@ struct rank_request {
   std::function<caf::message(rank_context&)> run;
 };
 
-/// An actor of a service, as its handlers see it. Each function answers the current message, later.
+/// The actors of a service, as their handlers see them. Each answers the current message, later.
 class ACTORS_EXPORT service_front {
 public:
   virtual void ask_group(std::unique_ptr<group_request> work,
                          std::optional<caf::timespan> patience) = 0;
-  virtual void ask_rank(rank_request work) = 0;
 
 protected:
   ~service_front() = default;
 };
 
+class ACTORS_EXPORT service_rank_front {
+public:
+  virtual void ask_rank(rank_request work) = 0;
+
+protected:
+  ~service_rank_front() = default;
+};
+
 struct service_plan {
+  using group_factory = caf::message_handler (*)(service_front&);
+  using rank_factory = caf::message_handler (*)(service_rank_front&);
+
   /// Make the handlers of the group's actor and of each rank's.
-  caf::message_handler (*group_handlers)(service_front&);
-  caf::message_handler (*rank_handlers)(service_front&);
+  group_factory group_handlers;
+  rank_factory rank_handlers;
   /// Makes the body that gives new ranks their state.
   std::function<std::unique_ptr<body>()> make_setup;
 };

@@ -116,7 +116,7 @@ struct service_entry {
   }
 
   template <class State>
-  static caf::message_handler rank_handlers(service_front& /*front*/) {
+  static caf::message_handler rank_handlers(service_rank_front& /*front*/) {
     return {};
   }
 };

@@ -4,6 +4,7 @@
 #include "actors/operators.hpp"
 #include "reduce/copy.hpp"
 
+#include <bit>
 #include <new>
 
 namespace actors::detail {
@@ -20,9 +21,14 @@ std::size_t part_store::take(std::size_t room) {
   if (free == retired_.end() && never_used_ == host_segment::parts_per_rank)
     throw error{"it has more than " + std::to_string(host_segment::parts_per_rank) +
                 " communicators in use with other processes"};
-  std::size_t index = free != retired_.end() ? free->index : never_used_++;
-  if (free != retired_.end())
+  std::size_t index = free != retired_.end() ? free->index : never_used_;
+  if (free != retired_.end()) {
     retired_.erase(free);
+  } else {
+    // A part is retired in a destructor, which must not allocate.
+    retired_.reserve(std::bit_ceil(never_used_ + 1));
+    ++never_used_;
+  }
   flat_board::clear_row(
       (new (segment_.part_of(place_, index)) host_segment::board_part)->slots.data(), room);
   return index;

@@ -42,13 +42,14 @@ shared_transport::ring_pair& shared_transport::rings_with(int peer) {
   if (peer == latest_peer_)
     return *latest_rings_;
   ring_pair& rings = rings_[peer];
-  if (!rings.in) {
-    auto ring = [&](std::uint64_t from, std::uint64_t to) {
-      return memory_->rings.join(from << 32U | to, 2,
-                                 [] { return std::make_shared<packet_ring>(); });
-    };
-    rings = {ring(rank_, peer), ring(peer, rank_)};
-  }
+  // Each is joined only once, also if joining the other throws.
+  auto join = [&](std::shared_ptr<packet_ring>& ring, std::uint64_t from, std::uint64_t to) {
+    if (!ring)
+      ring =
+          memory_->rings.join(from << 32U | to, 2, [] { return std::make_shared<packet_ring>(); });
+  };
+  join(rings.out, rank_, peer);
+  join(rings.in, peer, rank_);
   latest_peer_ = peer;
   latest_rings_ = &rings;
   return rings;
