@@ -47,7 +47,7 @@ bool frozen[N];
 bool ruled[N];
 bool said_posted[N];
 byte answers;
-bool doomed;
+bool aborted;
 bool absent;        /* some rank never calls */
 
 #define PENDING(r) (stage[r] != UNCALLED && stage[r] != LEFT)
@@ -116,8 +116,8 @@ inline read_mail(r) {
   :: mail[r] == RULE ->
      mail[r] = 0; frozen[r] = false;
      if
-     :: doomed && PENDING(r) -> stage[r] = LEFT
-     :: !doomed && stage[r] == HELD -> announce(r)
+     :: aborted && PENDING(r) -> stage[r] = LEFT
+     :: !aborted && stage[r] == HELD -> announce(r)
      :: else
      fi;
      ruled[r] = true
@@ -164,7 +164,7 @@ proctype body(byte r) {
   :: r == 0 -> absent = true
   :: lock(r);
      if
-     :: ruled[r] && doomed -> stage[r] = LEFT
+     :: ruled[r] && aborted -> stage[r] = LEFT
      :: frozen[r] -> stage[r] = HELD
      :: else -> announce(r)
      fi;
@@ -218,7 +218,7 @@ end:
   is_eager || absent;
   atomic { ordered[0] = FREEZE; ordered[1] = FREEZE };
   answers == N;
-  atomic { doomed = !(said_posted[0] && said_posted[1]); ordered[0] = RULE; ordered[1] = RULE };
+  atomic { aborted = !(said_posted[0] && said_posted[1]); ordered[0] = RULE; ordered[1] = RULE };
   ruled[0] && ruled[1]
 }
 

@@ -143,9 +143,9 @@ TEST_CASE("a wait counts from the end of a long phase") {
 TEST_CASE("a snapshot is not quiet while an announcement is on its way to an open receive") {
   snapshot positions = job_at("..");
   positions[0].calls.push_back({1, 1, 0, {.what = operation::recv, .peer = 1}});
-  positions[0].links = {{.peer = 1, .posted = 1, .received = 0}};
+  positions[0].transfers = {{.peer = 1, .posted = 1, .received = 0}};
   CHECK(is_quiet(positions));
-  positions[1].links = {{.peer = 0, .posted = 1, .received = 1}};
+  positions[1].transfers = {{.peer = 0, .posted = 1, .received = 1}};
   CHECK_FALSE(is_quiet(positions));
 }
 

@@ -7,6 +7,7 @@
 
 #include "actors/detail/service_front.hpp"
 #include "actors/service_work.hpp"
+#include "actors/until_allocated.hpp"
 
 #include "reduce/reducer.hpp"
 
@@ -20,6 +21,11 @@ namespace actors::detail {
 
 namespace {
 
+/// Has an actor die of what it throws, with that as the reason, where CAF would print it.
+void die_of_exceptions(caf::scheduled_actor& self) {
+  self.set_exception_handler([](std::exception_ptr& thrown) { return error_for(thrown); });
+}
+
 class group_front final : public detachable<caf::event_based_actor>, private service_front {
 public:
   /// The fronts in `ranks` live as long as this one does.
@@ -27,7 +33,9 @@ public:
               service_plan::group_factory make_handlers, std::size_t queue_limit,
               std::vector<caf::actor> ranks)
       : detachable<caf::event_based_actor>(config), queue_(std::move(queue)),
-        make_handlers_(make_handlers), queue_limit_(queue_limit), ranks_(std::move(ranks)) {}
+        make_handlers_(make_handlers), queue_limit_(queue_limit), ranks_(std::move(ranks)) {
+    die_of_exceptions(*this);
+  }
 
   caf::behavior make_behavior() override {
     for (const caf::actor& each : ranks_)
@@ -102,7 +110,9 @@ public:
   rank_front(caf::actor_config& config, int rank, service_plan::rank_factory make_handlers,
              std::shared_ptr<const caf::actor_addr> group)
       : caf::event_based_actor(config), rank_(rank), make_handlers_(make_handlers),
-        group_(std::move(group)) {}
+        group_(std::move(group)) {
+    die_of_exceptions(*this);
+  }
 
   // An actor with no handler would end at once.
   caf::behavior make_behavior() override {
@@ -137,7 +147,7 @@ public:
   caf::behavior make_behavior() override {
     if (std::exception_ptr failure = queue_->serve())
       if (auto front = caf::actor_cast<caf::actor>(group_))
-        send_exit(front, error_for(failure));
+        until_allocated([&] { send_exit(front, error_for(failure)); });
     return {};
   }
 

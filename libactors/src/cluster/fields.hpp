@@ -55,7 +55,7 @@ ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.
 ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.call)
 ACTORS_FIELDS(traffic, it.peer, it.posted, it.received)
 ACTORS_FIELDS(failure, it.message, it.is_provisional)
-ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.links,
+ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.transfers,
               it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
               it.history, it.verdicts, it.shrink_results)
 ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)

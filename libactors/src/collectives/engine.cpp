@@ -117,7 +117,7 @@ bool engine::spin_for(const pending_call& made) {
       patience_.reset();
       return true;
     }
-    if (has_mail_.load(std::memory_order_relaxed) || (result != pace::moved && !patience_.spin()))
+    if (has_unread_.load(std::memory_order_relaxed) || (result != pace::moved && !patience_.spin()))
       return false;
   }
 }
@@ -134,7 +134,7 @@ void engine::start(call_list calls) {
 
 bool engine::test(call_list calls) {
   hold held{*this};
-  read_mail();
+  read_messages();
   calls_.advance(effort::brief);
   if (is_over(calls))
     return true;
@@ -166,7 +166,7 @@ bool engine::suspend(call_list calls, std::coroutine_handle<> body) {
     block({.requests = {&calls, 1}});
     return false;
   }
-  read_mail();
+  read_messages();
   while (!is_over(calls) && calls_.advance(effort::full) == pace::moved) {
   }
   if (is_over(calls))
@@ -254,11 +254,11 @@ void engine::block(waiter wanted) {
   begin_wait(wanted);
   bell_.disarm();
 
-  // Only a step or mail can end the wait, so an idle poll need not look at it.
+  // Only a step or a message can end the wait, so an idle poll need not look at it.
   for (bool is_over_now = is_wait_over(); !is_over_now;) {
-    bool has_news = has_mail_.load(std::memory_order_relaxed);
+    bool has_news = has_unread_.load(std::memory_order_relaxed);
     if (has_news)
-      read_mail();
+      read_messages();
     if (calls_.advance(effort::full) == pace::moved) {
       patience_.reset();
     } else if (!has_news) {
@@ -278,14 +278,14 @@ void engine::block(waiter wanted) {
 
 void engine::unlock() {
   if (!waiter_ && !calls_.has_work() && progress_counter() == idle && !has_ended_ &&
-      !has_mail_.load(std::memory_order_relaxed) && lock_.try_unlock())
+      !has_unread_.load(std::memory_order_relaxed) && lock_.try_unlock())
     return;
   hand_over();
 }
 
 [[gnu::noinline]] void engine::hand_over() {
   do {
-    read_mail();
+    read_messages();
     rest();
   } while (!lock_.try_unlock());
 }

@@ -148,7 +148,7 @@ private:
   listener listener_now() const;
   void run_while_moving();
 
-  void read_mail();
+  void read_messages();
   void on(progress_request /*message*/) {}
   void on(mailbox_message arrived);
   void on(gpu_message arrived);
@@ -191,9 +191,9 @@ private:
   std::atomic<std::uint64_t> progress_counter_{idle};
   std::atomic<clock::time_point> phase_end_{clock::time_point::min()};
 
-  std::atomic<bool> has_mail_{false};
-  std::mutex mail_mutex_;
-  std::vector<engine_message> mail_;
+  std::atomic<bool> has_unread_{false};
+  std::mutex unread_mutex_;
+  std::vector<engine_message> unread_;
   /// That mutex guards these too.
   std::string_view task_;
   clock::time_point task_began_;

@@ -1,4 +1,4 @@
-// The actor's side of the engine: mail, orders, and progress while the body computes or sleeps.
+// The actor's side of the engine: messages, and progress while the body computes or sleeps.
 
 #include "collectives/engine.hpp"
 
@@ -7,13 +7,13 @@ namespace actors::detail {
 constexpr std::chrono::seconds longest_polling_pause{1};
 
 void engine::deposit(engine_message message) noexcept {
-  std::scoped_lock lock{mail_mutex_};
-  guard([&] { mail_.push_back(std::move(message)); });
-  has_mail_.store(true, std::memory_order_relaxed);
+  std::scoped_lock lock{unread_mutex_};
+  guard([&] { unread_.push_back(std::move(message)); });
+  has_unread_.store(true, std::memory_order_relaxed);
 }
 
 void engine::set_task(std::string_view name) {
-  std::scoped_lock lock{mail_mutex_};
+  std::scoped_lock lock{unread_mutex_};
   task_ = name;
   task_began_ = clock::now();
 }
@@ -41,20 +41,20 @@ std::coroutine_handle<> engine::attend() {
 
 void engine::run_while_moving() {
   do
-    read_mail();
+    read_messages();
   while (calls_.advance(effort::full) == pace::moved && !lock_.is_wanted() && !is_wait_over());
 }
 
 // The flag needs no ordering of its own: a sender that does not get the lock leaves a poke, and the
 // holder acquires that before it looks again.
-void engine::read_mail() {
-  if (!has_mail_.load(std::memory_order_relaxed))
+void engine::read_messages() {
+  if (!has_unread_.load(std::memory_order_relaxed))
     return;
   std::vector<engine_message> items;
   {
-    std::scoped_lock lock{mail_mutex_};
-    items.swap(mail_);
-    has_mail_.store(false, std::memory_order_relaxed);
+    std::scoped_lock lock{unread_mutex_};
+    items.swap(unread_);
+    has_unread_.store(false, std::memory_order_relaxed);
   }
   for (engine_message& item : items)
     guard([&] { std::visit([this](auto& each) { on(std::move(each)); }, item); });
@@ -119,7 +119,7 @@ position engine::current_position(std::size_t history_length) {
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
   where.body = body_;
-  if (std::scoped_lock lock{mail_mutex_}; !task_.empty()) {
+  if (std::scoped_lock lock{unread_mutex_}; !task_.empty()) {
     where.task = task_;
     where.in_task = now - task_began_;
   }

@@ -236,7 +236,7 @@ void pending_calls::describe(position& where, std::size_t history_length) const 
   where.last_serial = last_serial_;
   where.history = history_.latest(history_length);
   for (const auto& [peer, matcher] : matchers_)
-    where.links.push_back(matcher.counters());
+    where.transfers.push_back(matcher.counters());
   for (const pending_call* each : posted())
     where.calls.push_back(
         {each->serial, each->queue->info()->id, each->sequence, record_of(each->made),

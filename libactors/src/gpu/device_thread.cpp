@@ -1,9 +1,9 @@
 // The one thread that makes all of a rank's NCCL calls. NCCL's groups and CUDA's current device
 // belong to a thread, and some of their calls block, so none of this could run on a CAF worker.
 //
-// A link is an NCCL communicator. All device work of a job is in one order, so communicators with
-// the same members share a link, and a link lasts until the job ends: destroying one can wait for
-// peers' kernels that wait for this rank.
+// A NCCL communicator is an NCCL communicator. All device work of a job is in one order, so
+// communicators with the same members share a NCCL communicator, and a NCCL communicator lasts
+// until the job ends: destroying one can wait for peers' kernels that wait for this rank.
 
 #include "gpu/launch.hpp"
 #include "gpu/nccl_work_queue.hpp"
@@ -61,7 +61,7 @@ public:
     } catch (const std::exception& failure) {
       fail(failure);
     }
-    abort_links();
+    abort_comms();
     work_.abandon_all();
   }
 
@@ -96,9 +96,9 @@ private:
     bool has_moved = false;
     while (std::shared_ptr<nccl_op> job = work_.oldest_launched()) {
       bool has_passed = job->done.has_passed();
-      for (const auto& [members, link] : links_)
-        if (link != nullptr)
-          nccl_.is_busy(link);
+      for (const auto& [members, comm] : comms_)
+        if (comm != nullptr)
+          nccl_.is_busy(comm);
       if (!has_passed) {
         watch(*job);
         break;
@@ -140,13 +140,13 @@ private:
     }
   }
 
-  ncclComm_t find_link(const std::vector<int>& members) const override {
-    auto found = links_.find(members);
-    return found == links_.end() ? nullptr : found->second;
+  ncclComm_t find_comm(const std::vector<int>& members) const override {
+    auto found = comms_.find(members);
+    return found == comms_.end() ? nullptr : found->second;
   }
 
-  ncclComm_t link(const std::vector<int>& members) override {
-    if (ncclComm_t known = find_link(members))
+  ncclComm_t comm(const std::vector<int>& members) override {
+    if (ncclComm_t known = find_comm(members))
       return known;
     gpu_message::welcome welcome = meet(members);
     ncclUniqueId id;
@@ -155,7 +155,7 @@ private:
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     auto rank = std::ranges::find(members, work_.world_rank()) - members.begin();
-    ncclComm_t& made = links_[members];
+    ncclComm_t& made = comms_[members];
     nccl_.check(nccl_.ncclCommInitRankConfig(&made, static_cast<int>(members.size()), id,
                                              static_cast<int>(rank), &config),
                 "ncclCommInitRankConfig");
@@ -192,8 +192,8 @@ private:
     throw device_error{welcome.refusal};
   }
 
-  void settle(ncclComm_t link) override {
-    poll_until(limits_.startup, "handing the call to NCCL", [&] { return !nccl_.is_busy(link); });
+  void settle(ncclComm_t comm) override {
+    poll_until(limits_.startup, "handing the call to NCCL", [&] { return !nccl_.is_busy(comm); });
   }
 
   // Aborting before the verdict would make healthy peers see errors, and share the blame.
@@ -206,34 +206,34 @@ private:
     work_.await_stop(std::nullopt);
   }
 
-  // All members take the links in one order, since ending one may wait for the others.
+  // All members take the NCCL communicators in one order, since ending one may wait for the others.
   void end_cleanly() {
-    for (const auto& entry : links_) {
-      ncclComm_t link = entry.second;
-      nccl_.check(nccl_.ncclCommFinalize(link), "ncclCommFinalize");
+    for (const auto& entry : comms_) {
+      ncclComm_t comm = entry.second;
+      nccl_.check(nccl_.ncclCommFinalize(comm), "ncclCommFinalize");
       poll_until(limits_.teardown, "ending NCCL", [&] {
         if (work_.has_lost_peers())
           throw work_stopped{};
-        return !nccl_.is_busy(link);
+        return !nccl_.is_busy(comm);
       });
     }
-    release_links([](const nccl_api& nccl, const std::vector<ncclComm_t>& links) {
-      for (ncclComm_t link : links)
-        nccl.ncclCommDestroy(link);
+    release_comms([](const nccl_api& nccl, const std::vector<ncclComm_t>& comms) {
+      for (ncclComm_t comm : comms)
+        nccl.ncclCommDestroy(comm);
     });
   }
 
-  // One abort can wait for another link's stuck kernel, so all go in one group. Its return does not
-  // prove that the kernels have left, so the stream is then drained.
-  void abort_links() {
-    if (stream_ == nullptr || (links_.empty() && work_.is_idle()))
+  // One abort can wait for another NCCL communicator's stuck kernel, so all go in one group. Its
+  // return does not prove that the kernels have left, so the stream is then drained.
+  void abort_comms() {
+    if (stream_ == nullptr || (comms_.empty() && work_.is_idle()))
       return;
     work_.await_notes();
     poll_pace pace;
-    release_links([](const nccl_api& nccl, const std::vector<ncclComm_t>& links) {
+    release_comms([](const nccl_api& nccl, const std::vector<ncclComm_t>& comms) {
       nccl.ncclGroupStart();
-      for (ncclComm_t link : links)
-        nccl.ncclCommAbort(link);
+      for (ncclComm_t comm : comms)
+        nccl.ncclCommAbort(comm);
       nccl.ncclGroupEnd();
     });
     try {
@@ -249,22 +249,22 @@ private:
     }
   }
 
-  /// Gives all links to `release`, which may block behind a kernel that never ends.
+  /// Gives all NCCL communicators to `release`, which may block behind a kernel that never ends.
   template <class Release>
-  void release_links(Release release) {
-    std::vector<ncclComm_t> links;
-    for (const auto& [members, link] : std::exchange(links_, {}))
-      if (link != nullptr)
-        links.push_back(link);
-    auto work = [nccl = nccl_, links, release, index = gpu_->info().index] {
+  void release_comms(Release release) {
+    std::vector<ncclComm_t> comms;
+    for (const auto& [members, comm] : std::exchange(comms_, {}))
+      if (comm != nullptr)
+        comms.push_back(comm);
+    auto work = [nccl = nccl_, comms, release, index = gpu_->info().index] {
       try {
         make_current(index);
       } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
         // NCCL's threads and ports must go even if the GPU has faulted.
       }
-      release(nccl, links);
+      release(nccl, comms);
     };
-    if (!links.empty() && !run_within(limits_.teardown, work))
+    if (!comms.empty() && !run_within(limits_.teardown, work))
       work_.device().host().mark_wedged();
   }
 
@@ -273,7 +273,7 @@ private:
   nccl_api nccl_;
   std::shared_ptr<gpu> gpu_;
   stream_handle stream_ = nullptr;
-  std::map<std::vector<int>, ncclComm_t> links_;
+  std::map<std::vector<int>, ncclComm_t> comms_;
   std::string doing_;
   std::optional<poll_pace::clock::time_point> watched_since_;
 };

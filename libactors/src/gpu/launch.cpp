@@ -75,75 +75,75 @@ public:
       between_peers();
       return;
     }
-    ncclComm_t link = site_.link(*job_.members);
+    ncclComm_t comm = site_.comm(*job_.members);
     if (job_.shape == extent::fixed && job_.count == 0)
       return;
     switch (job_.what) {
     case operation::gather:
     case operation::scatter:
     case operation::all_to_all:
-      transfer(link, parts());
+      transfer(comm, parts());
       break;
     case operation::exchange:
       allocate_parcels();
-      transfer(link, job_.transfers);
+      transfer(comm, job_.transfers);
       break;
     case operation::scan:
     case operation::exclusive_scan:
-      scan(link);
+      scan(comm);
       break;
     default:
       if (job_.shape == extent::fixed)
-        native(link);
+        native(comm);
       else
-        nccl_.group([&] { once_per_root(link); });
-      site_.settle(link);
+        nccl_.group([&] { once_per_root(comm); });
+      site_.settle(comm);
     }
   }
 
 private:
-  void native(ncclComm_t link) const {
+  void native(ncclComm_t comm) const {
     std::size_t bytes = job_.count * job_.element_size;
     std::size_t reduced = job_.count * job_.reduction.parts;
     if (job_.what == operation::broadcast)
-      broadcast(link, job_.out, bytes, job_.root);
+      broadcast(comm, job_.out, bytes, job_.root);
     else if (job_.what == operation::reduce)
-      reduce(link, job_.in, job_.count, job_.root);
+      reduce(comm, job_.in, job_.count, job_.root);
     else if (job_.what == operation::all_reduce)
-      nccl_.check(nccl_.ncclAllReduce(job_.in, job_.out, reduced, type_, op_, link, stream_),
+      nccl_.check(nccl_.ncclAllReduce(job_.in, job_.out, reduced, type_, op_, comm, stream_),
                   "ncclAllReduce");
     else if (job_.what == operation::reduce_scatter)
-      nccl_.check(nccl_.ncclReduceScatter(job_.in, job_.out, reduced, type_, op_, link, stream_),
+      nccl_.check(nccl_.ncclReduceScatter(job_.in, job_.out, reduced, type_, op_, comm, stream_),
                   "ncclReduceScatter");
     else
-      nccl_.check(nccl_.ncclAllGather(job_.in, job_.out, bytes, ncclUint8, link, stream_),
+      nccl_.check(nccl_.ncclAllGather(job_.in, job_.out, bytes, ncclUint8, comm, stream_),
                   "ncclAllGather");
   }
 
-  void broadcast(ncclComm_t link, std::byte* to, std::size_t bytes, int root) const {
+  void broadcast(ncclComm_t comm, std::byte* to, std::size_t bytes, int root) const {
     const std::byte* from = job_.rank == root ? job_.in : to;
-    nccl_.check(nccl_.ncclBroadcast(from, to, bytes, ncclUint8, root, link, stream_),
+    nccl_.check(nccl_.ncclBroadcast(from, to, bytes, ncclUint8, root, comm, stream_),
                 "ncclBroadcast");
   }
 
-  void reduce(ncclComm_t link, const std::byte* from, std::size_t count, int root) const {
+  void reduce(ncclComm_t comm, const std::byte* from, std::size_t count, int root) const {
     std::byte* to = job_.rank == root ? job_.out : nullptr;
     nccl_.check(
-        nccl_.ncclReduce(from, to, count * job_.reduction.parts, type_, op_, root, link, stream_),
+        nccl_.ncclReduce(from, to, count * job_.reduction.parts, type_, op_, root, comm, stream_),
         "ncclReduce");
   }
 
   // With a count for each rank, an all-gather is a broadcast from each, and a reduce-scatter is a
   // reduction to each. All ranks know all counts, so they skip the same empty ones.
-  void once_per_root(ncclComm_t link) const {
+  void once_per_root(ncclComm_t comm) const {
     bool gathers = job_.what == operation::all_gather;
     std::size_t offset = 0;
     for (int root = 0; root < size_; ++root) {
       std::size_t count = (gathers ? job_.out_counts : job_.in_counts)[root];
       if (count > 0 && gathers)
-        broadcast(link, job_.out + offset, count * job_.element_size, root);
+        broadcast(comm, job_.out + offset, count * job_.element_size, root);
       else if (count > 0)
-        reduce(link, job_.in + offset, count, root);
+        reduce(comm, job_.in + offset, count, root);
       offset += count * job_.element_size;
     }
   }
@@ -184,7 +184,7 @@ private:
 
   // NCCL has no scan. Each rank offers its data to the ranks from itself on, and the operator's
   // identity to those before it, and one reduce-scatter then gives every rank its running total.
-  void scan(ncclComm_t link) {
+  void scan(ncclComm_t comm) {
     std::span identity{job_.reduction.identity.data(), job_.element_size};
     std::byte* scratch = buffer_access::data(job_.scratch);
     std::size_t most = job_.scratch.size() / (size_ * job_.element_size);
@@ -197,9 +197,9 @@ private:
       for (int to = first; to < size_; ++to)
         gpu_.copy(scratch + to * bytes, job_.in + offset, bytes, stream_);
       nccl_.check(nccl_.ncclReduceScatter(scratch, job_.out + offset, count * job_.reduction.parts,
-                                          type_, op_, link, stream_),
+                                          type_, op_, comm, stream_),
                   "ncclReduceScatter");
-      site_.settle(link);
+      site_.settle(comm);
     }
   }
 
@@ -221,34 +221,35 @@ private:
         all, [&](const device_transfer& one) { return one.peer == job_.rank || one.bytes == 0; });
   }
 
-  void send_and_receive(ncclComm_t link, const std::vector<device_transfer>& all) {
+  void send_and_receive(ncclComm_t comm, const std::vector<device_transfer>& all) {
     if (all.empty())
       return;
     nccl_.group([&] {
       for (const device_transfer& one : all)
         if (one.what == operation::send)
-          nccl_.check(nccl_.ncclSend(one.data, one.bytes, ncclUint8, one.peer, link, stream_),
+          nccl_.check(nccl_.ncclSend(one.data, one.bytes, ncclUint8, one.peer, comm, stream_),
                       "ncclSend");
         else
-          nccl_.check(nccl_.ncclRecv(one.data, one.bytes, ncclUint8, one.peer, link, stream_),
+          nccl_.check(nccl_.ncclRecv(one.data, one.bytes, ncclUint8, one.peer, comm, stream_),
                       "ncclRecv");
     });
-    site_.settle(link);
+    site_.settle(comm);
   }
 
-  void transfer(ncclComm_t link, std::vector<device_transfer> all) {
+  void transfer(ncclComm_t comm, std::vector<device_transfer> all) {
     keep_remote(all);
-    send_and_receive(link, all);
+    send_and_receive(comm, all);
   }
 
-  // Two ranks cannot make a link for all members on their own, so until a collective has made one,
-  // each pair uses a link of its own. Both ends see the same, as their device calls are in one
-  // order. Pairs take turns, in an order that all ranks share so that no cycle can form; taking
-  // the even neighbours before the odd ones lets a ring finish in three turns at any size.
+  // Two ranks cannot make a NCCL communicator for all members on their own, so until a collective
+  // has made one, each pair uses a NCCL communicator of its own. Both ends see the same, as their
+  // device calls are in one order. Pairs take turns, in an order that all ranks share so that no
+  // cycle can form; taking the even neighbours before the odd ones lets a ring finish in three
+  // turns at any size.
   void between_peers() {
     const std::vector<int>& members = *job_.members;
-    if (ncclComm_t link = site_.find_link(members)) {
-      transfer(link, job_.transfers);
+    if (ncclComm_t comm = site_.find_comm(members)) {
+      transfer(comm, job_.transfers);
       return;
     }
     std::vector<device_transfer> all = job_.transfers;
@@ -262,7 +263,7 @@ private:
     }
     for (const auto& [turn, transfers] : turns) {
       auto [distance, parity, low] = turn;
-      send_and_receive(site_.link({low, low + distance}), transfers);
+      send_and_receive(site_.comm({low, low + distance}), transfers);
     }
   }
 

@@ -13,13 +13,13 @@ public:
   virtual ~launch_site() = default;
 
   /// The NCCL communicator of these world ranks, if they have made one.
-  virtual ncclComm_t find_link(const std::vector<int>& members) const = 0;
+  virtual ncclComm_t find_comm(const std::vector<int>& members) const = 0;
 
   /// The same, made now if need be. All the members must then ask for it.
-  virtual ncclComm_t link(const std::vector<int>& members) = 0;
+  virtual ncclComm_t comm(const std::vector<int>& members) = 0;
 
-  /// Returns once the last call on `link` is on the stream.
-  virtual void settle(ncclComm_t link) = 0;
+  /// Returns once the last call on `NCCL communicator` is on the stream.
+  virtual void settle(ncclComm_t comm) = 0;
 };
 
 /// Puts `job` on `stream`, after the work that it follows.

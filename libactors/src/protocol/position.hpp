@@ -137,7 +137,7 @@ struct position {
   bool has_given_up = false;
   std::vector<membership> memberships = {};
   std::vector<posted_call> calls = {};
-  std::vector<traffic> links = {};
+  std::vector<traffic> transfers = {};
   call_serial last_serial = 0;
 
   /// A wait ends when all the calls of any one of these sets are complete.

@@ -18,9 +18,9 @@ bool can_never_agree(const std::vector<const posted_call*>& calls) {
   return std::ranges::count(calls, nullptr) == 0 && !count_conflicts(calls).empty();
 }
 
-const traffic* link_to(const position& from, int peer) {
-  auto found = std::ranges::find(from.links, peer, &traffic::peer);
-  return found == from.links.end() ? nullptr : &*found;
+const traffic* traffic_with(const position& from, int peer) {
+  auto found = std::ranges::find(from.transfers, peer, &traffic::peer);
+  return found == from.transfers.end() ? nullptr : &*found;
 }
 
 } // namespace
@@ -196,8 +196,8 @@ bool is_quiet(const snapshot& positions) {
     for (const posted_call& each : positions[rank].calls) {
       if (each.sequence != 0 || positions[each.call.peer].state == activity::lost)
         continue;
-      const traffic* mine = link_to(positions[rank], each.call.peer);
-      const traffic* theirs = link_to(positions[each.call.peer], static_cast<int>(rank));
+      const traffic* mine = traffic_with(positions[rank], each.call.peer);
+      const traffic* theirs = traffic_with(positions[each.call.peer], static_cast<int>(rank));
       if ((mine != nullptr ? mine->received : 0) != (theirs != nullptr ? theirs->posted : 0))
         return false;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Every size and time at which the library changes its method. docs/performance.md has the reasons.
+// The sizes and times at which the transports and the schedules change their method.
+// docs/performance.md has the reasons.
 
 #include <chrono>
 #include <cstddef>
