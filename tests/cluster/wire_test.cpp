@@ -91,7 +91,7 @@ TEST_CASE("a connection refuses another secret, a replayed proof and an oversize
 }
 
 /// Keeps what a connection table writes on its one connection.
-struct recording_broker final : broker {
+struct recording_broker final : control_broker {
   void send(broker_message /*message*/) override {}
   bool has_died() const override { return false; }
   void listen(descriptor /*listener*/) override {}

@@ -30,15 +30,17 @@ public:
   /// Returns how many steps that took. Throws if it takes too many.
   int run_to_end();
 
+  // These take the number of a process.
+
   /// The others get some of what the process had sent, and then notice that it is gone.
-  void kill_process(int process);
+  void kill_process(int number);
 
   /// The supervisor dies with all that was on its way to it, and its owner replaces it.
-  void kill_supervisor(int process);
+  void kill_supervisor(int number);
 
-  void tell(int process, supervisor_message message);
+  void tell(int number, supervisor_message message);
 
-  const result& result_of(int process) const;
+  const result& result_of(int number) const;
   seconds now() const { return now_; }
 
 private:

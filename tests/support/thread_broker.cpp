@@ -12,7 +12,7 @@ namespace actors::detail {
 
 namespace {
 
-class thread_broker final : public broker {
+class thread_broker final : public control_broker {
 public:
   explicit thread_broker(connection_table& connections) : table_(connections) {
     table_.attach(*this);
@@ -100,8 +100,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<broker> start_thread_broker(connection_table& connections,
-                                            internal_failure& /*failure*/) {
+std::unique_ptr<control_broker> start_thread_broker(connection_table& connections,
+                                                    internal_failure& /*failure*/) {
   return std::make_unique<thread_broker>(connections);
 }
 

@@ -55,6 +55,9 @@ public:
     return exits_by(is_down_ ? never : std::chrono::steady_clock::time_point{});
   }
 
+  /// Its end is no failure, and needs no message.
+  void expect_exit() { is_told_to_stop_ = true; }
+
   void tell_to_stop() {
     if (!is_told_to_stop_.exchange(true))
       until_allocated([this] { caf::anon_send_exit(handle, caf::exit_reason::user_shutdown); });

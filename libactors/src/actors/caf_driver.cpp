@@ -23,10 +23,20 @@ public:
   bool is_filled() const { return current_.load() != nullptr; }
   bool is_dead() const { return is_filled() && current_.load()->is_dead(); }
   const holder& current() const { return *current_.load(); }
-  void fill(const holder& next) { current_ = &next; }
+  void fill(holder& next) { current_ = &next; }
+
+  /// Drops the actor's handles, which ends an idle one on this thread. Nothing may be sending to
+  /// it.
+  void let_go() {
+    if (holder* held = current_.load()) {
+      held->expect_exit();
+      held->typed = nullptr;
+      held->handle = nullptr;
+    }
+  }
 
 private:
-  std::atomic<const holder*> current_{nullptr};
+  std::atomic<holder*> current_{nullptr};
 };
 
 /// Spawns a job's actors and carries their messages. It monitors the supervisor, as the control
@@ -44,6 +54,10 @@ public:
       spawn_supervisor();
       job_.open();
     } catch (...) {
+      // The caller may be an actor on the only worker, which the ranks would need to read a
+      // message.
+      stop_supervision();
+      std::ranges::for_each(ranks_, &role<rank_actor>::let_go);
       stop_actors();
       throw;
     }
@@ -123,10 +137,14 @@ private:
     });
   }
 
-  /// The job must outlive every handler of its actors.
-  bool stop_actors(clock::time_point deadline = actor_record::never) {
+  void stop_supervision() {
     job_.close();
     supervisors_.stop_all(actor_record::never);
+  }
+
+  /// The job must outlive every handler of its actors.
+  bool stop_actors(clock::time_point deadline = actor_record::never) {
+    stop_supervision();
     return supervised_.stop_all(deadline);
   }
 

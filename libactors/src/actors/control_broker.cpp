@@ -17,7 +17,7 @@ constexpr std::size_t read_bytes = std::size_t{64} << 10U;
 
 using broker_protocol = actor_taking<broker_message>;
 
-class caf_broker final : public broker {
+class caf_broker final : public control_broker {
 public:
   caf_broker(connection_table& connections, internal_failure& failure)
       : table_(connections), system_(failure) {
@@ -93,7 +93,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<broker> start_caf_broker(connection_table& connections, internal_failure& failure) {
+std::unique_ptr<control_broker> start_caf_broker(connection_table& connections,
+                                                 internal_failure& failure) {
   return std::make_unique<caf_broker>(connections, failure);
 }
 

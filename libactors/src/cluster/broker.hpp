@@ -54,10 +54,10 @@ using broker_message = std::variant<send_to_peer, check_peers, accept_connection
 
 /// The actor that owns a process's control sockets, and drives its connection table. A connection
 /// is known here by its descriptor.
-class broker {
+class control_broker {
 public:
   /// Ends all connections.
-  virtual ~broker() = default;
+  virtual ~control_broker() = default;
 
   /// Has the table receive `message`. Any thread may call it.
   virtual void send(broker_message message) = 0;
@@ -72,7 +72,7 @@ public:
 };
 
 /// Starts a broker, whose death goes to `failure`. Both arguments must outlive it.
-using broker_factory = std::unique_ptr<broker> (*)(connection_table& connections,
-                                                   internal_failure& failure);
+using broker_factory = std::unique_ptr<control_broker> (*)(connection_table& connections,
+                                                           internal_failure& failure);
 
 } // namespace actors::detail

@@ -55,7 +55,7 @@ public:
 
   connection_table(const job_key& key, int process, int processes, handlers tell);
 
-  void attach(broker& sockets) { sockets_ = &sockets; }
+  void attach(control_broker& sockets) { sockets_ = &sockets; }
 
   // From the broker.
   void receive(broker_message message);
@@ -99,7 +99,7 @@ private:
   job_key key_;
   std::size_t most_strangers_;
   handlers tell_;
-  broker* sockets_ = nullptr;
+  control_broker* sockets_ = nullptr;
   verdict_registry verdicts_;
   std::map<int, entry> entries_;
   std::map<connection_id, int> sockets_by_id_;

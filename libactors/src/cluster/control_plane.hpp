@@ -22,7 +22,7 @@ public:
   /// Lets the peers read all that was sent, if they do so promptly.
   ~control_plane();
 
-  // As the messages of `broker`.
+  // As the messages of `control_broker`.
   void listen(descriptor listener);
   connection_id call(descriptor socket);
   void send(connection_id to, control_message message);
@@ -59,7 +59,7 @@ private:
   std::map<int, std::exception_ptr> causes_;
 
   connection_table table_;
-  std::unique_ptr<broker> broker_;
+  std::unique_ptr<control_broker> broker_;
   std::jthread ticker_;
 };
 

@@ -1,8 +1,8 @@
 // The one thread that makes all of a rank's NCCL calls. NCCL's groups and CUDA's current device
 // belong to a thread, and some of their calls block, so none of this could run on a CAF worker.
 //
-// A NCCL communicator is an NCCL communicator. All device work of a job is in one order, so
-// communicators with the same members share a NCCL communicator, and a NCCL communicator lasts
+// All device work of a job is in one order, so
+// communicators with the same members share one NCCL communicator, a `comm`, which lasts
 // until the job ends: destroying one can wait for peers' kernels that wait for this rank.
 
 #include "gpu/launch.hpp"

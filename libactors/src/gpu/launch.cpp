@@ -241,8 +241,8 @@ private:
     send_and_receive(comm, all);
   }
 
-  // Two ranks cannot make a NCCL communicator for all members on their own, so until a collective
-  // has made one, each pair uses a NCCL communicator of its own. Both ends see the same, as their
+  // Two ranks cannot make an NCCL communicator for all members on their own, so until a collective
+  // has made one, each pair uses one of its own. Both ends see the same, as their
   // device calls are in one order. Pairs take turns, in an order that all ranks share so that no
   // cycle can form; taking the even neighbours before the odd ones lets a ring finish in three
   // turns at any size.

@@ -18,7 +18,7 @@ public:
   /// The same, made now if need be. All the members must then ask for it.
   virtual ncclComm_t comm(const std::vector<int>& members) = 0;
 
-  /// Returns once the last call on `NCCL communicator` is on the stream.
+  /// Returns once the last call on `comm` is on the stream.
   virtual void settle(ncclComm_t comm) = 0;
 };
 

@@ -292,7 +292,7 @@ void dispatcher::retire_ranks(lock& held, const std::exception_ptr& failure) {
   held.unlock();
   for (const rank_task_queue::entry& each : unanswered)
     answer_somehow([&] { each.work->fail(failure); },
-                   [&](auto thrown) { each.work->fail(thrown); });
+                   [&](const auto& thrown) { each.work->fail(thrown); });
   unanswered.clear();
   held.lock();
   end_finished_ranks(held, ending_time);

@@ -25,7 +25,7 @@ job::~job() {
   failure_->guard(internal_failure::whole_process, "the job's end", [this] {
     for (const std::shared_ptr<observer>& each : context_->observers)
       each->close();
-    if (summary_ && has_all_summaries_ && body_.number != 0)
+    if (summary_ && has_all_summaries_)
       settings_.log(log_level::info, summary_->text());
   });
 }

@@ -84,9 +84,9 @@ std::vector<cycle_step> cycle_through(const wait_graph& graph, const edges& next
     std::size_t gap_node = came_from.at(node);
     node = came_from.at(gap_node);
     auto rank = static_cast<int>(node);
-    const posted_call& call = *std::ranges::find(graph.needs(rank), gap_node - graph.size(),
-                                                 &wait_graph::need::blocked)
-                                   ->call;
+    const posted_call& call =
+        *std::ranges::find(graph.needs(rank), gap_node - graph.size(), &wait_graph::need::blocked)
+             ->call;
     steps.push_back({rank, graph.name_of(call.communicator), call.call});
   } while (node != origin);
   std::ranges::reverse(steps);

@@ -161,7 +161,7 @@ std::string report_text(const verdict& outcome) {
               : dispute_lines(outcome.disputes.front(), outcome.suspects, "  ");
   if (!outcome.disputes.empty()) {
     const dispute& first = outcome.disputes.front();
-    if (!first.request.empty() && !(outcome.kind == fault::timeout && is_about_request(first)))
+    if (!first.request.empty() && (outcome.kind != fault::timeout || !is_about_request(first)))
       text += fmt::format("  while handling the request {}\n", printable(first.request));
   }
   if (!outcome.is_decided)
