@@ -105,10 +105,9 @@ std::string ending_of(const std::function<void()>& work, std::string* message = 
   }
 }
 
-// CAF 1.x ends the process if one of its own threads does not start.
-bool can_refuse_threads() {
+bool can_have_shortages() {
   if (ACTORS_CAF_1)
-    skip("CAF 1.x cannot survive a thread that does not start");
+    skip("the scheduler of CAF 1.x survives no lack of threads or memory");
   return !ACTORS_CAF_1;
 }
 
@@ -118,7 +117,7 @@ TEST_CASE("whichever thread does not start, the job says so") {
                                           [] { actors::run(job_of(2), all_kinds_of_call); },
                                           [&] { in_group(&blocking_calls); },
                                           [&] { in_group(&all_kinds_of_call); }};
-  if (!can_refuse_threads())
+  if (!can_have_shortages())
     return;
   for (const std::function<void()>& job : jobs) {
     for (extent how_long : {extent::once, extent::from_then_on}) {
@@ -151,7 +150,7 @@ using counter_service = actors::service<counter, actors::reduced<std::int32_t, a
 // that it has counted.
 TEST_CASE("whichever thread of a service does not start, its maker or its client is told") {
   long n = 0;
-  for (bool has_struck = can_refuse_threads(); has_struck;) {
+  for (bool has_struck = can_have_shortages(); has_struck;) {
     ++n;
     INFO("thread ", n);
     caf::actor_system_config config;
@@ -189,7 +188,7 @@ TEST_CASE("whichever thread does not start in one process, both end") {
   common.timeout = std::chrono::milliseconds{500};
   common.log = [](actors::log_level, std::string_view) {};
   long n = 0;
-  for (bool has_struck = can_refuse_threads(); has_struck;) {
+  for (bool has_struck = can_have_shortages(); has_struck;) {
     ++n;
     INFO("thread ", n);
     std::array<std::string, 2> endings;
@@ -215,6 +214,8 @@ TEST_CASE("whichever thread does not start in one process, both end") {
 template <class Body>
 void fail_each_allocation(transport_kind transport, const ranks& sizes, const Body& body,
                           const std::string& usual) {
+  if (!can_have_shortages())
+    return;
   actors::options common = job_of(sizes.front(), transport);
   common.log = [](actors::log_level, std::string_view) {};
   int failures = 0;

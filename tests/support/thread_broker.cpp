@@ -19,7 +19,7 @@ public:
     thread_ = std::jthread{[this](const std::stop_token& stop) {
       while (!stop.stop_requested())
         poll_once();
-      table_.drop_all();
+      table_.receive(drop_peers{});
     }};
   }
 

@@ -31,6 +31,7 @@ public:
   }
 
   ~caf_broker() override {
+    until_allocated([this] { send(drop_peers{}); });
     record_.tell_to_stop();
     record_.handle = nullptr;
   }
@@ -54,16 +55,11 @@ public:
   }
 
 private:
-  // CAF's handle of a connection is its descriptor. A forked child may have a copy of that, so the
-  // broker shuts its connections before it ends.
+  // CAF's handle of a connection is its descriptor.
   static caf::behavior act_as_broker(caf::io::broker* self, caf_broker* owner) {
     owner->self_ = self;
     connection_table* table = &owner->table_;
     owner->record_.keep_exceptions_of(self);
-    self->set_exit_handler([=](caf::exit_msg& message) {
-      table->drop_all();
-      self->quit(message.reason);
-    });
     auto number = [](caf::io::connection_handle handle) { return static_cast<int>(handle.id()); };
     return broker_protocol::behavior<caf::behavior>(
         [=](broker_message message) { table->receive(std::move(message)); },

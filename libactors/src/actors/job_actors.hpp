@@ -98,7 +98,7 @@ private:
         dead->report_death(*owner().failure(), reason);
     };
     for (; const actor_record* next = others_.at(monitored_); ++monitored_)
-      watch(this, next->handle, on_down);
+      monitor_actor(this, next->handle, on_down);
   }
 
   const actor_records& others_;

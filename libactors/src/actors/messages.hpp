@@ -41,7 +41,7 @@ struct reply_message {
   EACH(status_request) EACH(status_reply) EACH(progress_request) EACH(owned_packet) \
   EACH(tally_message) EACH(gpu_message) EACH(gpu_failed) EACH(wakeup) \
   EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
-  EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) \
+  EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) EACH(drop_peers) \
   EACH(monitor_actors) EACH(rank_call) EACH(reply_message)
 // clang-format on
 

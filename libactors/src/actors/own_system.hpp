@@ -14,7 +14,7 @@ namespace actors::detail {
 ///
 /// CAF ends the process if a thread fails to start while it builds a system. With CAF 0.17 the
 /// system is therefore built with no thread, and run on threads that are started afterwards, so
-/// that such a failure is an exception. CAF 1.x has no way to do that.
+/// that such a failure is an exception. CAF 1.x has no public way to do that.
 class own_system {
 public:
   /// A system for actors.

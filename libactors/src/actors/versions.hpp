@@ -26,7 +26,7 @@ void send_message(const Handle& to, Parts... parts) {
 /// Has `self` call `on_down(address, reason)` when `other` has ended. All calls must give the same
 /// function.
 template <class Self, class Handle, class OnDown>
-void watch(Self* self, const Handle& other, const OnDown& on_down) {
+void monitor_actor(Self* self, const Handle& other, const OnDown& on_down) {
   self->monitor(other, [on_down, address = other.address()](const caf::error& reason) {
     on_down(address, reason);
   });
@@ -60,7 +60,7 @@ void send_message(const Handle& to, Parts... parts) {
 }
 
 template <class Self, class Handle, class OnDown>
-void watch(Self* self, const Handle& other, const OnDown& on_down) {
+void monitor_actor(Self* self, const Handle& other, const OnDown& on_down) {
   self->set_down_handler(
       [on_down](const caf::down_msg& message) { on_down(message.source, message.reason); });
   self->monitor(other);

@@ -49,14 +49,17 @@ struct check_peers {};
 /// Says goodbye on all connections.
 struct leave_peers {};
 
+/// Shuts all connections at once, and tells no handler. Closing them would not do, since a forked
+/// child may have copies.
+struct drop_peers {};
+
 using broker_message = std::variant<send_to_peer, check_peers, accept_connections, add_connection,
-                                    watch_peer, distrust_peer, leave_peers>;
+                                    watch_peer, distrust_peer, leave_peers, drop_peers>;
 
 /// The actor that owns a process's control sockets, and drives its connection table. A connection
 /// is known here by its descriptor.
 class control_broker {
 public:
-  /// Ends all connections.
   virtual ~control_broker() = default;
 
   /// Has the table receive `message`. Any thread may call it.

@@ -199,7 +199,7 @@ void connection_table::finish_leaving() {
     tell_.on_left();
 }
 
-void connection_table::drop_all() noexcept {
+void connection_table::on(const drop_peers& /*order*/) {
   for (auto& [socket, one] : entries_) {
     shutdown(socket, SHUT_RDWR);
     one.has_ended = true;

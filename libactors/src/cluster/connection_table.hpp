@@ -63,9 +63,6 @@ public:
   void on_data(int socket, std::string_view bytes);
   void on_closed(int socket);
 
-  /// Shuts all connections at once, and tells no handler.
-  void drop_all() noexcept;
-
 private:
   struct entry {
     connection_id id;
@@ -87,6 +84,7 @@ private:
   void on(const distrust_peer& order);
   void on(const check_peers& order);
   void on(const leave_peers& order);
+  void on(const drop_peers& order);
 
   void send(connection_id id, const control_message& message);
   void add(int socket, connection_id id, connection::role side);
