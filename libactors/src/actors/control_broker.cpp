@@ -31,7 +31,7 @@ public:
   }
 
   ~caf_broker() override {
-    until_allocated([this] { send(drop_peers{}); });
+    until_allocated([this] { send_message(record_.handle, drop_peers{}); });
     record_.tell_to_stop();
     record_.handle = nullptr;
   }
