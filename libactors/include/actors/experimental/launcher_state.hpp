@@ -12,12 +12,16 @@ namespace actors::experimental {
 struct launcher_state {
   /// The variable that holds its path.
   static constexpr const char* variable = "ACTORS_RUN_BOARD";
+  /// The layout that this header describes.
   static constexpr std::uint32_t this_version = 1;
+  /// How many processes have a seat.
   static constexpr std::size_t most_processes = 4096;
 
+  /// What is known of one process.
   struct seat {
-    /// From the launcher: the process has ended, with this status from `waitpid`.
+    /// From the launcher: what `waitpid` gave, once `has_ended` is set.
     std::atomic<std::int32_t> status;
+    /// From the launcher: the process has ended.
     std::atomic<bool> has_ended;
     /// From the process: how many jobs it is in.
     std::atomic<std::int32_t> jobs;
@@ -25,16 +29,20 @@ struct launcher_state {
     std::atomic<bool> is_written_off;
   };
 
+  /// The first process to move from `blank` to `writing` writes the report.
   enum class report_stage : std::uint8_t { blank, writing, written };
 
+  /// From the launcher: its `this_version`.
   std::uint32_t version;
   /// Whether the latest job ended in a verdict.
   std::atomic<bool> has_failed;
   /// Whether it has stopped waiting for ranks that run on after that verdict.
   std::atomic<bool> has_stragglers;
+  /// `report` may be read once this is `written`.
   std::atomic<report_stage> stage;
   /// The text of that verdict, ending in a zero.
   std::array<char, 65536> report;
+  /// One for each process, by its number.
   std::array<seat, most_processes> seats;
 };
 
