@@ -1,11 +1,13 @@
 #include "fixtures.hpp"
 
 #include "apps/common/mutation.hpp"
+#include "circuit/standard_gates.hpp"
 #include "input/observable_reader.hpp"
 #include "input/qasm_reader.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace pauli_fuzz {
 namespace {
