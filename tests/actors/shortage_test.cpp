@@ -161,13 +161,15 @@ TEST_CASE("whichever thread of a service does not start, its maker or its client
     thread_shortage shortage{n, extent::from_then_on};
     auto made = std::make_shared<std::promise<counter_service>>();
     std::future<counter_service> outcome = made->get_future();
-    system.spawn([&system, made](caf::event_based_actor* /*self*/) {
+    auto make = [&system, made](caf::event_based_actor* /*self*/, int ranks) {
       try {
-        made->set_value(counter_service{system, {.job = job_of(2)}});
+        made->set_value(counter_service{system, {.job = job_of(ranks)}});
       } catch (...) {
         made->set_exception(std::current_exception());
       }
-    });
+    };
+    // Given no argument, CAF 0.17 dereferences a null pointer, which libstdc++'s assertions catch.
+    system.spawn(make, 2);
     std::string reply;
     auto ask = [&] {
       counter_service service = outcome.get();

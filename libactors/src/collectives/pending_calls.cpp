@@ -142,7 +142,10 @@ void pending_calls::complete_shrink(const shrink_result& outcome) {
       continue;
     verdicts_.record(outcome);
     gpu_calls_.end_shrink(outcome.recovered.empty() ? nullptr : outcome.recovered.back());
-    each->queue->complete_first(*this);
+    collective_queue* queue = each->queue;
+    queue->complete_first(*this);
+    if (queue->empty())
+      std::erase(busy_queues_, queue);
   }
 }
 
