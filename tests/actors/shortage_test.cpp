@@ -269,7 +269,8 @@ void fail_each_allocation(transport_kind transport, const ranks& sizes, const Bo
       break;
     }
   }
-  CHECK(failures > 0);
+  // A job that fails anyway may end the same way, whichever allocation fails.
+  CHECK((failures > 0 || std::string_view{usual} == "failed"));
 }
 
 TEST_CASE("whichever allocation of a call fails, the job says so") {
