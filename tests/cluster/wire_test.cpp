@@ -12,6 +12,7 @@
 #include <numeric>
 #include <random>
 
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 namespace actors::detail {
@@ -128,6 +129,21 @@ TEST_CASE("a process that leaves does not wait to see whether those that hang up
   CHECK(has_left);
   REQUIRE(events.size() == 1);
   CHECK(std::get<disconnect>(events.front().what).why == disconnect::left);
+}
+
+TEST_CASE("a connection that is accepted after all were dropped is shut too") {
+  std::array<int, 2> ends{};
+  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0);
+  descriptor accepted{ends[0]};
+  descriptor caller{ends[1]};
+  recording_broker sockets;
+  connection_table leaver{key_from("secret"), 0, 2, {}};
+  leaver.attach(sockets);
+  leaver.receive(drop_peers{});
+  leaver.on_accepted(accepted.get());
+  char byte = 0;
+  CHECK(read(accepted.get(), &byte, 1) == 0);
+  CHECK(sockets.written.empty());
 }
 
 TEST_CASE("a damaged message is refused or read, and never more") {

@@ -49,8 +49,8 @@ struct check_peers {};
 /// Says goodbye on all connections.
 struct leave_peers {};
 
-/// Shuts all connections at once, and tells no handler. Closing them would not do, since a forked
-/// child may have copies.
+/// Shuts all connections at once, and any that come later, and tells no handler. Closing them would
+/// not do, since a forked child may have copies. CAF frees only a connection that it sees end.
 struct drop_peers {};
 
 using broker_message = std::variant<send_to_peer, check_peers, accept_connections, add_connection,

@@ -47,7 +47,10 @@ void connection_table::add(int socket, connection_id id, connection::role side) 
   entry& added =
       entries_.emplace(socket, entry{.id = id, .wire = {side, key_, verdicts_}, .heard_at = now_})
           .first->second;
-  flush(socket, added);
+  if (has_dropped_all_)
+    shut(socket, added);
+  else
+    flush(socket, added);
 }
 
 // Strangers cannot use up the descriptors: the oldest makes way.
@@ -200,10 +203,14 @@ void connection_table::finish_leaving() {
 }
 
 void connection_table::on(const drop_peers& /*order*/) {
-  for (auto& [socket, one] : entries_) {
-    shutdown(socket, SHUT_RDWR);
-    one.has_ended = true;
-  }
+  has_dropped_all_ = true;
+  for (auto& [socket, one] : entries_)
+    shut(socket, one);
+}
+
+void connection_table::shut(int socket, entry& one) {
+  shutdown(socket, SHUT_RDWR);
+  one.has_ended = true;
 }
 
 } // namespace actors::detail

@@ -91,6 +91,7 @@ private:
   void flush(int socket, entry& one);
   void end(entry& one, disconnect how);
   void drop(int socket, entry& one, disconnect::cause why);
+  static void shut(int socket, entry& one);
   void look_after(int socket, entry& one);
   void finish_leaving();
 
@@ -103,6 +104,7 @@ private:
   std::map<connection_id, int> sockets_by_id_;
   connection_id last_accepted_ = 0;
   bool is_leaving_ = false;
+  bool has_dropped_all_ = false;
 
   seconds warn_after_{0};
   seconds lost_after_ = seconds::max();
