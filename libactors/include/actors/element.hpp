@@ -130,6 +130,8 @@ struct element_type {
   std::uint64_t id;
   /// The C++ name of an opaque type.
   std::string_view name;
+  /// Whether the elements are the bytes of one encoded value, whose type `id` and `name` describe.
+  bool is_encoded = false;
 };
 
 template <class T>

@@ -96,6 +96,8 @@ call_record record_of(const call& made) {
 }
 
 std::string type_name(const element_type& type) {
+  if (type.is_encoded)
+    return fmt::format("{} (structure {:08x})", type.name, type.id >> 32U);
   if (type.kind == element_kind::opaque)
     return fmt::format("{} ({} B)", type.name, type.size);
   return type.is_located ? fmt::format("located<{}>", facts_of(type.kind).name)
