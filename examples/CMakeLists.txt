@@ -21,6 +21,17 @@ actors_add_example(submit "the total is 6000")
 actors_add_example(caf_service "power 13: rank 2 failed.*power 1: 5050" actors::caf)
 # It sends requests in a way that both CAF 0.17 and 1.x have.
 target_compile_options(caf_service PRIVATE -Wno-deprecated-declarations)
+set(found "\\(40, 7\\) \\(41, 7\\) \\(40, 8\\) are the nearest")
+actors_add_example(nearest "${found}.*rank 0 failed.*restarted with 4 ranks.*${found}" actors::caf)
+set_tests_properties(example-nearest PROPERTIES ENVIRONMENT ACTORS_RANKS=4)
+target_compile_options(nearest PRIVATE -Wno-deprecated-declarations)
+actors_startup_code(nearest nearest.cpp)
+if(ACTORS_BUILD_APPS)
+  add_test(NAME example-nearest-on-processes COMMAND sh -c "\"$0\" run -n 4 \"$1\" && echo ended well"
+    $<TARGET_FILE:actors-command> $<TARGET_FILE:nearest>)
+  set_tests_properties(example-nearest-on-processes PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION
+    "${found}.*rank 0 is lost.*signal 9.*restarted with 3 ranks.*${found}.*ended well")
+endif()
 actors_add_example(on_device "plan \"gradients\".*the largest gradient is 3.0")
 set_tests_properties(example-on_device PROPERTIES ENVIRONMENT ACTORS_DEVICE=cpu)
 

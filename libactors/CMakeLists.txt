@@ -158,6 +158,13 @@ actors_add_layer(job ON diagnostics SOURCES
   watchdog.cpp)
 target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
+actors_add_layer(service ON job SOURCES
+  failure.cpp
+  process_table.cpp
+  relay.cpp
+  relay_ranks.cpp
+  service_link.cpp)
+
 actors_add_layer(patterns SOURCES
   chunk_streams.cpp
   chunked_all_reduce.cpp
@@ -176,23 +183,25 @@ actors_add_layer(patterns SOURCES
   typed.cpp)
 
 # No healthy blocking call spends time in these.
-foreach(layer device supervision cluster diagnostics job patterns)
+foreach(layer device supervision cluster diagnostics job service patterns)
   actors_cold_code(actors_${layer})
 endforeach()
 
 # All that is above is free of CAF, so the tests can also run it on plain threads.
 add_library(actors_caf OBJECT
+  src/actors/actor_waits.cpp
   src/actors/caf_driver.cpp
   src/actors/client_errors.cpp
   src/actors/control_broker.cpp
   src/actors/own_system.cpp
-  src/actors/service.cpp)
+  src/actors/service.cpp
+  src/actors/service_core.cpp)
 actors_library_defaults(actors_caf)
 set_target_properties(actors_caf PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 actors_layer_view(actors view)
 target_include_directories(actors_caf PUBLIC "${view}")
 target_compile_definitions(actors_caf PUBLIC ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
-target_link_libraries(actors_caf PRIVATE actors_job CAF::core CAF::io)
+target_link_libraries(actors_caf PRIVATE actors_service CAF::core CAF::io)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 add_library(actors)
@@ -220,5 +229,6 @@ add_library(actors_with_caf INTERFACE)
 add_library(actors::caf ALIAS actors_with_caf)
 set_target_properties(actors_with_caf PROPERTIES EXPORT_NAME caf)
 target_link_libraries(actors_with_caf INTERFACE actors CAF::core)
+target_compile_definitions(actors_with_caf INTERFACE ACTORS_FIRST_TYPE_ID=${ACTORS_FIRST_TYPE_ID})
 
 include(install.cmake)

@@ -5,6 +5,13 @@ target_compile_options(test-service PRIVATE -Wno-deprecated-declarations)
 # CAF's templates are slow to optimise at any level.
 actors_startup_code(test-service service_test.cpp)
 
+if(ACTORS_BUILD_APPS)
+  actors_add_test(service-scenes SOURCES service_scenes_test.cpp LIBRARIES job_support actors::caf)
+  add_dependencies(test-service-scenes actors-command)
+  target_compile_options(test-service-scenes PRIVATE -Wno-deprecated-declarations)
+  actors_startup_code(test-service-scenes service_scenes_test.cpp)
+endif()
+
 get_property(layers GLOBAL PROPERTY actors_layers)
 actors_add_test(deaths LABELS quick
   SOURCES death_test.cpp LIBRARIES job_support ${layers} actors_caf CAF::core CAF::io)

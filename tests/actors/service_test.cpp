@@ -1,6 +1,6 @@
-// Services in an application's actor system. One file, because CAF's headers are slow to compile.
+// Services in one process. One file, because CAF's headers are slow to compile.
 
-#include "support/jobs.hpp"
+#include "actors/clients.hpp"
 #include "support/program.hpp"
 
 #include <actors/caf.hpp>
@@ -140,38 +140,6 @@ struct application {
   caf::actor_system_config config;
   caf::actor_system system;
 };
-
-/// Sends a request now, and returns a function that waits for its reply.
-template <class Reply, class Handle, class... Arguments>
-auto send(caf::actor_system& system, const Handle& to, const Arguments&... arguments) {
-  auto self = std::make_shared<caf::scoped_actor>(system);
-  return [self, pending = (*self)->request(to, caf::infinite, arguments...)]() mutable {
-    caf::expected<Reply> reply = caf::sec::runtime_error;
-    std::move(pending).receive([&](Reply value) { reply = std::move(value); },
-                               [&](caf::error& error) { reply = error; });
-    return reply;
-  };
-}
-
-template <class Reply = int, class Handle, class... Arguments>
-caf::expected<Reply> ask(caf::actor_system& system, const Handle& to,
-                         const Arguments&... arguments) {
-  return send<Reply>(system, to, arguments...)();
-}
-
-template <class Reply>
-actors::service_failure failure_of(const caf::expected<Reply>& reply) {
-  REQUIRE_FALSE(static_cast<bool>(reply));
-  std::optional<actors::service_failure> failure = actors::failure_in(reply.error());
-  REQUIRE(failure);
-  return *failure;
-}
-
-template <class Reply>
-Reply value_of(const caf::expected<Reply>& reply) {
-  REQUIRE(static_cast<bool>(reply));
-  return *reply;
-}
 
 /// A request that keeps rank 0, and one worker, until it is let go.
 struct blockade {
@@ -501,13 +469,28 @@ TEST_CASE("a service that is told to exit answers what it has, and ends its rank
   CHECK(failure_of(queued()).code == service_error::stopped);
 }
 
+TEST_CASE("a service that joins other processes names a type that cannot travel") {
+  application app;
+  actors::options job;
+  job.ticket = {.processes = 2, .broadcast = [](std::string& /*text*/) { FAIL("it has begun"); }};
+  CHECK(text(refusal_of([&] { tally_service{app.system, {.job = job}, 10}; })) ==
+        holds("services::script cannot travel"));
+}
+
 TEST_CASE("the client of the published service" * doctest::skip()) {
   application app;
   auto port = static_cast<std::uint16_t>(std::stoi(std::getenv("ACTORS_TEST_PORT")));
   auto group = app.system.middleman().remote_actor<tally_service::group_actor>("127.0.0.1", port);
-  CHECK(value_of(ask(app.system, value_of(group), add{5})) == 45);
+  caf::scoped_actor listener{app.system};
+  actors::watch_restarts(value_of(group), listener);
+  CHECK(value_of(ask(app.system, *group, add{5})) == 45);
   CHECK(text(failure_of(ask(app.system, *group, fatal)).message) == holds("rank 1 cannot go on"));
   CHECK(value_of(ask(app.system, *group, add{7})) == 51);
+  listener->receive([](const actors::service_restart& news) {
+    CHECK(news.count == 1);
+    CHECK(news.ranks == ranks{0, 1, 2});
+    CHECK(text(news.message) == holds("rank 1 cannot go on"));
+  });
 }
 
 TEST_CASE("a published service is used from another process") {

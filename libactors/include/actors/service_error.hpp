@@ -4,6 +4,7 @@
 #include "actors/task.hpp"
 
 #include <string>
+#include <vector>
 
 namespace actors {
 
@@ -37,6 +38,8 @@ enum class service_error : std::uint8_t {
   deadline_passed,
   /// The service was told to exit.
   stopped,
+  /// A `receive` threw, under `receive_failure::fails_message`.
+  message_failed,
 };
 
 /// What a service's `caf::error` carries.
@@ -46,6 +49,19 @@ struct service_failure {
   /// For a verdict, its report.
   std::string message = {};
   /// For a verdict, `group_error::json()`.
+  std::string json = {};
+};
+
+/// The message that `watch_restarts` asks for: the ranks' state is gone, and new ranks have started.
+struct service_restart {
+  /// How many restarts the service has used, this one included.
+  int count = 0;
+  /// For each rank of the new world, its index in `service::rank`. Those of lost processes are
+  /// missing.
+  std::vector<int> ranks = {};
+  /// The report of the verdict that ended the last ranks.
+  std::string message = {};
+  /// Its `group_error::json()`.
   std::string json = {};
 };
 

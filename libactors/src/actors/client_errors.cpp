@@ -5,15 +5,6 @@
 
 namespace actors {
 
-namespace {
-
-caf::error error_of(service_failure failure) {
-  return detail::make_caf_error(
-      failure.code, caf::make_message(std::move(failure.message), std::move(failure.json)));
-}
-
-} // namespace
-
 void configure(caf::actor_system_config& config) {
   detail::register_types(config);
 }
@@ -27,26 +18,9 @@ std::optional<service_failure> failure_in(const caf::error& error) {
                          error.context().get_as<std::string>(1)};
 }
 
-caf::error detail::error_for(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const cancelled_error&) {
-    return error_for(rejection::stopped);
-  } catch (const group_error& error) {
-    return error_of({service_error::verdict, error.what(), error.json()});
-  } catch (const refusal& error) {
-    return error_of({service_error::refused, error.what()});
-  } catch (...) {
-    return error_of({service_error::verdict, message_of(thrown)});
-  }
-}
-
-caf::error detail::error_for(rejection why) {
-  if (why == rejection::queue_full)
-    return error_of({service_error::queue_full, "the service's queue is full"});
-  if (why == rejection::deadline_passed)
-    return error_of({service_error::deadline_passed, "the request's deadline passed in the queue"});
-  return error_of({service_error::stopped, "the service has stopped"});
+caf::error detail::error_for(service_failure failure) {
+  return make_caf_error(failure.code,
+                        caf::make_message(std::move(failure.message), std::move(failure.json)));
 }
 
 task<> refuse_unless(communicator ranks, bool is_acceptable, std::string reason,

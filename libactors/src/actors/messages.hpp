@@ -1,6 +1,6 @@
 #pragma once
 
-// Makes the library's messages known to CAF. None but `service_error` is ever serialised by it:
+// Makes the library's messages known to CAF. It serialises only `service_error` and `service_restart`:
 // between processes they go through the wire format of cluster/.
 
 #include "actors/detail/caf_version.hpp"
@@ -20,7 +20,7 @@ struct monitor_actors {};
 /// From the front of one rank of a service to the front of its group.
 struct rank_call {
   int rank = 0;
-  rank_request work;
+  std::shared_ptr<rank_request> work;
 };
 
 /// To the front of a service's group: keep the promise with this number.
@@ -28,6 +28,13 @@ struct reply_message {
   std::uint64_t promise = 0;
   caf::message result;
   caf::error failure;
+  /// If it is set, this makes the result, which may run a user's code.
+  std::function<caf::message()> make_result = nullptr;
+};
+
+/// To the front of a service's group, for those who watch it.
+struct restart_news {
+  service_restart told;
 };
 
 } // namespace actors::detail
@@ -42,7 +49,7 @@ struct reply_message {
   EACH(tally_message) EACH(gpu_message) EACH(gpu_failed) EACH(wakeup) \
   EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
   EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) EACH(drop_peers) \
-  EACH(monitor_actors) EACH(rank_call) EACH(reply_message)
+  EACH(monitor_actors) EACH(rank_call) EACH(reply_message) EACH(restart_news)
 // clang-format on
 
 #if ACTORS_CAF_1

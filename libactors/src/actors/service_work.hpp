@@ -3,26 +3,18 @@
 // What a service gives its dispatcher to do.
 
 #include "actors/client_errors.hpp"
-#include "actors/versions.hpp"
-#include "job/dispatcher.hpp"
+#include "actors/service_core.hpp"
+#include "protocol/text.hpp"
+
+#include <fmt/format.h>
 
 namespace actors::detail {
 
-/// Answers one request, from any thread. An empty one answers nobody.
-struct ticket {
-  caf::actor front;
-  std::uint64_t promise = 0;
-
-  void answer(caf::message result, caf::error failure = {}) const {
-    if (front)
-      send_message(front, reply_message{promise, std::move(result), std::move(failure)});
-  }
-};
-
-class promised_request final : public assignment {
+/// A request to the ranks of a service that has one process.
+class service_core::promised_request final : public assignment {
 public:
-  promised_request(std::unique_ptr<group_request> work, ticket reply_to)
-      : work_(std::move(work)), reply_to_(std::move(reply_to)) {}
+  promised_request(service_core& core, std::unique_ptr<group_request> work, ticket client)
+      : core_(core), work_(std::move(work)), client_(std::move(client)) {}
 
   body& work() override { return *work_; }
 
@@ -30,72 +22,97 @@ public:
     try {
       if (verdict)
         std::rethrow_exception(verdict);
-      reply_to_.answer(work_->reply());
+      send_message(client_.front, reply_message{client_.promise, work_->reply(), {}});
     } catch (...) {
-      reply_to_.answer({}, error_for(std::current_exception()));
+      core_.fail(client_, failure_for(std::current_exception()));
     }
   }
 
-  void reject(rejection why) override { reply_to_.answer({}, error_for(why)); }
+  void reject(rejection why) override { core_.fail(client_, failure_for(why)); }
 
 private:
+  service_core& core_;
   std::unique_ptr<group_request> work_;
-  ticket reply_to_;
+  ticket client_;
 };
 
-class promised_message final : public rank_assignment {
+class service_core::promised_message final : public relayed_message {
 public:
-  promised_message(rank_request work, ticket reply_to)
-      : work_(std::move(work)), reply_to_(std::move(reply_to)) {}
+  promised_message(service_core& core, std::shared_ptr<rank_request> work, ticket client)
+      : core_(core), work_(std::move(work)), client_(std::move(client)) {}
 
-  std::string_view name() const override { return work_.name; }
+  /// It is decoded only by the rank that it is for.
+  promised_message(service_core& core, submission content)
+      : core_(core), client_{.address = content.reply_to, .forwards = content.forwards},
+        content_(std::move(content)) {}
+
+  const submission& content() const override { return content_; }
+  std::string_view name() const override { return work_ ? work_->name() : entry().name; }
 
   void run(rank_context& self) override {
     try {
-      reply_to_.answer(work_.run(self));
+      handle(self);
     } catch (const refusal&) {
       fail(std::current_exception());
+    } catch (...) {
+      if (core_.on_receive_failure_ == receive_failure::fails_ranks)
+        throw;
+      std::string text = fmt::format("rank {} failed on the message {}: {}", self.world().rank(),
+                                     name(), printable(message_of(std::current_exception())));
+      core_.settings_.log(log_level::warning, text);
+      core_.fail(client_, {service_error::message_failed, std::move(text)});
     }
   }
 
   void fail(const std::exception_ptr& verdict) override {
-    reply_to_.answer({}, verdict ? error_for(verdict) : error_for(rejection::stopped));
+    core_.fail(client_, verdict ? failure_for(verdict) : failure_for(rejection::stopped));
   }
 
 private:
-  rank_request work_;
-  ticket reply_to_;
+  static constexpr int most_forwards = 1000;
+
+  const entry_codec& entry() const { return core_.plan_.entries.at(content_.entry); }
+
+  void handle(rank_context& self) {
+    std::shared_ptr<rank_request> work = work_ ? work_ : entry().decode_message(content_.content);
+    rank_outcome outcome = work->run(self);
+    if (!outcome.forwarded) {
+      core_.answer(client_, *work, std::move(outcome.reply));
+      return;
+    }
+    ticket next = client_;
+    if (++next.forwards > most_forwards)
+      throw usage_error{fmt::format("the message has been forwarded {} times", most_forwards)};
+    core_.send_from(self.state<rank_place>(), outcome.forwarded_to, std::move(outcome.forwarded),
+                    next);
+  }
+
+  service_core& core_;
+  std::shared_ptr<rank_request> work_;
+  ticket client_;
+  submission content_;
 };
 
-/// What a rank keeps of its service. The dispatcher outlives its ranks.
-struct service_context {
-  service_context(dispatcher* owner, dispatcher::generation started)
-      : queue(owner), generation(started) {}
-
-  dispatcher* queue;
-  dispatcher::generation generation;
-};
-
-/// Gives new ranks their context, and then their state. Here a refusal is a failure like any other.
-class setup_request final : public group_request {
+/// Gives new ranks their place, and then their state. Here a refusal is a failure like any other.
+class service_core::setup final : public assignment, private body {
 public:
-  static constexpr std::string_view label = "to start";
+  setup(rank_place place, std::unique_ptr<body> work)
+      : place_(std::move(place)), work_(std::move(work)) {}
 
-  setup_request(service_context context, std::unique_ptr<body> work)
-      : context_(context), work_(std::move(work)) {}
+  body& work() override { return *this; }
+  void finish(const std::exception_ptr& /*verdict*/) override {}
+  void reject(rejection /*why*/) override {}
 
+private:
   bool is_coroutine() const override { return true; }
   void prepare(std::size_t ranks) override { work_->prepare(ranks); }
-  caf::message reply() override { return {}; }
-  std::string_view name() const override { return label; }
 
   task<> start(rank_context& self, std::size_t index) override {
-    self.state<service_context>(context_);
+    self.state<rank_place>(place_).index = static_cast<int>(index);
     return work_->start(self, index);
   }
 
-private:
-  service_context context_;
+  rank_place place_;
   std::unique_ptr<body> work_;
 };
 

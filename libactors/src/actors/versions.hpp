@@ -41,6 +41,7 @@ inline void register_types(caf::actor_system_config& /*config*/) {
   std::call_once(once, [] {
     caf::core::init_global_meta_objects();
     caf::init_global_meta_objects<caf::id_block::actors>();
+    caf::init_global_meta_objects<caf::id_block::actors_for_clients>();
   });
 }
 
@@ -89,6 +90,7 @@ public:
 };
 
 inline void register_types(caf::actor_system_config& config) {
+  config.add_message_type<service_restart>("actors::service_restart");
   config.add_error_category(caf::atom("actors"), [](std::uint8_t /*code*/,
                                                     caf::atom_value /*category*/,
                                                     const caf::message& context) {

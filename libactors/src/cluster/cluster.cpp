@@ -42,7 +42,7 @@ class assembly {
 public:
   assembly(const join_settings& job, const launch_info& ticket, control_factory start_control,
            cluster& peers)
-      : job_(job), peers_(peers), where_(peers.where), self_(ticket.process),
+      : job_(job), ticket_(ticket), peers_(peers), where_(peers.where), self_(ticket.process),
         rendezvous_(job, ticket, std::move(start_control), peers), profiles_(rendezvous_.make()) {
     peers_.where = placement_of(profiles_, self_);
     for (const profile& each : profiles_)
@@ -113,6 +113,7 @@ private:
     auto give_up_at =
         std::chrono::steady_clock::now() + std::min<seconds>(job_.timeout, job_.lost_after);
     while (shares_memory() && !peers_.memory && memory_problem_.empty()) {
+      ticket_.check();
       if (std::optional<handout> given = local_service::ask(memory_name(), connect_time)) {
         peers_.memory = std::move(given->file);
         memory_problem_ = given->text;
@@ -217,6 +218,7 @@ private:
   }
 
   const join_settings& job_;
+  const launch_info& ticket_;
   cluster& peers_;
   const placement& where_;
   int self_;

@@ -19,6 +19,8 @@ struct join_settings {
   bool compare_sites = false;
   bool rank_order = false;
   bool summary = false;
+  /// What else all processes must have in common, in words.
+  std::string terms;
   seconds timeout = std::chrono::minutes{10};
   seconds warn_after{30};
   seconds lost_after{60};

@@ -166,6 +166,11 @@ std::optional<launch_info> launch_info_from_variables() {
   return all;
 }
 
+bool is_one_of_several() {
+  const auto* words = std::ranges::find_if(launchers, is_present);
+  return words != launchers.end() && variable_text(words->processes) != "1";
+}
+
 std::optional<std::string> fate_of(const launcher_state& launcher, int process) {
   const launcher_state::seat& seat = launcher.seats.at(process);
   if (!seat.has_ended)

@@ -17,6 +17,10 @@ struct launch_info : job_ticket {
   std::string advertised = {};
   /// Null unless `actors run` started this process.
   std::shared_ptr<launcher_state> launcher = {};
+  /// How long the processes may take to come before the time-out begins to count.
+  std::chrono::seconds grace{0};
+  /// It is called again and again while the processes meet, and throws to call the start off.
+  std::function<void()> check = [] {};
 };
 
 /// Checks and completes a ticket. Throws `usage_error`.
@@ -24,6 +28,9 @@ launch_info launch_info_from(const job_ticket& ticket);
 
 /// Reads the launchers' variables, if there are any. Throws `usage_error`, naming a bad one.
 std::optional<launch_info> launch_info_from_variables();
+
+/// Whether a launcher has started this process as one of several.
+bool is_one_of_several();
 
 /// How `process` has ended, if `actors run` has seen it do so.
 std::optional<std::string> fate_of(const launcher_state& launcher, int process);

@@ -84,12 +84,17 @@ struct wait_report {
   wait_accounts accounts;
 };
 
+/// Between the processes of a service: one of the messages of service/messages.hpp.
+struct service_packet {
+  std::vector<std::byte> bytes;
+};
+
 struct heartbeat {};
 
 /// The sender is leaving, and asks the recipient to close the connection.
 struct goodbye {};
 
 using control_message = std::variant<introduction, denial, directory, greeting, readiness, go_ahead,
-                                     rank_delivery, peer_message, wait_report, heartbeat, goodbye>;
+                                     rank_delivery, peer_message, wait_report, heartbeat, goodbye, service_packet>;
 
 } // namespace actors::detail

@@ -63,6 +63,8 @@ void peer_router::route(connection_event event) {
     to_.rank(data->rank, std::move(data->message));
   else if (const auto* waits = std::get_if<wait_report>(message))
     to_.summary(waits->accounts);
+  else if (const auto* packet = std::get_if<service_packet>(message); packet && to_.service)
+    to_.service(process, *packet);
 }
 
 } // namespace actors::detail

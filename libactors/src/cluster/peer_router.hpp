@@ -12,6 +12,7 @@ public:
     std::function<void(int from, supervisor_message)> supervisor;
     std::function<void(int rank, data_message)> rank;
     std::function<void(const wait_accounts&)> summary;
+    std::function<void(int from, const service_packet&)> service = nullptr;
   };
 
   /// The references must outlive it.

@@ -88,6 +88,7 @@ void rendezvous::listen_as_first() {
 }
 
 void rendezvous::pause() {
+  ticket_.check();
   if (ticket_.launcher && fate_of(*ticket_.launcher, 0))
     refuse(blame_first(fault::lost, loss_text(0)));
   if (waited() > job_.timeout)
@@ -151,9 +152,9 @@ introduction rendezvous::introduce(const std::string& address, std::uint16_t por
               .pid = getpid(),
               .pid_namespace = std::filesystem::read_symlink("/proc/self/ns/pid", unknown),
               .cores = allowed_cores(),
-              .terms = fmt::format("transport {}, compare_sites {:d}, rank_order {:d}",
+              .terms = fmt::format("transport {}, compare_sites {:d}, rank_order {:d}{}",
                                    job_.transport == transport_kind::shared ? "shared" : "mailbox",
-                                   job_.compare_sites, job_.rank_order),
+                                   job_.compare_sites, job_.rank_order, job_.terms),
               .wants_summary = job_.summary};
   return {.run = peers_.run,
           .process = ticket_.process,
@@ -246,6 +247,7 @@ std::vector<profile> rendezvous::gather_processes() {
 
 // The others wait for longer than process 0, which knows more of who is late.
 std::optional<connection_event> rendezvous::await(const std::function<denial()>& late) {
+  ticket_.check();
   if (waited() >
       (is_gathering_ ? job_.timeout : 2 * job_.timeout + (is_first_ ? 1 : 2) * unreachable_time))
     refuse(late());

@@ -45,7 +45,7 @@ private:
   const launch_info& ticket_;
   control_factory start_control_;
   cluster& peers_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now() + ticket_.grace;
   endpoint first_;
   std::string secret_;
   std::uint16_t own_port_ = 0;

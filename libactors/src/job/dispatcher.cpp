@@ -13,6 +13,9 @@ constexpr std::chrono::milliseconds ending_time{1000};
 /// How often it is seen whether those that took longer have done so.
 constexpr std::chrono::milliseconds ending_poll_time{20};
 
+/// How often it is seen whether there is trouble that cannot announce itself.
+constexpr std::chrono::seconds trouble_poll_time{1};
+
 /// Calls `answer`. If that throws, as for lack of memory, it calls `fail` with what was thrown.
 template <std::invocable Answer, class Fail>
 void answer_somehow(Answer answer, Fail fail) noexcept {
@@ -31,14 +34,15 @@ void answer_somehow(assignment& work, Answer answer) noexcept {
   answer_somehow(answer, [&](const std::exception_ptr& thrown) { work.finish(thrown); });
 }
 
-} // namespace
+/// What a rank keeps of a task that has thrown.
+struct failed_task {
+  std::exception_ptr thrown;
+};
 
 /// A body that stands for the ranks' tasks, since only bodies are supervised. A rank begins it once
 /// its task is over, so a stuck task makes it late; and it throws what its task has thrown.
-class dispatcher::task_check final : public assignment, private body {
+class task_check final : public assignment, private body {
 public:
-  explicit task_check(dispatcher& owner) : owner_(owner), generation_(owner.generation_) {}
-
   body& work() override { return *this; }
   void finish(const std::exception_ptr& /*verdict*/) override {}
   void reject(rejection /*why*/) override {}
@@ -47,17 +51,14 @@ private:
   bool is_coroutine() const override { return true; }
   void prepare(std::size_t /*ranks*/) override {}
 
-  task<> start(rank_context& /*self*/, std::size_t index) override {
-    lock held{owner_.mutex_};
-    std::exception_ptr thrown = owner_.tasks_.thrown_by(static_cast<int>(index));
-    if (thrown && generation_ == owner_.generation_)
+  task<> start(rank_context& self, std::size_t /*index*/) override {
+    if (std::exception_ptr thrown = self.state<failed_task>().thrown)
       std::rethrow_exception(thrown);
     co_return;
   }
-
-  dispatcher& owner_;
-  generation generation_;
 };
+
+} // namespace
 
 dispatcher::dispatcher(policy rules)
     : rules_(std::move(rules)),
@@ -65,15 +66,21 @@ dispatcher::dispatcher(policy rules)
 
 void dispatcher::start() {
   lock held{mutex_};
-  start_ranks(held);
+  start_ranks(held, nullptr);
   changed_.notify_one();
 }
 
-void dispatcher::start_ranks(lock& held) {
+void dispatcher::start_ranks(lock& held, const std::exception_ptr& cause) {
   std::list<started_ranks> started(1);
+  other_processes::started made{nullptr, generation_};
   held.unlock();
-  started.front().driver = rules_.start_job();
+  if (rules_.others != nullptr)
+    made = rules_.others->start_ranks(cause);
+  else
+    made.driver = rules_.start_job();
   held.lock();
+  started.front().driver = std::move(made.driver);
+  generation_ = made.number;
   present_ = std::move(started);
 }
 
@@ -106,48 +113,85 @@ void dispatcher::send_to_rank(int rank, rank_task_queue::task work,
 }
 
 void dispatcher::start_task(int rank, rank_task_queue::task work) {
+  if (std::optional<int> index = rules_.others ? rules_.others->index_of(rank) : rank)
+    give_task(*index, std::move(work), [this, rank, started = generation_](bool has_thrown) {
+      end_task(started, rank, has_thrown);
+    });
+  else if (!rules_.others->start_task(rank, *work))
+    tasks_.on_end(rank, false);
+}
+
+void dispatcher::do_task(generation ranks, int index, rank_task_queue::task work,
+                         std::function<void(bool)> on_end) {
+  lock held{mutex_};
+  if (ranks == generation_ && !present_.empty())
+    give_task(index, std::move(work), std::move(on_end));
+}
+
+void dispatcher::give_task(int index, rank_task_queue::task work,
+                           std::function<void(bool)> on_end) {
   std::string_view name = work->name();
-  auto run = [this, rank, work = std::move(work), started = generation_](rank_context& self) {
-    std::exception_ptr thrown;
+  auto run = [work = std::move(work), on_end = std::move(on_end)](rank_context& self) {
+    auto& failed = self.state<failed_task>();
     try {
       work->run(self);
     } catch (...) {
-      thrown = std::current_exception();
+      failed.thrown = std::current_exception();
     }
-    lock held{mutex_};
-    if (started != generation_)
-      return;
-    tasks_.on_end(rank, thrown);
-    if (thrown || (tasks_.is_idle() && !queue_.empty()))
-      changed_.notify_one();
+    on_end(failed.thrown != nullptr);
   };
   job& ranks = present_.front().driver->driven();
-  ranks.failure()->guard(rank, "a message to it",
-                         [&] { ranks.send_task(rank, {name, std::move(run)}); });
+  ranks.failure()->guard(ranks.rank_at(index), "a message to it",
+                         [&] { ranks.send_task(index, {name, std::move(run)}); });
+}
+
+void dispatcher::end_task(generation ranks, int rank, bool has_thrown) {
+  lock held{mutex_};
+  if (ranks != generation_)
+    return;
+  tasks_.on_end(rank, has_thrown);
+  if (has_thrown || (tasks_.is_idle() && !queue_.empty()))
+    changed_.notify_one();
+}
+
+// The lock keeps the job from being ended, once the body is over, while the message is being sent.
+void dispatcher::resume(job& ranks, int index, std::coroutine_handle<> suspended) {
+  lock held{mutex_};
+  ranks.send_task(index, {{}, [suspended](rank_context& /*self*/) { suspended.resume(); }});
+}
+
+void dispatcher::wake() {
+  lock held{mutex_};
+  changed_.notify_one();
 }
 
 void dispatcher::stop() {
   lock held{mutex_};
-  if (!std::exchange(is_stopped_, true) && !present_.empty())
+  if (!std::exchange(is_stopped_, true) && !present_.empty()) {
     present_.front().driver->driven().cancel();
+    if (rules_.on_cancel)
+      rules_.on_cancel(generation_);
+  }
   changed_.notify_one();
 }
 
 std::exception_ptr dispatcher::serve() {
   lock held{mutex_};
-  changed_.wait(held, [this] { return is_stopped_ || !present_.empty(); });
+  other_processes* others = rules_.others;
+  changed_.wait(held, [&] { return is_stopped_ || !present_.empty() || others != nullptr; });
   std::exception_ptr failure;
   for (int restart = 0; !is_stopped_; ++restart) {
     try {
-      if (restart > 0)
-        start_ranks(held);
-      failure = serve_ranks(held);
+      if (present_.empty())
+        start_ranks(held, failure);
+      failure = others && !others->leads() ? follow_orders(held, failure)
+                                           : serve_ranks(held, failure);
     } catch (...) {
       failure = std::current_exception();
       if (!held)
         held.lock();
     }
-    if (is_stopped_ || restart >= rules_.restarts.value_or(0))
+    if (is_stopped_ || (others ? others->has_ended() : restart >= rules_.restarts.value_or(0)))
       break;
     retire_ranks(held, failure);
   }
@@ -168,10 +212,9 @@ std::exception_ptr dispatcher::serve() {
 }
 
 /// Returns the verdict that these ranks cannot go on from, or null if the group was stopped.
-std::exception_ptr dispatcher::serve_ranks(lock& held) {
+std::exception_ptr dispatcher::serve_ranks(lock& held, const std::exception_ptr& cause) {
   if (rules_.make_setup && !is_stopped_)
-    if (std::exception_ptr failure =
-            run(rules_.make_setup(*this, generation_), rules_.setup_name, held))
+    if (std::exception_ptr failure = set_up(held, cause))
       return failure;
   for (;;) {
     if (std::exception_ptr failure = await_turn(held); failure || is_stopped_)
@@ -180,10 +223,34 @@ std::exception_ptr dispatcher::serve_ranks(lock& held) {
     queue_.pop_front();
     is_running_ = true;
     takes_tasks_ = false;
-    if (std::exception_ptr failure = run(std::move(next.work), next.request, held);
+    if (std::exception_ptr failure = run(step::request, std::move(next.work), next.request, held);
         failure && rules_.restarts)
       return failure;
   }
+}
+
+/// The same, where another process leads.
+std::exception_ptr dispatcher::follow_orders(lock& held, const std::exception_ptr& cause) {
+  std::exception_ptr failure;
+  while (!failure && !is_stopped_) {
+    std::optional<other_processes::order> next = rules_.others->take_order();
+    if (!next) {
+      if (failure = trouble(); !failure)
+        wait(held);
+      continue;
+    }
+    if (next->what == step::task_check)
+      next->work = std::make_unique<task_check>();
+    failure = next->what == step::setup ? set_up(held, cause)
+                                        : run(next->what, std::move(next->work), next->name, held);
+    rules_.others->report(failure);
+  }
+  return failure;
+}
+
+std::exception_ptr dispatcher::set_up(lock& held, const std::exception_ptr& cause) {
+  job& ranks = present_.front().driver->driven();
+  return run(step::setup, rules_.make_setup(ranks, generation_, cause), rules_.setup_name, held);
 }
 
 /// Lets the ranks do their tasks until those are done and an assignment waits. Returns the verdict
@@ -192,6 +259,8 @@ std::exception_ptr dispatcher::await_turn(lock& held) {
   takes_tasks_ = true;
   tasks_.release();
   for (wait(held, time_point::min()); !is_stopped_;) {
+    if (std::exception_ptr failure = trouble())
+      return failure;
     if (queue_.empty())
       tasks_.release();
     is_watching_tasks_ = !tasks_.is_idle();
@@ -203,14 +272,14 @@ std::exception_ptr dispatcher::await_turn(lock& held) {
                !first.has_thrown && clock::now() - brief_task_time < first.since) {
       wait(held, first.since + brief_task_time);
     } else if (std::exception_ptr failure =
-                   run(std::make_unique<task_check>(*this), first.name, held)) {
+                   run(step::task_check, std::make_unique<task_check>(), first.name, held)) {
       return failure;
     }
   }
   return nullptr;
 }
 
-std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string_view request,
+std::exception_ptr dispatcher::run(step what, std::unique_ptr<assignment> work, std::string_view request,
                                    lock& held) {
   started_ranks& ranks = present_.front();
   ranks.outcome.reset();
@@ -230,9 +299,9 @@ std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string
       handlers.on_stragglers = tell(false);
     running.assign(work->work(), request, std::move(handlers));
     ranks.is_running = true;
-    while (!ranks.outcome)
-      wait(held);
-    failure = *ranks.outcome ? exception_for(*ranks.outcome) : nullptr;
+    if (rules_.others != nullptr)
+      rules_.others->share(what, *work);
+    failure = await_outcome(ranks, held);
   } catch (...) {
     failure = std::current_exception();
     // Other processes would take the next body for this one.
@@ -251,10 +320,24 @@ std::exception_ptr dispatcher::run(std::unique_ptr<assignment> work, std::string
   return failure;
 }
 
+/// Trouble with another process ends the wait, and may leave the ranks running.
+std::exception_ptr dispatcher::await_outcome(started_ranks& ranks, lock& held) {
+  for (;; wait(held)) {
+    if (ranks.outcome && *ranks.outcome)
+      return exception_for(*ranks.outcome);
+    if (ranks.outcome && (rules_.others == nullptr || rules_.others->have_all_reported()))
+      return nullptr;
+    if (std::exception_ptr failure = trouble())
+      return failure;
+  }
+}
+
 /// Waits for news or for `limit`, and then does what has become due. It never throws.
 void dispatcher::wait(lock& held, time_point limit) {
   if (!std::ranges::all_of(retired_, &started_ranks::is_running))
     limit = std::min(limit, clock::now() + ending_poll_time);
+  if (rules_.others != nullptr)
+    limit = std::min(limit, clock::now() + trouble_poll_time);
   if (time_point due = std::min(limit, next_deadline_); due == time_point::max())
     changed_.wait(held);
   else if (due > clock::now())
@@ -281,6 +364,8 @@ void dispatcher::wait(lock& held, time_point limit) {
 
 void dispatcher::retire_ranks(lock& held, const std::exception_ptr& failure) {
   takes_tasks_ = false;
+  if (rules_.on_cancel)
+    rules_.on_cancel(generation_);
   ++generation_;
   for (started_ranks& each : present_)
     if (each.is_running)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "job/job.hpp"
-#include "job/rank_task_queue.hpp"
+#include "job/other_processes.hpp"
 
 #include <list>
 
@@ -13,9 +13,6 @@ class dispatcher {
 public:
   using time_point = std::chrono::steady_clock::time_point;
 
-  /// Counts the times that the ranks have been started.
-  using generation = std::uint64_t;
-
   struct policy {
     std::function<std::unique_ptr<job_driver>()> start_job;
     /// The most assignments that may wait behind the one under way.
@@ -23,14 +20,19 @@ public:
     /// How many times a verdict is met with new ranks, before one ends the group. If it is empty,
     /// the ranks carry on after any verdict.
     std::optional<int> restarts = std::nullopt;
-    /// If set, makes the assignment that new ranks get before any other.
-    std::function<std::unique_ptr<assignment>(dispatcher&, generation)> make_setup = nullptr;
+    /// If set, makes the assignment that new ranks get before any other. `cause` has ended the last.
+    std::function<std::unique_ptr<assignment>(job&, generation, const std::exception_ptr& cause)>
+        make_setup = nullptr;
     std::string_view setup_name = {};
+    /// If set, is told under the lock that ranks are being called off.
+    std::function<void(generation)> on_cancel = nullptr;
+    /// If set, they start the ranks, and count the restarts.
+    other_processes* others = nullptr;
   };
 
   explicit dispatcher(policy rules);
 
-  /// Starts the first ranks, and throws what that throws.
+  /// Starts the first ranks, and throws what that throws. With other processes, `serve` does so.
   void start();
 
   /// `request` is as in `run_body`.
@@ -40,6 +42,19 @@ public:
   /// Has a rank do `work` after the assignment under way and before the next. If ranks of the
   /// generation `sender` have sent it, it does not reach their successors.
   void send_to_rank(int rank, rank_task_queue::task work, std::optional<generation> sender = {});
+
+  /// For a dispatcher that does not lead: has its rank `index` of that generation do `work` now.
+  void do_task(generation ranks, int index, rank_task_queue::task work,
+               std::function<void(bool has_thrown)> on_end);
+
+  /// A task that `rank` of that generation was given is over.
+  void end_task(generation ranks, int rank, bool has_thrown);
+
+  /// Resumes a coroutine that the rank `index` of `ranks` has suspended outside its engine.
+  void resume(job& ranks, int index, std::coroutine_handle<> suspended);
+
+  /// There is news from the other processes.
+  void wake();
 
   /// Cancels the assignment under way and rejects the rest. It returns at once.
   void stop();
@@ -53,7 +68,6 @@ public:
 
 private:
   using lock = std::unique_lock<std::mutex>;
-  class task_check;
 
   struct queued {
     std::unique_ptr<assignment> work;
@@ -70,11 +84,16 @@ private:
     std::optional<std::shared_ptr<const verdict>> outcome = {};
   };
 
-  void start_ranks(lock& held);
-  std::exception_ptr serve_ranks(lock& held);
+  void start_ranks(lock& held, const std::exception_ptr& cause);
+  std::exception_ptr serve_ranks(lock& held, const std::exception_ptr& cause);
+  std::exception_ptr follow_orders(lock& held, const std::exception_ptr& cause);
+  std::exception_ptr set_up(lock& held, const std::exception_ptr& cause);
   std::exception_ptr await_turn(lock& held);
-  std::exception_ptr run(std::unique_ptr<assignment> work, std::string_view request, lock& held);
+  std::exception_ptr run(step what, std::unique_ptr<assignment> work, std::string_view request, lock& held);
+  std::exception_ptr await_outcome(started_ranks& ranks, lock& held);
+  std::exception_ptr trouble() const { return rules_.others ? rules_.others->trouble() : nullptr; }
   void start_task(int rank, rank_task_queue::task work);
+  void give_task(int index, rank_task_queue::task work, std::function<void(bool)> on_end);
   void wait(lock& held, time_point limit = time_point::max());
   void retire_ranks(lock& held, const std::exception_ptr& failure);
   void end_finished_ranks(lock& held, std::chrono::milliseconds patience);

@@ -2,7 +2,6 @@
 
 #include "job/job.hpp"
 
-#include "diagnostics/output_file.hpp"
 #include "protocol/report.hpp"
 
 namespace actors::detail {
@@ -82,15 +81,7 @@ void job::send_to_process(int process, peer_message message) {
 }
 
 void job::save_report(const verdict& outcome) {
-  if (settings_.report.empty())
-    return;
-  try {
-    output_file file{settings_.report, "report"};
-    file.write(report_json(outcome));
-    file.close();
-  } catch (const error& problem) {
-    warn(problem.what());
-  }
+  settings_.save_report(outcome);
 }
 
 // `actors run` is not to hold it against the job how such a process ends.

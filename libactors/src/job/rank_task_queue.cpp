@@ -28,10 +28,10 @@ void rank_task_queue::start_next(int rank) {
   start_(rank, state.running.front().work);
 }
 
-void rank_task_queue::on_end(int rank, std::exception_ptr thrown) {
+void rank_task_queue::on_end(int rank, bool has_thrown) {
   rank_state& state = busy_.at(rank);
-  if (thrown) {
-    state.thrown = std::move(thrown);
+  if (has_thrown) {
+    state.has_thrown = true;
     has_any_thrown_ = true;
   } else {
     state.running.clear();
@@ -42,17 +42,12 @@ void rank_task_queue::on_end(int rank, std::exception_ptr thrown) {
 rank_task_queue::concern rank_task_queue::first_concern() const {
   concern first{.name = {}, .since = time_point::max()};
   for (const auto& [rank, state] : busy_) {
-    if (state.thrown)
+    if (state.has_thrown)
       return {state.running.front().work->name(), true, state.since};
     if (!state.running.empty() && state.since < first.since)
       first = {state.running.front().work->name(), false, state.since};
   }
   return first;
-}
-
-std::exception_ptr rank_task_queue::thrown_by(int rank) const {
-  auto found = busy_.find(rank);
-  return found != busy_.end() ? found->second.thrown : nullptr;
 }
 
 std::list<rank_task_queue::entry> rank_task_queue::reset() noexcept {

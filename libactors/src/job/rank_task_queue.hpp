@@ -45,7 +45,7 @@ public:
   void release();
 
   /// After a task that threw, no other starts until `reset`.
-  void on_end(int rank, std::exception_ptr thrown);
+  void on_end(int rank, bool has_thrown);
 
   /// Whether all that were released have run to their ends.
   bool is_idle() const { return busy_.empty(); }
@@ -59,7 +59,6 @@ public:
 
   /// It must not be idle.
   concern first_concern() const;
-  std::exception_ptr thrown_by(int rank) const;
 
   /// The ranks are gone. Returns the tasks that they had begun or sent, and holds the rest for new
   /// ranks.
@@ -73,7 +72,7 @@ private:
     /// One or none.
     std::list<entry> running;
     time_point since;
-    std::exception_ptr thrown;
+    bool has_thrown = false;
     std::list<entry> due;
   };
 

@@ -2,6 +2,8 @@
 
 #include "device/cores.hpp"
 #include "device/selection.hpp"
+#include "diagnostics/output_file.hpp"
+#include "protocol/report.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -28,6 +30,18 @@ log_sink guarded(log_sink sink) {
 }
 
 } // namespace
+
+void settings::save_report(const verdict& outcome) const {
+  if (report.empty())
+    return;
+  try {
+    output_file file{report, "report"};
+    file.write(report_json(outcome));
+    file.close();
+  } catch (const error& problem) {
+    log(log_level::warning, problem.what());
+  }
+}
 
 settings resolve(const options& given, launcher_rule launcher) {
   options set = with_variables(given);

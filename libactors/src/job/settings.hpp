@@ -16,6 +16,9 @@ struct settings : join_settings {
   std::string trace;
   device_settings devices;
   bool has_chosen_threads = false;
+
+  /// Writes the file `report`, if one is named, or warns that it cannot.
+  void save_report(const verdict& outcome) const;
 };
 
 /// Checks `given`, and fills in from the `ACTORS_*` variables what it leaves unset. Throws
