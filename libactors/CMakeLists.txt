@@ -102,6 +102,7 @@ actors_add_layer(collectives ON supervision SOURCES
   buffer_claims.cpp
   call_rules.cpp
   calls.cpp
+  cancel.cpp
   collective_queue.cpp
   communicator.cpp
   communicator_table.cpp
@@ -120,6 +121,7 @@ actors_add_layer(collectives ON supervision SOURCES
   schedule.cpp
   script_tracker.cpp
   transfer_matcher.cpp
+  transfer_matcher_cancel.cpp
   tree_agreement.cpp)
 
 if(ACTORS_HAS_NCCL)

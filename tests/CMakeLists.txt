@@ -66,6 +66,7 @@ actors_add_objects(collective_tests
   collectives/conformance_test.cpp
   collectives/coroutine_test.cpp
   collectives/request_test.cpp
+  collectives/structured_test.cpp
   collectives/transfer_test.cpp
   collectives/usage_test.cpp
   collectives/values_test.cpp)

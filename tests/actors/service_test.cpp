@@ -501,6 +501,69 @@ TEST_CASE("a service that is told to exit answers what it has, and ends its rank
   CHECK(failure_of(queued()).code == service_error::stopped);
 }
 
+/// Only CAF knows its fields.
+class ledger {
+public:
+  std::string owner;
+  std::vector<char> marks;
+  std::vector<bool> flags;
+  std::u16string title;
+  std::vector<ledger> parts;
+
+  ledger() : owner("nobody") {}
+
+  bool operator==(const ledger&) const = default;
+
+  template <class Inspector>
+  friend typename Inspector::result_type inspect(Inspector& inspector, ledger& it) {
+#if ACTORS_CAF_1
+    return inspector.object(it).fields(
+        inspector.field("owner", it.owner), inspector.field("marks", it.marks),
+        inspector.field("flags", it.flags), inspector.field("title", it.title),
+        inspector.field("parts", it.parts));
+#else
+    return inspector(it.owner, it.marks, it.flags, it.title, it.parts);
+#endif
+  }
+};
+
+ledger sample_ledger() {
+  ledger made;
+  made.owner = "Ada";
+  made.marks = {'a', 'b'};
+  made.flags.assign(5000, true);
+  made.title = u"accounts";
+  made.parts.resize(2);
+  return made;
+}
+
+TEST_CASE("a type that CAF can inspect travels, also inside other types") {
+  run_world(job_of(2), [](actors::communicator& world) {
+    using shelf = std::pair<int, std::vector<ledger>>;
+    shelf full{7, {sample_ledger(), ledger{}}};
+    CHECK((world.broadcast_value(world.rank() == 0 ? full : shelf{}, 0) == full));
+  });
+}
+
+TEST_CASE("damaged bytes of a type that CAF inspects give a value or an error") {
+  ledger small = sample_ledger();
+  small.flags.resize(9);
+  const std::vector<std::byte> whole = actors::detail::encoding_of(small);
+  int refused = 0;
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    for (std::size_t run : {1, 4}) {
+      std::vector<std::byte> damaged = whole;
+      std::fill_n(&damaged[at], std::min(run, whole.size() - at), std::byte{0xff});
+      try {
+        CHECK(actors::detail::decode<ledger>(damaged).marks.size() <= whole.size());
+      } catch (const actors::error&) {
+        ++refused;
+      }
+    }
+  }
+  CHECK(refused > 10);
+}
+
 TEST_CASE("the client of the published service" * doctest::skip()) {
   application app;
   auto port = static_cast<std::uint16_t>(std::stoi(std::getenv("ACTORS_TEST_PORT")));

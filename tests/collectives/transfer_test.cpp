@@ -1,6 +1,8 @@
 #include "support/jobs.hpp"
 
+#include <latch>
 #include <numeric>
+#include <random>
 
 namespace transfer {
 namespace {
@@ -192,6 +194,177 @@ TEST_CASE("a container that cannot grow fails its rank and releases the sender")
       CHECK(error.suspects() == ranks{1});
       CHECK(text(error.what()) == holds("no room, in recv_value"));
     }
+  });
+}
+
+TEST_CASE("a receive into a larger buffer returns the count, and leaves the rest alone") {
+  run_everywhere({2}, [](actors::communicator& world) {
+    for (std::size_t length : lengths) {
+      if (world.rank() == 0) {
+        world.send(counting(length, 3), 1);
+        world.send(counting(length, 4), 1, actors::tag{2}, "exact");
+        continue;
+      }
+      ranks room(lengths.back() + 9, -1);
+      ranks expected = counting(length, 3);
+      expected.resize(room.size(), -1);
+      CHECK(world.recv_up_to(room, 0) == length);
+      CHECK((room == expected));
+      room.resize(length);
+      CHECK(world.async().recv_up_to(room, 0, actors::tag{2}, "exact").get() == length);
+      CHECK((room == counting(length, 4)));
+    }
+    CHECK(world.recv_up_to(ranks(3), actors::no_rank) == 0);
+  });
+}
+
+TEST_CASE("a message that is too long for recv_up_to is a mismatch, and nothing is written") {
+  each_job({2}, [](const actors::options& options) {
+    ranks room(8);
+    actors::group_error error = verdict_of(options, [&](actors::communicator& world) {
+      if (world.rank() == 0)
+        world.send(ranks(9, 1), 1);
+      else
+        world.recv_up_to(room, 0);
+    });
+    CHECK(error.kind() == actors::fault::mismatch);
+    CHECK(text(error.what()) == holds("recv_up_to(i32[8], from 0)"));
+    CHECK(text(error.what()) == holds("rank 0 sends 9 elements, and rank 1 has room for 8"));
+    CHECK(room == ranks(8));
+
+    error = verdict_of(options, [&](actors::communicator& world) {
+      if (world.rank() == 0)
+        world.send(std::vector<float>(2), 1);
+      else
+        world.recv_up_to(room, 0);
+    });
+    CHECK(text(error.what()) == holds("they differ in: element type\n"));
+  });
+}
+
+TEST_CASE("a cancelled receive leaves its message to the next, and a matched one is delivered") {
+  run_everywhere({1, 2}, [](actors::communicator& world) {
+    int other = world.size() - 1 - world.rank();
+    std::array untouched{-1};
+    actors::request first = world.async().recv(untouched, other);
+    actors::result<ranks> second = world.async().recv_value<ranks>(other);
+    actors::result<ranks> third = world.async().recv_value<ranks>(other);
+    CHECK(first.cancel());
+    CHECK(first.test());
+    CHECK(third.cancel());
+    CHECK(text(refusal_of([&] { third.get(); })) == holds("its receive was cancelled"));
+    world.barrier();
+    world.send(counting(5000, 1), other);
+    world.barrier();
+    CHECK_FALSE(second.cancel());
+    CHECK((second.get() == counting(5000, 1)));
+    CHECK(untouched[0] == -1);
+  });
+}
+
+TEST_CASE("cancel does not wait for a peer that makes no call, however many receives are posted") {
+  each_job({2}, [](const actors::options& options) {
+    std::latch cancelled{1};
+    run_world(options, [&](actors::communicator& world) {
+      if (world.rank() == 0) {
+        cancelled.wait();
+        world.send_value(7, 1);
+        return;
+      }
+      std::vector<actors::result<int>> standing(300);
+      for (actors::result<int>& each : standing)
+        each = world.async().recv_value<int>(0);
+      CHECK(standing.back().cancel());
+      CHECK(std::ranges::all_of(standing, &actors::request::cancel));
+      cancelled.count_down();
+      CHECK(world.recv_value<int>(0) == 7);
+    });
+  });
+}
+
+TEST_CASE("receives that are cancelled while sends arrive lose no message and keep the order") {
+  run_everywhere({2}, [](actors::communicator& world) {
+    constexpr int messages = 200;
+    auto message = [](int number) { return counting(number % 3 == 0 ? 3000 : 1, number); };
+    if (world.rank() == 0) {
+      for (int number = 0; number < messages; ++number)
+        world.send(message(number), 1);
+      return;
+    }
+    std::mt19937 random{13};
+    for (int received = 0; received < messages;) {
+      std::array<actors::result<ranks>, 3> posted;
+      for (auto& each : posted)
+        each = world.async().recv_value<ranks>(0);
+      std::array<bool, 3> is_cancelled{};
+      for (std::size_t first = random(), turn = 0; turn < 3; ++turn)
+        is_cancelled[(first + turn) % 3] = posted[(first + turn) % 3].cancel();
+      for (std::size_t at = 0; at < 3; ++at)
+        if (!is_cancelled[at])
+          CHECK((posted[at].get() == message(received++)));
+    }
+  });
+}
+
+TEST_CASE("a receive from a rank that has returned is no fault if it is cancelled") {
+  each_job({3}, [](const actors::options& options) {
+    run_world(options, [](actors::communicator& world) {
+      if (world.rank() == 2) {
+        outlast(std::chrono::milliseconds{300});
+        world.send_value(5, 0);
+      } else if (world.rank() == 0) {
+        actors::result<int> never = world.async().recv_value<int>(1);
+        actors::result<int> late = world.async().recv_value<int>(2);
+        CHECK(actors::wait_any(never, late) == 1);
+        CHECK(never.cancel());
+      }
+    });
+  });
+}
+
+TEST_CASE("a rank that keeps testing a receive from a rank that has returned gets a verdict") {
+  actors::options options = job_of(2);
+  options.timeout = std::chrono::milliseconds{50};
+  actors::group_error error = verdict_of(options, [](actors::communicator& world) {
+    if (world.rank() == 0)
+      for (actors::result<int> never = world.async().recv_value<int>(1); !never.test();) {
+      }
+  });
+  CHECK(error.suspects() == ranks{0, 1});
+  CHECK(error.kind() == actors::fault::departed);
+}
+
+TEST_CASE("a verdict ends ranks that are in the middle of cancelling") {
+  each_job({3}, [](const actors::options& options) {
+    actors::group_error error = verdict_of(options, [](actors::communicator& world) {
+      if (world.rank() == 2)
+        throw std::runtime_error{"out of the blue"};
+      while (world.async().recv_value<int>(1 - world.rank()).cancel()) {
+      }
+    });
+    CHECK(error.suspects() == ranks{2});
+  });
+}
+
+TEST_CASE("a coroutine cancels with co_await") {
+  each_job({2}, [](const actors::options& options) {
+    actors::run(options, [](actors::rank_context& self) -> actors::task<> {
+      actors::async_communicator world = self.world().async();
+      actors::result<int> standing = world.recv_value<int>(1 - world.rank());
+      CHECK(text(refusal_of([&] { standing.cancel(); })) == holds("async_cancel()"));
+      bool is_cancelled = co_await standing.async_cancel();
+      CHECK(is_cancelled);
+    });
+  });
+}
+
+TEST_CASE("only a receive can be cancelled") {
+  run_world(job_of(1), [](actors::communicator& world) {
+    actors::request sending = world.async().send_value(1, 0);
+    CHECK(text(refusal_of([&] { sending.cancel(); })) == holds("for one receive"));
+    CHECK(world.recv_value<int>(0) == 1);
+    sending.wait();
+    CHECK_FALSE(actors::request{}.cancel());
   });
 }
 

@@ -16,14 +16,42 @@ void elements(actors::communicator& world, std::vector<std::string>& names,
   world.all_gather(views, views);
   world.send(names, 1);
   world.recv(pointers, 1);
-  world.broadcast_value(names, 0);
+  world.recv_up_to(names, 1);
+  world.check_same(names);
+}
+
+struct with_pointer {
+  std::string name;
+  int* count;
+};
+
+struct with_view {
+  std::string_view name;
+};
+
+class with_secret {
+  std::string name_;
+};
+
+void values(actors::communicator& world, std::vector<int*>& pointers, std::string_view view,
+            std::vector<with_pointer>& nested) {
+  // rule: a value must hold no pointer or view, and be a plain aggregate or have actors_fields
   world.broadcast_value("text", 0);
-  world.all_gather_value(views.front());
+  world.broadcast_value(with_pointer{}, 0, "label");
+  world.broadcast_value(with_secret{}, 0);
+  world.all_gather_value(view);
   world.gather_value(pointers, 0);
   world.scatter_value(pointers, 0);
-  world.exchange(std::vector(2, names));
-  world.check_same(names);
-  world.recv_value<std::vector<std::string>>(0);
+  world.exchange(std::vector(2, pointers));
+  world.exchange(nested);
+  world.send_value("text", 1);
+  world.send_value(with_view{}, 1);
+  world.async().send_value(nested, 1, actors::tag{7});
+  world.recv_value<std::optional<with_view>>(0);
+  world.recv_value<std::vector<std::unique_ptr<int>>>(0);
+
+  // rule: recv_up_to needs a contiguous range (vector, array, span) in host memory
+  world.recv_up_to(actors::device_span<float>{}, 0);
 }
 
 void buffers(actors::communicator& world, double one, doubles& x, const doubles& fixed,

@@ -17,5 +17,6 @@
 #include "actors/request.hpp"
 #include "actors/run.hpp"
 #include "actors/sharded_array.hpp"
+#include "actors/structured.hpp"
 #include "actors/success.hpp"
 #include "actors/task.hpp"

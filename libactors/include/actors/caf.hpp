@@ -1,8 +1,10 @@
 #pragma once
 
 // Groups of ranks as typed actors in an application's own actor system. Link `actors::caf`.
+// This header also makes the types that CAF can inspect `structured`.
 
 #include "actors/actors.hpp"
+#include "actors/detail/caf_codec.hpp"
 #include "actors/detail/service_request.hpp"
 
 #include <caf/actor_cast.hpp>

@@ -54,7 +54,7 @@ template <class Container>
 concept parcel = writable_data<Container> && std::default_initializable<Container> &&
                  requires(Container container) { container.resize(std::size_t{}); };
 
-/// What the `_value` calls carry: one element, or a parcel of any length.
+/// One element, or a parcel of any length. The `_value` calls carry these, and `structured` types.
 template <class T>
 concept transferable = element<T> || parcel<T>;
 

@@ -124,27 +124,105 @@ public:
     return recv(data, from, tag{}, info);
   }
 
-  /// Returns the elements of a send of any length, as in `recv_value<std::vector<int>>(0)`.
+  /// Fills the front of `data` from a send that is no longer, and returns the number of elements.
+  /// A longer send is a `mismatch`.
+  /// @param data Where the elements go, in host memory. The rest of it is left as it is.
   /// @from_param @tag_param @label_param
   /// @must_agree element type and label, with the send.
   /// @peer_error @call_errors
-  template <parcel Parcel>
-  yield<Parcel> recv_value(int from, tag with, const call_info& info = {}) const {
-    auto describe = [from, with](Parcel& held) {
-      call_args args = parcel_args_for(operation::recv, {}, &held, 1, from);
-      args.tag = with.value;
+  template <target<Style> Data>
+    requires(!placed_data<Data>)
+  yield<std::size_t> recv_up_to(Data&& data, int from, tag with, const call_info& info = {}) const {
+    auto describe = [&](std::size_t& count) {
+      call_args args = recv_args_for(data, from, with);
+      args.shape = extent::at_most;
+      args.received = &count;
       return args;
     };
-    return this->launch_holding(Parcel{}, describe, info);
+    return this->launch_holding(std::size_t{0}, describe, info);
+  }
+
+  /// `recv_up_to` with the tag 0.
+  /// @param data Where the elements go, in host memory. The rest of it is left as it is.
+  /// @from_param @label_param
+  /// @must_agree element type and label, with the send.
+  /// @peer_error @call_errors
+  template <target<Style> Data>
+    requires(!placed_data<Data>)
+  yield<std::size_t> recv_up_to(Data&& data, int from, const call_info& info = {}) const {
+    return recv_up_to(data, from, tag{}, info);
+  }
+
+  /// Sends one value, and completes as `send` does. An element, or a vector or string of elements,
+  /// goes as by `send`, so that any receive can take it. All else needs `recv_value`.
+  /// @param value Anything `structured`. The async form keeps its own copy.
+  /// @to_param @tag_param @label_param
+  /// @must_agree the value's type and label, with the receive.
+  /// @peer_error @call_errors
+  template <sent_value T>
+  completion send_value(const T& value, int to, tag with, const call_info& info = {}) const {
+    auto describe = [to, with](const auto& held) {
+      if constexpr (bytewise<T> && !bytewise_parcel<T>) {
+        return send_args_for(single(held), to, with);
+      } else {
+        call_args args = send_args_for(held, to, with);
+        if constexpr (!plain_value<T>)
+          args.type = &encoded_type_of<T>;
+        return args;
+      }
+    };
+    if constexpr (plain_value<T>)
+      return this->launch_reading(value, describe, info);
+    else
+      return this->launch_reading(encoding_of(value), describe, info);
+  }
+
+  /// `send_value` with the tag 0.
+  /// @param value Anything `structured`. The async form keeps its own copy.
+  /// @to_param @label_param
+  /// @must_agree the value's type and label, with the receive.
+  /// @peer_error @call_errors
+  template <sent_value T>
+  completion send_value(const T& value, int to, const call_info& info = {}) const {
+    return send_value(value, to, tag{}, info);
+  }
+
+  /// Returns what a `send_value` of a `T` sent. A vector or string of elements also takes a `send`
+  /// of any length, as in `recv_value<std::vector<int>>(0)`. From `no_rank` it returns `T()`.
+  /// @from_param @tag_param @label_param
+  /// @must_agree the value's type and label, with the send.
+  /// @peer_error @call_errors
+  template <received_value T>
+  yield<T> recv_value(int from, tag with, const call_info& info = {}) const {
+    auto describe = [from, with](auto& held) {
+      if constexpr (bytewise<T> && !bytewise_parcel<T>) {
+        auto data = single(held);
+        return recv_args_for(data, from, with);
+      } else {
+        call_args args = parcel_args_for(operation::recv, {}, &held, 1, from);
+        args.tag = with.value;
+        if constexpr (!plain_value<T>)
+          args.type = &encoded_type_of<T>;
+        return args;
+      }
+    };
+    if constexpr (plain_value<T>) {
+      return this->launch_holding(blank<T>(), describe, info);
+    } else {
+      auto deliver = [from](const encoding& held) {
+        return from == no_rank ? blank<T>() : decode<T>(held);
+      };
+      return this->launch_holding(encoding{}, describe, info, deliver);
+    }
   }
 
   /// `recv_value` with the tag 0.
   /// @from_param @label_param
-  /// @must_agree element type and label, with the send.
+  /// @must_agree the value's type and label, with the send.
   /// @peer_error @call_errors
-  template <parcel Parcel>
-  yield<Parcel> recv_value(int from, const call_info& info = {}) const {
-    return recv_value<Parcel>(from, tag{}, info);
+  template <received_value T>
+  yield<T> recv_value(int from, const call_info& info = {}) const {
+    return recv_value<T>(from, tag{}, info);
   }
 
   /// Sends `in` to one rank while it receives `out` from another, or from the same.
@@ -184,9 +262,15 @@ public:
   void send(Data&&, int, const Rest&...) const = delete;
   template <class Data, class... Rest, rule Rule = misuse::in_recv<Style, Data, Rest...>::first>
   void recv(Data&&, int, const Rest&...) const = delete;
-  template <std::ranges::range Parcel, class... Rest,
-            rule Rule =
-                misuse::broken<misuse::check_value<Parcel>(), misuse::check_tag<Rest...>()>::first>
+  template <class Data, class... Rest,
+            rule Rule = misuse::broken<misuse::check_host_target<Style, Data>(),
+                                       misuse::check_tag<Rest...>()>::first>
+  void recv_up_to(Data&&, int, const Rest&...) const = delete;
+  template <class T, class... Rest,
+            rule Rule = misuse::in_moved_value<sent_value<T>, Rest...>::first>
+  void send_value(const T&, int, const Rest&...) const = delete;
+  template <class T, class... Rest,
+            rule Rule = misuse::in_moved_value<received_value<T>, Rest...>::first>
   void recv_value(int, const Rest&...) const = delete;
   template <class In, class Out, class... Rest,
             rule Rule = misuse::broken<misuse::check_source<Style, In>(),

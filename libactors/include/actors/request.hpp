@@ -19,6 +19,7 @@ class request;
 
 namespace detail {
 
+class cancellation;
 class request_state;
 
 struct request_deleter {
@@ -56,7 +57,7 @@ std::vector<request*> addresses_of(Range& requests) {
 } // namespace detail
 
 /// A call in flight. It advances while its rank computes, and its buffers belong to it until it is
-/// finished: by `wait`, `wait_on`, `co_await`, or a `test` that returns true.
+/// finished: by `wait`, `wait_on`, `co_await`, `cancel`, or a `test` that returns true.
 ///
 /// Dropping it unfinished fails the rank, and returns only once no peer can touch the buffers.
 class ACTORS_EXPORT [[nodiscard]] request {
@@ -81,6 +82,17 @@ public:
   /// @throws group_error if it never will be.
   bool test();
 
+  /// Finishes a receive, by taking it back unless a send has matched it. Returns true if it was
+  /// taken back: its buffer is untouched, and the next send goes to the next receive. Returns false
+  /// once the message is here, as after `wait`. It does not wait for the peer's body.
+  /// @throws usage_error unless this is one receive into host memory.
+  /// @wait_errors
+  bool cancel();
+
+  /// `cancel` for a coroutine: `bool is_cancelled = co_await pending.async_cancel();`.
+  /// @throws usage_error unless this is one receive into host memory.
+  detail::cancellation async_cancel();
+
   /// @private
   bool await_ready() const noexcept { return state_ == nullptr; }
 
@@ -95,11 +107,29 @@ protected:
   std::unique_ptr<detail::held_values> release_values();
 
 private:
+  friend class detail::cancellation;
   friend void detail::wait_all(std::span<request* const> requests);
   friend std::size_t detail::wait_any(std::span<request* const> requests);
 
   detail::request_handle state_;
 };
+
+namespace detail {
+
+/// Waits for a request that is being cancelled, and yields whether it was.
+class ACTORS_EXPORT [[nodiscard]] cancellation {
+public:
+  explicit cancellation(request& pending) : pending_(pending) {}
+
+  bool await_ready() const noexcept { return pending_.await_ready(); }
+  bool await_suspend(std::coroutine_handle<> waiter) { return pending_.await_suspend(waiter); }
+  bool await_resume();
+
+private:
+  request& pending_;
+};
+
+} // namespace detail
 
 /// A call in flight that yields a value.
 template <class T>
@@ -112,7 +142,7 @@ public:
   explicit result(detail::request_handle state) noexcept : request(std::move(state)) {}
 
   /// Waits and returns the value. `co_await` does the same in a coroutine.
-  /// @throws usage_error if the value was taken before, or there was no call.
+  /// @throws usage_error if the value was taken before, the call was cancelled, or there was none.
   /// @wait_errors
   T get() { return static_cast<detail::held_result<T>&>(*release_values()).take(); }
 

@@ -17,22 +17,19 @@ concept structured = std::is_object_v<T> && !std::is_array_v<T> &&
 
 namespace detail {
 
+/// The type of the bytes that encode one `T`.
 template <class T>
-constexpr element_type describe_structured() {
-  if constexpr (bytewise<T>)
-    return type_of<T>;
-  else
-    return {.kind = element_kind::opaque,
-            .is_located = false,
-            .size = 1,
-            .id = signature_of<T>.hash,
-            .name = signature_text<T>,
-            .is_encoded = true};
-}
+inline constexpr element_type encoded_type_of = {.kind = element_kind::opaque,
+                                                 .is_located = false,
+                                                 .size = 1,
+                                                 .id = signature_of<T>.hash,
+                                                 .name = signature_text<T>,
+                                                 .is_encoded = true};
 
-/// The type of a `bytewise` element. For any other `T`, the type of the bytes that encode one.
+/// The type of a `bytewise` element. For any other `T`, its encoded type.
 template <structured T>
-inline constexpr element_type structured_type_of = describe_structured<std::remove_cv_t<T>>();
+inline constexpr element_type structured_type_of =
+    bytewise<T> ? type_of<T> : encoded_type_of<std::remove_cv_t<T>>;
 
 /// Appends `value` to `out`, in one byte or more. If it throws, `out` is as it was.
 template <structured T>

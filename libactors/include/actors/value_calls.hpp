@@ -2,6 +2,7 @@
 
 #include "actors/collective_calls.hpp"
 #include "actors/detail/buffer_parcels.hpp"
+#include "actors/detail/encoded_args.hpp"
 
 #include <optional>
 #include <vector>
@@ -28,7 +29,7 @@ void clear_padding([[maybe_unused]] T& value) {
 
 /// Collectives on values.
 ///
-/// A value is one element or, where nothing is reduced, a vector or string of any length. The call
+/// A value is one element or, where nothing is reduced, anything `structured`. The call
 /// keeps its own copy, so a temporary will do in the async form too.
 template <call_style Style>
 class value_calls : public collective_calls<Style> {
@@ -41,19 +42,27 @@ public:
   /// Returns the root's `value`.
   /// @param value What the root sends. Elsewhere it only gives the type.
   /// @root_param @label_param
-  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @must_agree the value's type, `root`, label.
   /// @rooted_call_errors
-  template <transferable T>
+  template <collective_value T>
   yield<T> broadcast_value(T value, int root, const call_info& info = {}) const {
-    auto describe = [root](T& held) {
-      if constexpr (element<T>) {
-        auto data = single(held);
-        return args_for(operation::broadcast, data, data, root);
-      } else {
-        return parcel_args_for(operation::broadcast, bytes_of(held), &held, 1, root);
-      }
-    };
-    return this->launch_holding(std::move(value), describe, info);
+    if constexpr (!plain_value<T>) {
+      auto describe = [root](encoding& held) {
+        return encoded_args_for<T>(operation::broadcast, held, single(held), root);
+      };
+      return this->launch_holding(this->rank() == root ? encoding_of(value) : encoding{}, describe,
+                                  info, &decode<T>);
+    } else {
+      auto describe = [root](T& held) {
+        if constexpr (element<T>) {
+          auto data = single(held);
+          return args_for(operation::broadcast, data, data, root);
+        } else {
+          return parcel_args_for(operation::broadcast, bytes_of(held), &held, 1, root);
+        }
+      };
+      return this->launch_holding(std::move(value), describe, info);
+    }
   }
 
   /// Returns the combination of all ranks' values on the root, and nothing elsewhere.
@@ -104,9 +113,9 @@ public:
   /// Returns all ranks' values, in rank order.
   /// @param value What this rank gives.
   /// @label_param
-  /// @must_agree element type, whether a value is a container, label.
+  /// @must_agree the value's type, label.
   /// @call_errors
-  template <transferable T>
+  template <collective_value T>
   yield<std::vector<T>> all_gather_value(T value, const call_info& info = {}) const {
     return collect(operation::all_gather, std::move(value), this->size(), 0, info);
   }
@@ -114,9 +123,9 @@ public:
   /// Returns all ranks' values on the root, and none elsewhere.
   /// @param value What this rank gives.
   /// @root_param @label_param
-  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @must_agree the value's type, `root`, label.
   /// @rooted_call_errors
-  template <transferable T>
+  template <collective_value T>
   yield<std::vector<T>> gather_value(T value, int root, const call_info& info = {}) const {
     int expected = this->rank() == root ? this->size() : 0;
     return collect(operation::gather, std::move(value), expected, root, info);
@@ -125,41 +134,58 @@ public:
   /// Returns the root's `values[rank()]`.
   /// @param values One for each rank. Ignored off the root.
   /// @root_param @label_param
-  /// @must_agree element type, whether a value is a container, `root`, label.
+  /// @must_agree the value's type, `root`, label.
   /// @throws usage_error on the root, unless there is one value for each rank.
   /// @rooted_call_errors
-  template <transferable T>
+  template <collective_value T>
     requires(std::default_initializable<T> && !std::same_as<T, bool>)
   yield<T> scatter_value(std::vector<T> values, int root, const call_info& info = {}) const {
     if (this->rank() != root)
-      values.assign(1, T{});
+      values = std::vector<T>(1);
     auto mine = static_cast<std::size_t>(this->rank() == root ? root : 0);
-    auto describe = [root, mine](std::vector<T>& held) {
-      if constexpr (element<T>) {
-        // With too few values there is no part of its own, and the core says what is wrong.
-        auto out = mine < held.size() ? std::span{held}.subspan(mine, 1) : std::span<T>{held};
-        return args_for(operation::scatter, held, out, root);
-      } else {
-        return parcel_args_for(operation::scatter, {}, held.data(), held.size(), root);
-      }
-    };
-    auto deliver = [mine](std::vector<T> held) { return std::move(held[mine]); };
-    return this->launch_holding(std::move(values), describe, info, deliver);
+    if constexpr (!plain_value<T>) {
+      auto describe = [root](std::vector<encoding>& held) {
+        return encoded_args_for<T>(operation::scatter, {}, held, root);
+      };
+      auto deliver = [mine](const std::vector<encoding>& held) { return decode<T>(held[mine]); };
+      return this->launch_holding(encode_each(values), describe, info, deliver);
+    } else {
+      auto describe = [root, mine](std::vector<T>& held) {
+        if constexpr (element<T>) {
+          // With too few values there is no part of its own, and the core says what is wrong.
+          auto out = mine < held.size() ? std::span{held}.subspan(mine, 1) : std::span<T>{held};
+          return args_for(operation::scatter, held, out, root);
+        } else {
+          return parcel_args_for(operation::scatter, {}, held.data(), held.size(), root);
+        }
+      };
+      auto deliver = [mine](std::vector<T> held) { return std::move(held[mine]); };
+      return this->launch_holding(std::move(values), describe, info, deliver);
+    }
   }
 
   /// Sends `parcels[r]` to rank r, and returns what each rank sent here.
-  /// @param parcels Containers of any lengths. Within a process they are moved, not copied.
+  /// @param parcels Containers of elements, of any lengths, which within a process are moved and
+  /// not copied; or any `structured` values.
   /// @label_param
-  /// @must_agree element type, label.
+  /// @must_agree the parcels' type, label.
   /// @throws usage_error unless there is one parcel for each rank.
   /// @call_errors
-  template <parcel Parcel>
+  template <received_value Parcel>
   yield<std::vector<Parcel>> exchange(std::vector<Parcel> parcels,
                                       const call_info& info = {}) const {
-    auto describe = [](std::vector<Parcel>& held) {
-      return parcel_args_for(operation::exchange, {}, held.data(), held.size());
-    };
-    return this->launch_holding(std::move(parcels), describe, info);
+    if constexpr (!bytewise_parcel<Parcel>) {
+      auto describe = [](std::vector<encoding>& held) {
+        return encoded_args_for<Parcel>(operation::exchange, {}, held);
+      };
+      std::vector<encoding> encoded = encode_each(std::exchange(parcels, {}));
+      return this->launch_holding(std::move(encoded), describe, info, &decode_each<Parcel>);
+    } else {
+      auto describe = [](std::vector<Parcel>& held) {
+        return parcel_args_for(operation::exchange, {}, held.data(), held.size());
+      };
+      return this->launch_holding(std::move(parcels), describe, info);
+    }
   }
 
   /// Sends `parcels[r]` to rank r, and returns what each rank sent here, as new buffers of one
@@ -204,8 +230,8 @@ public:
   }
 
   // Misuses: the error for each quotes the rule that it breaks.
-  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
-  void broadcast_value(Args...) const = delete;
+  template <class T, rule Rule = misuse::in_moved_value<collective_value<T>>::first>
+  void broadcast_value(T, ...) const = delete;
   template <class... Args, rule Rule = misuse::in_value<Args...>::first>
   void reduce_value(Args...) const = delete;
   template <class... Args, rule Rule = misuse::in_value<Args...>::first>
@@ -214,14 +240,15 @@ public:
   void scan_value(Args...) const = delete;
   template <class... Args, rule Rule = misuse::in_value<Args...>::first>
   void exclusive_scan_value(Args...) const = delete;
-  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
-  void all_gather_value(Args...) const = delete;
-  template <class... Args, rule Rule = misuse::in_value<Args...>::first>
-  void gather_value(Args...) const = delete;
-  template <class T, rule Rule = misuse::in_value<T>::first>
+  template <class T, rule Rule = misuse::in_moved_value<collective_value<T>>::first>
+  void all_gather_value(T, ...) const = delete;
+  template <class T, rule Rule = misuse::in_moved_value<collective_value<T>>::first>
+  void gather_value(T, ...) const = delete;
+  template <class T, rule Rule = misuse::in_moved_value<collective_value<T>>::first>
   void scatter_value(std::vector<T>, ...) const = delete;
-  template <class T, rule Rule = misuse::in_value<std::vector<T>>::first>
-  void exchange(std::vector<std::vector<T>>, ...) const = delete;
+  template <class T,
+            rule Rule = misuse::in_moved_value<received_value<T> || std::same_as<T, buffer>>::first>
+  void exchange(std::vector<T>, ...) const = delete;
   template <class T, rule Rule = misuse::in_value<T>::first>
     requires(!readable_data<T>)
   void check_same(const T&, ...) const = delete;
@@ -236,6 +263,23 @@ private:
   }
 
   template <class T>
+    requires(!plain_value<T>)
+  auto collect(operation what, const T& value, int expected, int root,
+               const call_info& info) const {
+    struct values {
+      encoding mine;
+      std::vector<encoding> all;
+    };
+    auto describe = [what, root](values& held) {
+      return encoded_args_for<T>(what, held.mine, held.all, root);
+    };
+    auto deliver = [](values held) { return decode_each<T>(std::move(held.all)); };
+    std::vector<encoding> all(static_cast<std::size_t>(expected));
+    return this->launch_holding(values{encoding_of(value), std::move(all)}, describe, info,
+                                deliver);
+  }
+
+  template <plain_value T>
   auto collect(operation what, T value, int expected, int root, const call_info& info) const {
     // std::vector<bool> packs its elements, so bools are collected as bytes.
     using stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;

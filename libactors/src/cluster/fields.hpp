@@ -49,7 +49,7 @@ ACTORS_FIELDS(communicator_info, it.id, it.name, it.ranks, it.shrinks)
 ACTORS_FIELDS(membership, it.info, it.posted, it.completed, it.dropped, it.owed, it.is_broken)
 ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
-              it.on_device)
+              it.on_device, it.is_encoded)
 ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.standing,
               it.partner, it.expected)
 ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.call)
@@ -70,6 +70,7 @@ ACTORS_FIELDS(envelope, it.kind, it.is_collective, it.continues, it.tag, it.comm
               it.fingerprint, it.bytes)
 ACTORS_FIELDS(tally, it.lowest_fingerprint, it.highest_fingerprint, it.balance, it.last_arrival)
 ACTORS_FIELDS(tally_message, it.from, it.so_far, it.inputs)
+ACTORS_FIELDS(retraction_notice, it.from)
 ACTORS_FIELDS(gpu_message, it.from, it.content)
 ACTORS_FIELDS(gpu_message::hello, it.members, it.host, it.pci_bus_id, it.nccl_version)
 ACTORS_FIELDS(gpu_message::welcome, it.members, it.id, it.culprits, it.refusal)

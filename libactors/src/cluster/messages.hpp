@@ -5,12 +5,13 @@
 #include "protocol/wait_account.hpp"
 #include "supervision/messages.hpp"
 #include "transport/gpu_message.hpp"
+#include "transport/retraction_notice.hpp"
 #include "transport/transport.hpp"
 
 namespace actors::detail {
 
 /// It changes with any message, and with the layout of a `host_segment`.
-inline constexpr std::uint32_t protocol_version = 2;
+inline constexpr std::uint32_t protocol_version = 3;
 
 /// To process 0, first of all. It and `denial` are the same in every version, so that a process of
 /// another version can be named.
@@ -72,7 +73,7 @@ struct go_ahead {
 };
 
 /// What goes straight from one rank to another.
-using data_message = std::variant<owned_packet, tally_message, gpu_message>;
+using data_message = std::variant<owned_packet, tally_message, gpu_message, retraction_notice>;
 
 struct rank_delivery {
   int rank = 0;

@@ -42,7 +42,7 @@ private:
                   std::span<const std::byte> whole, const char* name) const;
 
   void set_count(std::span<const std::byte> part) {
-    made_.count = args_.shape == extent::fixed ? count_of(part) : 0;
+    made_.count = has_count(args_.shape) ? count_of(part) : 0;
   }
 
   call& made_;

@@ -67,6 +67,11 @@ public:
   /// Returns false if `calls` are over. Otherwise `attend` returns `body` once they are.
   bool suspend(call_list calls, std::coroutine_handle<> body);
 
+  /// Asks to take back a receive. It is over once that is granted, or its message is here.
+  void cancel(pending_call& receive) {
+    with_lock([&] { calls_.cancel(receive); });
+  }
+
   /// Ends a request that the body has seen to be over.
   void finish(call_list calls);
 
@@ -153,6 +158,7 @@ private:
   void on(mailbox_message arrived);
   void on(gpu_message arrived);
   void on(gpu_failed news);
+  void on(retraction_notice notice) { calls_.expect_retraction(notice.from); }
   void on(query_position order);
   void on(freeze order);
   void on(const apply_ruling& order);

@@ -2,6 +2,7 @@
 
 #include "supervision/messages.hpp"
 #include "transport/gpu_message.hpp"
+#include "transport/retraction_notice.hpp"
 #include "transport/transport.hpp"
 
 namespace actors::detail {
@@ -15,7 +16,8 @@ struct gpu_failed {
 struct progress_request {};
 
 /// What a rank's engine is given, by the rank's actor or by the progress actor in its place.
-using engine_message = std::variant<progress_request, owned_packet, tally_message, gpu_message,
-                                    gpu_failed, query_position, freeze, apply_ruling, abort_calls>;
+using engine_message =
+    std::variant<progress_request, owned_packet, tally_message, gpu_message, retraction_notice,
+                 gpu_failed, query_position, freeze, apply_ruling, abort_calls>;
 
 } // namespace actors::detail

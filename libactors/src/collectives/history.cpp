@@ -51,7 +51,8 @@ std::vector<past_call> history::latest(std::size_t most) const {
               .site = kept.site,
               .count = kept.count};
     call_record record = record_of(made);
-    record.shape = kept.shape;
+    if (!record.is_encoded)
+      record.shape = kept.shape;
     record.on_device = kept.on_device;
     if (is_reduction(kept.what))
       record.op = kept.op ? op_name(*kept.op) : "user_op";

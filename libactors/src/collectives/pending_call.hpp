@@ -35,6 +35,9 @@ struct transfer_progress {
   bool awaits_release = false;
   /// On device memory, where nothing else rides on an announcement: the other end is in a group.
   bool is_peer_in_group = false;
+  /// The body has asked to take this receive back; and it has been taken back.
+  bool wants_cancel = false;
+  bool is_cancelled = false;
   std::exception_ptr thrown = nullptr;
 };
 

@@ -128,6 +128,21 @@ pace pending_calls::advance_device_calls(pace result) {
   return result;
 }
 
+void pending_calls::cancel(pending_call& receive) {
+  receive.transfer.wants_cancel = true;
+  if (receive.reached == pending_call::stage::posted)
+    matcher_for(receive.made.args.peer).note_cancel();
+}
+
+void pending_calls::expect_retraction(int peer) {
+  transfer_matcher& matcher = matcher_for(peer);
+  busy_matchers_.reserve(matchers_.size());
+  bool was_empty = matcher.empty();
+  matcher.expect_retraction();
+  if (was_empty && !matcher.empty())
+    busy_matchers_.push_back(&matcher);
+}
+
 void pending_calls::thaw() {
   is_frozen_ = false;
   for (pending_call* each : held_)
@@ -213,7 +228,7 @@ void pending_calls::on_fault(pending_call& spoiled, const std::exception_ptr& th
 }
 
 transfer_matcher& pending_calls::matcher_for(int peer) {
-  return matchers_.try_emplace(peer, links_, peer).first->second;
+  return matchers_.try_emplace(peer, links_, job_, rank_, peer).first->second;
 }
 
 std::vector<pending_call*> pending_calls::posted() const {

@@ -25,8 +25,12 @@ public:
   /// Takes on a checked and signed call. On a broken communicator it is aborted at once.
   void admit(pending_call& made) noexcept;
 
-  /// Whether any call is not over.
-  bool has_work() const { return open_calls_ != 0; }
+  /// See `transfer_matcher`.
+  void cancel(pending_call& receive);
+  void expect_retraction(int peer);
+
+  /// Whether any call is not over, or a matcher has a cancellation to see through.
+  bool has_work() const { return open_calls_ != 0 || !busy_matchers_.empty(); }
   call_serial last_serial() const { return last_serial_; }
 
   /// Polls every call once.
@@ -87,7 +91,7 @@ private:
   history history_;
 
   std::map<int, transfer_matcher> matchers_;
-  /// Those with calls.
+  /// Those that are not empty.
   std::vector<collective_queue*> busy_queues_;
   std::vector<transfer_matcher*> busy_matchers_;
 

@@ -66,6 +66,8 @@ void request::await_resume() {
 
 std::unique_ptr<detail::held_values> request::release_values() {
   wait();
+  if (state_ && state_->is_cancelled())
+    throw usage_error{"the result has no value: its receive was cancelled"};
   std::unique_ptr<detail::held_values> values = state_ ? state_->release_values() : nullptr;
   if (!values)
     throw usage_error{"the result has no value: it was taken before, or no call was started"};

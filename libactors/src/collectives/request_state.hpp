@@ -18,6 +18,7 @@ public:
   engine& owner() const { return *member_->owner(); }
   call_list calls() { return calls_; }
   bool is_finished() const { return is_finished_; }
+  bool is_cancelled() const { return calls_.size() == 1 && calls_.front().transfer.is_cancelled; }
 
   /// Records that the body has seen the calls to be over.
   void finish();

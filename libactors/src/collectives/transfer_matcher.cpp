@@ -35,6 +35,19 @@ bool size_container(pending_call& mine) {
   return !mine.transfer.thrown;
 }
 
+packet_kind announcement_of(const call_args& args) {
+  if (args.what == operation::send)
+    return packet_kind::offer;
+  if (args.shape == extent::at_most)
+    return packet_kind::bounded_demand;
+  return args.shape == extent::any ? packet_kind::open_demand : packet_kind::demand;
+}
+
+bool fits(std::uint64_t sent, packet_kind receive, std::uint64_t room) {
+  return receive == packet_kind::open_demand ||
+         (receive == packet_kind::bounded_demand ? sent <= room : sent == room);
+}
+
 bool is_finished(const transfer_progress& progress) {
   return progress.next == progress.end && !progress.owes_release && !progress.awaits_release;
 }
@@ -42,8 +55,8 @@ bool is_finished(const transfer_progress& progress) {
 } // namespace
 
 // With this much room, blocking calls allocate nothing however the two ends are timed.
-transfer_matcher::transfer_matcher(links& wires, int peer)
-    : links_(wires), route_{peer}, eager_limit_(wires.eager_limit(peer)),
+transfer_matcher::transfer_matcher(links& wires, job_context& job, int rank, int peer)
+    : links_(wires), job_(job), rank_(rank), route_{peer}, eager_limit_(wires.eager_limit(peer)),
       shares_memory_(wires.shares_memory(peer)) {
   constexpr std::size_t room = 4;
   for (auto* calls : {&unannounced_, &unmatched_, &moving_})
@@ -58,6 +71,7 @@ void transfer_matcher::push(pending_call& made) {
     make_room(*calls, unannounced_.size() + unmatched_.size() + moving_.size() + 1);
   unannounced_.push_back(&made);
   ++posted_;
+  has_cancel_work_ |= made.transfer.wants_cancel;
 }
 
 // An announcement counts as received only once it has had its chance to match. Otherwise a position
@@ -77,7 +91,7 @@ void transfer_matcher::remove(pending_call& aborted) {
 }
 
 pace transfer_matcher::advance(effort allowed, call_listener& listener) {
-  pace result = pace::idle;
+  pace result = has_cancel_work_ ? advance_cancels(listener) : pace::idle;
   while (!unannounced_.empty() && announce(*unannounced_.front(), listener)) {
     unannounced_.erase(unannounced_.begin());
     result = pace::moved;
@@ -93,9 +107,7 @@ pace transfer_matcher::advance(effort allowed, call_listener& listener) {
 
 bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
   const call_args& args = made.announced().args;
-  envelope head{.kind = is_send(made)               ? packet_kind::offer
-                        : args.shape == extent::any ? packet_kind::open_demand
-                                                    : packet_kind::demand,
+  envelope head{.kind = announcement_of(args),
                 .tag = args.tag,
                 .communicator = made.queue->info()->id,
                 .serial = made.serial,
@@ -118,11 +130,16 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
   }
   auto stored = early_payloads_.begin() + static_cast<std::ptrdiff_t>(notice->offset);
   match(made, notice->head, {stored, notice->length}, listener);
-  early_payloads_.erase(stored, stored + static_cast<std::ptrdiff_t>(notice->length));
-  std::size_t freed = notice->length;
-  for (notice = early_.erase(notice); notice != early_.end(); ++notice)
-    notice->offset -= freed;
+  erase_notice(notice);
   return true;
+}
+
+transfer_matcher::notice_iterator transfer_matcher::erase_notice(notice_iterator notice) {
+  auto stored = early_payloads_.begin() + static_cast<std::ptrdiff_t>(notice->offset);
+  early_payloads_.erase(stored, stored + static_cast<std::ptrdiff_t>(notice->length));
+  for (auto later = notice + 1; later != early_.end(); ++later)
+    later->offset -= notice->length;
+  return early_.erase(notice);
 }
 
 bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
@@ -143,6 +160,10 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
       copy_bytes(mine.made.args.out.data() + mine.transfer.next, packet.payload.data(),
                  packet.payload.size());
     mine.transfer.next = std::min(mine.transfer.end, mine.transfer.next + packet.payload.size());
+    return true;
+  }
+  if (head.kind == packet_kind::retraction || head.kind == packet_kind::retracted) [[unlikely]] {
+    read_retraction(head, listener);
     return true;
   }
 
@@ -166,8 +187,10 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   moving_.push_back(&mine);
   mine.partner = theirs.serial;
   bool is_open = mine.made.args.shape == extent::any || theirs.kind == packet_kind::open_demand;
+  std::size_t own_bytes = mine.announced().part_bytes();
   if (theirs.fingerprint != mine.made.fingerprint ||
-      (!is_open && theirs.bytes != mine.announced().part_bytes())) {
+      !(is_send(mine) ? fits(own_bytes, theirs.kind, theirs.bytes)
+                      : fits(theirs.bytes, announcement_of(mine.made.args), own_bytes))) {
     mine.standing = call_standing::mismatched;
     listener.on_disagreement();
     return;
@@ -177,7 +200,9 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   if (mine.is_observed()) [[unlikely]]
     mine.held_up = {route_.peer, mine.posted_at, clock::now()};
   transfer_progress& progress = mine.transfer;
-  progress.bytes = is_send(mine) ? mine.announced().part_bytes() : theirs.bytes;
+  progress.bytes = is_send(mine) ? own_bytes : theirs.bytes;
+  if (const call_args& args = mine.made.args; args.received != nullptr)
+    *args.received = progress.bytes / args.type->size;
   if (mine.device != nullptr) [[unlikely]] {
     progress.is_peer_in_group = !payload.empty();
   } else if (progress.bytes <= eager_limit_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectives/job_context.hpp"
 #include "collectives/pending_call.hpp"
 #include "transport/channel.hpp"
 #include "transport/links.hpp"
@@ -15,18 +16,36 @@ namespace actors::detail {
 /// without an acknowledgement. A small payload rides on the send's announcement. A larger one moves
 /// only after the match: straight between the buffers if the ends share memory, else in data
 /// packets.
+///
+/// A receive that has been announced may already be matched at the other end, so only that end can
+/// cancel it. The receiver sends a `retraction`, and goes on matching as before. If the sender
+/// still holds the announcement unmatched, it drops it as it sends `retracted`. Otherwise its offer
+/// is already in the stream, and is the answer. Offers and `retracted` share one ordered stream, so
+/// the two ends drop the receive between the same two offers.
 class transfer_matcher {
 public:
-  transfer_matcher(links& wires, int peer);
+  transfer_matcher(links& wires, job_context& job, int rank, int peer);
 
   int peer() const { return route_.peer; }
-  bool empty() const { return unannounced_.empty() && unmatched_.empty() && moving_.empty(); }
+
+  /// Whether it needs no polling.
+  bool empty() const {
+    return unannounced_.empty() && unmatched_.empty() && moving_.empty() && !has_cancel_work_ &&
+           retractions_due_ <= 0;
+  }
+
   bool shares_buffers() const { return shares_memory_; }
   traffic counters() const;
 
   /// If one of these throws, the step that threw has not been taken.
   void push(pending_call& made);
   pace advance(effort allowed, call_listener& listener);
+
+  /// One of its calls now `wants_cancel`.
+  void note_cancel() { has_cancel_work_ = true; }
+
+  /// The peer's `retraction_notice` has come, which may be before or after its `retraction`.
+  void expect_retraction() { ++retractions_due_; }
 
   /// Takes out a call that is not matched, that has faulted, or whose peer is lost.
   void remove(pending_call& aborted);
@@ -45,16 +64,27 @@ private:
     /// Where its payload is in `early_payloads_`.
     std::size_t offset;
     std::size_t length;
+    /// The peer wants it back, and has yet to be answered.
+    bool is_retracted = false;
   };
+
+  using notice_iterator = std::vector<early_notice>::iterator;
 
   bool announce(pending_call& made, call_listener& listener);
   bool read_packet(const packet_view& packet, effort allowed, call_listener& listener);
   void match(pending_call& mine, const envelope& theirs, std::span<const std::byte> payload,
              call_listener& listener);
+  notice_iterator erase_notice(notice_iterator notice);
   pace move_payload(pending_call& mine, effort allowed);
   pace move_payloads(effort allowed, call_listener& listener);
 
+  pace advance_cancels(call_listener& listener);
+  bool begin_cancels(call_listener& listener);
+  void read_retraction(const envelope& head, call_listener& listener);
+
   links& links_;
+  job_context& job_;
+  int rank_;
   route route_;
   std::size_t eager_limit_;
   bool shares_memory_;
@@ -66,6 +96,12 @@ private:
   std::vector<pending_call*> moving_;
   std::vector<early_notice> early_;
   std::vector<std::byte> early_payloads_;
+
+  bool has_cancel_work_ = false;
+  /// The receives whose retractions the peer has been told to expect, and that are not yet sent.
+  std::vector<call_serial> unsent_retractions_;
+  /// The peer's notices, less its retractions.
+  std::int64_t retractions_due_ = 0;
 };
 
 } // namespace actors::detail

@@ -72,7 +72,7 @@ void sign(call& made, int rank, site_rule sites) {
 }
 
 std::string_view call_name(operation what, extent shape) {
-  using by_extent = std::array<std::string_view, 3>;
+  using by_extent = std::array<std::string_view, 4>;
   static constexpr auto names = std::to_array<by_extent>({
       {"barrier"},
       {"broadcast", "", "broadcast_value"},
@@ -90,8 +90,8 @@ std::string_view call_name(operation what, extent shape) {
       {"duplicate"},
       {"check_same"},
       {"shrink"},
-      {"send"},
-      {"recv", "", "recv_value"},
+      {"send", "", "send_value"},
+      {"recv", "", "recv_value", "recv_up_to"},
   });
   return names.at(static_cast<std::size_t>(what)).at(static_cast<std::size_t>(shape));
 }

@@ -13,7 +13,7 @@ struct call {
   call_args args;
   std::string_view label;
   std::source_location site;
-  /// With `extent::fixed`, the elements that one rank gives to another.
+  /// With `extent::fixed`, the elements that one rank gives to another; with `at_most`, the limit.
   std::size_t count = 0;
   /// A hash of what must agree beyond the named fields: a list of counts, or a checked value.
   std::uint64_t digest = 0;
@@ -34,6 +34,10 @@ struct call {
     return part_bytes() * (is_divided ? members : 1);
   }
 };
+
+constexpr bool has_count(extent shape) {
+  return shape == extent::fixed || shape == extent::at_most;
+}
 
 constexpr bool is_rooted(operation what) {
   return what == operation::broadcast || what == operation::reduce || what == operation::gather ||

@@ -7,12 +7,14 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace actors::detail {
 
 namespace {
 
 constexpr std::size_t most_shown = 8;
+constexpr std::size_t longest_signature = 400;
 
 template <class T>
 std::string show_elements(std::span<const std::byte> bytes) {
@@ -73,6 +75,11 @@ call_record record_of(const call& made) {
                      .on_device = made.on_device};
   if (args.type != nullptr && args.what != operation::split)
     record.type = type_name(*args.type);
+  if (args.type != nullptr && args.type->is_encoded) {
+    record.is_encoded = true;
+    record.shape = extent::any;
+    record.count = 0;
+  }
   if (args.op.user != nullptr)
     record.op = "user_op " + in_quotes(args.op.user->name(args.op.state));
   else if (is_reduction(args.what))
@@ -96,8 +103,11 @@ call_record record_of(const call& made) {
 }
 
 std::string type_name(const element_type& type) {
+  if (type.is_encoded && type.name.size() > longest_signature)
+    return fmt::format("{}... (hash {:08x})", type.name.substr(0, longest_signature),
+                       type.id >> 32U);
   if (type.is_encoded)
-    return fmt::format("{} (structure {:08x})", type.name, type.id >> 32U);
+    return std::string{type.name};
   if (type.kind == element_kind::opaque)
     return fmt::format("{} ({} B)", type.name, type.size);
   return type.is_located ? fmt::format("located<{}>", facts_of(type.kind).name)
@@ -108,9 +118,10 @@ std::string describe(const call_record& record) {
   std::vector<std::string> parts;
   if (!record.op.empty())
     parts.push_back(record.op);
-  if (!record.type.empty()) {
-    std::string length =
-        record.shape == extent::fixed ? fmt::to_string(record.count) : record.shown;
+  if (record.is_encoded) {
+    parts.push_back(record.type);
+  } else if (!record.type.empty()) {
+    std::string length = has_count(record.shape) ? fmt::to_string(record.count) : record.shown;
     parts.push_back(
         fmt::format("{}{}[{}]", record.on_device ? "device " : "", record.type, length));
   }
@@ -141,6 +152,11 @@ std::string describe_with_site(const call_record& record) {
   return fmt::format("{} at {}", describe(record), site_of(record));
 }
 
+bool overflows(const call_record& send, const call_record& receive) {
+  return receive.shape == extent::at_most && send.type == receive.type &&
+         send.count > receive.count;
+}
+
 std::vector<std::string> differences(const std::vector<const call_record*>& records) {
   std::vector<std::string> names;
   auto compare = [&](const char* name, auto field) {
@@ -157,9 +173,13 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
     compare("operation", [](const call_record& each) { return std::pair{each.what, each.shape}; });
   // The other fields of different operations mean different things.
   if (names.empty()) {
-    compare("element type", &call_record::type);
+    compare(std::ranges::any_of(records, &call_record::is_encoded) ? "type" : "element type",
+            [](const call_record& each) { return std::tie(each.type, each.is_encoded); });
     if (std::ranges::all_of(records, [](auto* each) { return each->shape == extent::fixed; }))
       compare("count", &call_record::count);
+    else if (records.size() == 2 &&
+             (overflows(*records[0], *records[1]) || overflows(*records[1], *records[0])))
+      names.emplace_back("count");
     compare(records.front()->what == operation::check_same ? "value" : "counts",
             &call_record::digest);
     compare("memory", &call_record::on_device);

@@ -30,6 +30,8 @@ struct call_record {
   std::map<int, std::uint64_t> gives = {};
   std::map<int, std::uint64_t> takes = {};
   bool on_device = false;
+  /// Whether `type` is the signature of a structured value, which has no count.
+  bool is_encoded = false;
 };
 
 call_record record_of(const call& made);
@@ -45,6 +47,9 @@ std::string site_of(const call_record& record);
 
 /// Such as `all_reduce(sum, f64[1024]) "gradients" at train.cpp:88`.
 std::string describe_with_site(const call_record& record);
+
+/// Whether `receive` is a `recv_up_to` with too little room for `send`.
+bool overflows(const call_record& send, const call_record& receive);
 
 /// The names of the fields in which `records` are not all alike. A send is compared with a receive
 /// as its other end.

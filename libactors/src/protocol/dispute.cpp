@@ -130,6 +130,14 @@ finding weigh_transfer(const wait_graph& graph, int rank, const posted_call& min
   if (other != nullptr) {
     where.parties.push_back({{peer}, stance::calling, other->call});
     where.differences = differences({&mine.call, &other->call});
+    auto note_overflow = [&](const call_record& send, const call_record& receive) {
+      if (overflows(send, receive))
+        where.notes.push_back(fmt::format(
+            "the message is too long: rank {} sends {} elements, and rank {} has room for {}",
+            receive.peer, send.count, send.peer, receive.count));
+    };
+    note_overflow(mine.call, other->call);
+    note_overflow(other->call, mine.call);
   } else if (peer != rank) {
     where.parties.push_back(whereabouts(graph, peer, mine.communicator));
   }

@@ -56,15 +56,27 @@ void add_collective_candidate(const wait_graph& graph, const first_unagreed_call
   all.back().found.outcome.kind = unagreed.is_contested ? fault::mismatch : fault::departed;
 }
 
+/// Whether `mine` is a receive that its rank may yet cancel. One that it keeps testing counts as
+/// such until the timeout.
+bool may_be_cancelled(const wait_graph& graph, int rank, const posted_call& mine, seconds timeout) {
+  if (mine.call.what != operation::recv || mine.call.on_device)
+    return false;
+  if (std::ranges::count(graph.needs(rank), &mine, &wait_graph::need::call) == 0)
+    return graph.is_free(rank) || graph.is_stuck(rank);
+  const position& at = graph.at(rank);
+  return graph.is_free(rank) && (at.state != activity::polling || at.waited < timeout);
+}
+
 void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call& mine,
-                            std::vector<candidate>& all) {
+                            seconds timeout, std::vector<candidate>& all) {
   if (mine.standing == call_standing::mismatched) {
     const std::vector<posted_call>& theirs = graph.at(mine.call.peer).calls;
     auto other = std::ranges::find(theirs, mine.partner, &posted_call::serial);
     if (other != theirs.end())
       all.push_back({weigh_transfer(graph, rank, mine, &*other), mine.communicator});
   } else if (mine.standing == call_standing::open &&
-             has_left(graph, mine.call.peer, mine.communicator)) {
+             has_left(graph, mine.call.peer, mine.communicator) &&
+             !may_be_cancelled(graph, rank, mine, timeout)) {
     all.push_back({weigh_transfer(graph, rank, mine, nullptr), mine.communicator});
     all.back().found.outcome.kind = fault::departed;
   }
@@ -72,13 +84,13 @@ void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call
 
 /// Every mismatch and departure, the one that says most first: one that is decided and settled,
 /// then those that are worth waiting for, and last a tie that no arrival can break.
-std::vector<candidate> disagreements(const wait_graph& graph) {
+std::vector<candidate> disagreements(const wait_graph& graph, seconds timeout) {
   std::vector<candidate> all;
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     add_collective_candidate(graph, unagreed, all);
   for (const blocked_call& each : graph.blocked_calls())
     if (auto [rank, call] = each.callers.front(); call->sequence == 0)
-      add_transfer_candidate(graph, rank, *call, all);
+      add_transfer_candidate(graph, rank, *call, timeout, all);
   std::ranges::stable_sort(all, {}, [](const candidate& each) {
     const verdict& outcome = each.found.outcome;
     return std::tuple{!outcome.is_decided, each.found.is_settled == !outcome.is_decided,
@@ -207,7 +219,7 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
                ? judgement{.is_adjourned = true}
                : deliver_to_all_with(graph, std::move(failed));
 
-  std::vector<candidate> candidates = disagreements(graph);
+  std::vector<candidate> candidates = disagreements(graph, timeout);
   if (!candidates.empty()) {
     candidate& best = candidates.front();
     if (is_ripe(graph, best.found, adjourned, grace::disagreement))

@@ -60,6 +60,8 @@ enum class call_standing : std::uint8_t {
   off_script,
   /// A call that its rank failed in. It will not go on.
   faulted,
+  /// A receive that is being cancelled. The peer's engine will answer, whatever its body does.
+  retracting,
 };
 
 /// A call that a rank has posted and that is not complete.

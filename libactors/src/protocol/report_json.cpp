@@ -25,8 +25,10 @@ json json_of(const call_record& call) {
   json out{{"operation", call_name(call.what, call.shape)}};
   if (!call.type.empty())
     out["type"] = call.type;
-  if (!call.type.empty() && call.shape == extent::fixed)
+  if (!call.type.empty() && has_count(call.shape))
     out["count"] = call.count;
+  if (call.is_encoded)
+    out["structured"] = true;
   if (call.on_device)
     out["memory"] = "device";
   if (!call.op.empty())
@@ -100,10 +102,11 @@ call_record read_call(const json& in) {
                    .file = in.at("file"),
                    .line = in.at("line"),
                    .shown = printable(in.value("value", "")),
-                   .on_device = in.value("memory", "") == "device"};
+                   .on_device = in.value("memory", "") == "device",
+                   .is_encoded = in.value("structured", false)};
   std::string name = in.at("operation");
   for (int what = 0; what <= static_cast<int>(operation::recv); ++what) {
-    for (extent shape : {extent::fixed, extent::per_rank, extent::any}) {
+    for (extent shape : {extent::fixed, extent::per_rank, extent::any, extent::at_most}) {
       call.what = static_cast<operation>(what);
       call.shape = shape;
       if (!name.empty() && call_name(call.what, shape) == name)

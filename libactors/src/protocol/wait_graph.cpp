@@ -112,6 +112,8 @@ void wait_graph::find_blocked_calls() {
     if (each.standing == call_standing::open || is_lost(each.call.peer)) {
       made.missing = {each.call.peer};
       made.is_hopeless = has_dropped(each.call.peer, each.communicator);
+    } else if (each.standing == call_standing::retracting) {
+      made.is_hopeless = false;
     }
     blocked_calls_.push_back(std::move(made));
     return blocked_calls_.size() - 1;
@@ -126,7 +128,10 @@ void wait_graph::find_blocked_calls() {
       std::size_t index =
           each.sequence == 0 ? blocked_transfer(each) : blocked_collective(unagreed, each.sequence);
       blocked_calls_[index].callers.emplace_back(rank, &each);
-      need_of_[rank][each.serial] = {index, &each};
+      // A receive that is being cancelled holds nobody up. It is listed so that a ruling can end
+      // it.
+      if (each.standing != call_standing::retracting || is_lost(each.call.peer))
+        need_of_[rank][each.serial] = {index, &each};
     }
   }
 }

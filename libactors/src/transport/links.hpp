@@ -27,6 +27,12 @@ enum class packet_kind : std::uint8_t {
   demand,
   /// Announces a receive of any length.
   open_demand,
+  /// Announces a receive of at most `bytes`; the payload may be the buffer's address.
+  bounded_demand,
+  /// Asks to take back the receive that was announced with this `serial`.
+  retraction,
+  /// Grants that.
+  retracted,
   /// Tells the other end of a transfer that this one is done with its buffer.
   release,
   /// Part of a payload.

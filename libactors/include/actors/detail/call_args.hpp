@@ -38,6 +38,8 @@ enum class extent : std::uint8_t {
   per_rank,
   /// Known only to the sender; the receiver's container is resized.
   any,
+  /// Known only to the sender; it must fit the receiver's buffer.
+  at_most,
 };
 
 /// What the compiled core can do with an array of one type of container.
@@ -82,6 +84,8 @@ struct call_args {
   parcel_array parcels = {};
   stream_handle in_stream = nullptr;
   stream_handle out_stream = nullptr;
+  /// With `extent::at_most`: where the number of elements received goes.
+  std::size_t* received = nullptr;
 };
 
 template <class Data>

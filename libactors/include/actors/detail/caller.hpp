@@ -59,6 +59,13 @@ struct held_call final : held_result<Result> {
   Deliver deliver;
 };
 
+template <class Values>
+struct held_input final : held_values {
+  explicit held_input(Values held) : values(std::move(held)) {}
+
+  Values values;
+};
+
 /// The two ways to make a call. Each operation is written once, on top of this.
 template <call_style Style>
 class caller {
@@ -104,6 +111,18 @@ protected:
                                                                       std::move(deliver));
       call_args args = describe(held->values);
       return result<value>{start(member_, {&args, 1}, info, std::move(held))};
+    }
+  }
+
+  /// Makes the call `describe(values)`, which only reads them.
+  template <class Values, class Describe>
+  completion launch_reading(Values&& values, Describe describe, const call_info& info) const {
+    if constexpr (Style == call_style::blocking) {
+      perform(member_.get(), describe(values), info);
+    } else {
+      auto held = std::make_unique<held_input<std::decay_t<Values>>>(std::forward<Values>(values));
+      call_args args = describe(held->values);
+      return request{start(member_, {&args, 1}, info, std::move(held))};
     }
   }
 

@@ -5,6 +5,7 @@
 // valid call.
 
 #include "actors/detail/caller.hpp"
+#include "actors/detail/encoded_args.hpp"
 #include "actors/detail/rule.hpp"
 
 #include <initializer_list>
@@ -13,6 +14,9 @@ namespace actors::detail::misuse {
 
 inline constexpr rule element_rule =
     "an element must be trivially copyable, and neither a pointer nor a view";
+
+inline constexpr rule value_rule =
+    "a value must hold no pointer or view, and be a plain aggregate or have actors_fields";
 
 consteval rule first_broken(std::initializer_list<rule> rules) {
   for (const rule& each : rules)
@@ -92,6 +96,13 @@ consteval rule check_value() {
     return first_broken({check_operator<T, Rest>()...});
 }
 
+template <call_style Style, class Data>
+consteval rule check_host_target() {
+  if (placed_data<Data>)
+    return "recv_up_to needs a contiguous range (vector, array, span) in host memory";
+  return check_target<Style, Data>();
+}
+
 template <rule... Rules>
   requires(static_cast<bool>(Rules) || ...)
 struct broken {
@@ -103,6 +114,9 @@ using in_buffers = broken<check_collective<Style, Arguments...>()>;
 
 template <class... Arguments>
 using in_value = broken<check_value<Arguments...>()>;
+
+template <bool CanTravel, class... Rest>
+using in_moved_value = broken<CanTravel ? rule{} : value_rule, check_tag<Rest...>()>;
 
 template <call_style Style, class Data, class... Rest>
 using in_send = broken<check_source<Style, Data>(), check_tag<Rest...>()>;

@@ -28,6 +28,8 @@ struct signature_writer {
   std::size_t length = 0;
   std::uint64_t hash = 0;
   bool can_travel = true;
+  /// How many of the types around the current one are copied as bytes.
+  int copied_around = 0;
 };
 
 /// Such as `map` for a `std::map<int, int>`.
@@ -72,21 +74,21 @@ constexpr void write_fields(signature_writer& out) {
 template <class T>
 constexpr void write_element(signature_writer& out) {
   constexpr element_type type = type_of<T>;
-  out.hash = mix(out.hash, type.id);
+  ++out.copied_around;
   if constexpr (type.is_located) {
     out.add("located");
     write_fields<T>(out);
   } else if constexpr (type.kind != element_kind::opaque) {
     out.add(facts_of(type.kind).name);
-  } else if constexpr (plain_aggregate<T>) {
-    out.add(type.name);
-    write_fields<T>(out);
   } else {
     out.add(type.name);
+    if constexpr (plain_aggregate<T>)
+      write_fields<T>(out);
     out.add(" (");
     out.add_number(sizeof(T));
     out.add(" B)");
   }
+  --out.copied_around;
 }
 
 template <class T, class... Enclosing>
@@ -100,6 +102,8 @@ constexpr void write_signature(signature_writer& out) {
   } else if constexpr (how == form::foreign || (std::is_same_v<T, Enclosing> || ...)) {
     out.add(name_of<T>());
   } else if constexpr (how == form::listed || how == form::aggregate) {
+    // A copy of the bytes around it would take along what its `actors_fields` leaves out.
+    out.can_travel = out.can_travel && out.copied_around == 0;
     out.add(name_of<T>());
     if constexpr (choose_form<T, Enclosing...>() != form::foreign)
       write_fields<T, Enclosing...>(out);
@@ -123,7 +127,7 @@ constexpr void write_signature(signature_writer& out) {
 /// All of the signature of `T` but its text.
 template <class T>
 inline constexpr signature_writer signature_of = [] {
-  signature_writer out;
+  signature_writer out{.copied_around = bytewise<T> ? 1 : 0};
   write_signature<T>(out);
   return out;
 }();

@@ -99,6 +99,9 @@ public:
   bool try_send(int from, route to, const envelope& head,
                 std::span<const std::byte> payload) override {
     std::scoped_lock lock{mutex_};
+    // The answer to a cancellation can outlast its job.
+    if (is_closed_)
+      return true;
     peer& target = peers_[where_->process_of(to.peer)];
     if (target.backlog >= tuning::network_backlog) {
       target.is_full = true;
@@ -116,7 +119,7 @@ public:
   void collect(int rank, std::vector<owned_packet>& arrived, awaited_packet* awaited) override {
     std::scoped_lock lock{mutex_};
     std::vector<owned_packet>& inbox = inbox_of(rank);
-    if (inbox.empty()) {
+    if (inbox.empty() && !is_closed_) {
       waiter_ = {rank, awaited};
       progress_for_rank();
       waiter_ = {};
