@@ -10,6 +10,16 @@ function(actors_add_example name expected)
 endfunction()
 
 actors_add_example(integrate "pi is about 3.141592654")
+# Dijkstra's algorithm gives this distance.
+set(distance "^vertex 9999 is 72 away")
+actors_add_example(shortest_paths "${distance}")
+if(ACTORS_BUILD_APPS)
+  add_test(NAME example-shortest_paths-on-processes
+    COMMAND sh -c "\"$0\" run -n 3 \"$1\" && echo ended well"
+      $<TARGET_FILE:actors-command> $<TARGET_FILE:shortest_paths>)
+  set_tests_properties(example-shortest_paths-on-processes PROPERTIES
+    PASS_REGULAR_EXPRESSION "${distance}.*ended well" TIMEOUT 120)
+endif()
 actors_add_example(out_of_step "^rank 2 is out of step at call 2 on communicator \"world\"")
 actors_add_example(deadlock "^deadlock: rank 3 is out of step")
 actors_add_example(declared_protocol "rank 1 broke the declared protocol")

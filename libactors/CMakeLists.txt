@@ -12,6 +12,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   failure.cpp
   history_notes.cpp
   history_table.cpp
+  inboxes.cpp
   judge.cpp
   lateness.cpp
   report_json.cpp
@@ -141,7 +142,14 @@ foreach(layer transport collectives)
   target_compile_options(actors_${layer} PRIVATE -fno-tree-slp-vectorize)
 endforeach()
 
-actors_add_layer(diagnostics ON gpu LIBRARIES actors_cluster SOURCES
+actors_add_layer(messaging ON gpu SOURCES
+  inbox_ledger.cpp
+  inbox_router.cpp
+  open_inbox.cpp
+  run_handlers.cpp
+  untyped_inbox.cpp)
+
+actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
   status.cpp
   tracer.cpp
   wait_summary.cpp)
@@ -149,6 +157,7 @@ actors_add_layer(diagnostics ON gpu LIBRARIES actors_cluster SOURCES
 actors_add_layer(job ON diagnostics SOURCES
   dispatcher.cpp
   group.cpp
+  inbox_timer.cpp
   job.cpp
   job_setup.cpp
   local_rank.cpp

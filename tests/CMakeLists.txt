@@ -65,6 +65,7 @@ actors_add_objects(collective_tests
   collectives/communicator_test.cpp
   collectives/conformance_test.cpp
   collectives/coroutine_test.cpp
+  messaging/inbox_test.cpp
   collectives/request_test.cpp
   collectives/structured_test.cpp
   collectives/transfer_test.cpp
@@ -78,8 +79,11 @@ actors_add_objects(verdict_tests
   job/opt_in_test.cpp
   job/program_model.cpp
   job/property_test.cpp
+  job/seeds.cpp
   job/shrink_test.cpp
-  job/summary_test.cpp)
+  job/summary_test.cpp
+  messaging/property_test.cpp
+  messaging/verdict_test.cpp)
 
 get_property(layers GLOBAL PROPERTY actors_layers)
 

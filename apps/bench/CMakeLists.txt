@@ -3,12 +3,16 @@ actors_add_program(actors-bench
   comparison.cpp
   machine.cpp
   main.cpp
+  messages.cpp
   mpi_contender.cpp
+  plain_caf.cpp
   table.cpp
   worker_contender.cpp)
 add_dependencies(actors-bench actors-command)
 target_link_libraries(actors-bench PRIVATE
-  actors::actors CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  actors::caf CAF::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+# It sends in a way that both CAF 0.17 and 1.x have.
+set_source_files_properties(plain_caf.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 actors_startup_code(actors-bench main.cpp table.cpp)
 
 if(ACTORS_HAS_NCCL)

@@ -1,6 +1,7 @@
 // actors-bench: each collective on libactors, with every check on, beside the same loop on MPI.
 
 #include "gpu_comparison.hpp"
+#include "messages.hpp"
 #include "table.hpp"
 
 #include <CLI/CLI.hpp>
@@ -23,6 +24,7 @@ struct request {
   std::string worker_socket;
   bool with_mailbox = false;
   rank_style style = rank_style::blocking;
+  bool times_messages = false;
   bool skips_machine = false;
   bool as_json = false;
 };
@@ -68,6 +70,9 @@ void describe_flags(CLI::App& app, request& asked) {
          "Time all_reduce on coroutine ranks")
       ->excludes("--operations")
       ->excludes("--placement");
+  app.add_flag("--messages", asked.times_messages,
+               "Time an inbox between 2 ranks, beside exchange and plain CAF")
+      ->excludes("--ranks", "--operations", "--sizes", "--device", "--mailbox", "--coroutines");
   app.add_flag("--no-machine", asked.skips_machine, "Do not measure the machine's limits");
   app.add_flag("--json", asked.as_json, "Print JSON instead of a table");
 }
@@ -149,6 +154,11 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (!asked.worker_socket.empty()) {
     serve_as_worker(asked.worker_socket);
+    return 0;
+  }
+
+  if (asked.times_messages) {
+    compare_messages(asked.where, asked.how.rounds, asked.as_json);
     return 0;
   }
 

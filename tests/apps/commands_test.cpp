@@ -31,6 +31,17 @@ TEST_CASE("actors explain names the file that it cannot read, and the cause") {
   CHECK(complaint(folder.write("other.json", "{}")) == holds("other.json: not a report"));
 }
 
+TEST_CASE("actors-bench verifies and times messages, as threads and as processes") {
+  for (const char* where : {"threads", "processes"}) {
+    program_result result = run_program({program_path("actors-bench"), "--messages", "--json",
+                                         "--rounds", "1", "--placement", where});
+    REQUIRE_MESSAGE(result.status == 0, text(result.err));
+    nlohmann::json seconds = nlohmann::json::parse(result.out)["seconds"];
+    for (const char* name : {"send", "exchange", "caf", "ask", "ping_pong"})
+      CHECK(seconds[name] > 0);
+  }
+}
+
 TEST_CASE("actors-bench verifies and times every operation on every library") {
   program_result result =
       run_program({program_path("actors-bench"), "--json", "--no-machine", "--mailbox", "--rounds",

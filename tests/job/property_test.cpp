@@ -1,12 +1,8 @@
 // Random programs, run intact and with one rank's call changed, dropped, added or swapped.
-// ACTORS_TEST_PROGRAMS sets how many, and ACTORS_TEST_SEED the first seed.
 
 #include "job/program_model.hpp"
+#include "job/seeds.hpp"
 #include "support/jobs.hpp"
-
-#include <map>
-#include <mutex>
-#include <thread>
 
 namespace property {
 namespace {
@@ -116,35 +112,11 @@ std::string try_seed(std::uint64_t seed) {
   }
 }
 
-std::uint64_t setting(const char* variable, std::uint64_t fallback) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? std::stoull(value) : fallback;
-}
-
-const std::uint64_t programs = setting("ACTORS_TEST_PROGRAMS", 400);
+const std::uint64_t programs = program_count();
 
 TEST_CASE("a correct program gets no verdict, and a mutated one names the rank that was changed" *
           doctest::timeout(120 + static_cast<double>(programs) / 10)) {
-  // Jobs run side by side because each spends most of its time waiting to be judged.
-  constexpr int jobs_at_once = 4;
-  std::uint64_t first = setting("ACTORS_TEST_SEED", 1);
-  std::atomic<std::uint64_t> taken = 0;
-  std::mutex mutex;
-  std::map<std::string, int> endings;
-  {
-    std::array<std::jthread, jobs_at_once> threads;
-    for (std::jthread& each : threads) {
-      each = std::jthread{[&] {
-        for (std::uint64_t next = taken++; next < programs; next = taken++) {
-          std::string ending = try_seed(first + next);
-          std::scoped_lock lock{mutex};
-          ++endings[ending];
-        }
-      }};
-    }
-  }
-  for (const auto& [ending, count] : endings)
-    MESSAGE(count, " mutants: ", text(ending));
+  std::map<std::string, int> endings = try_seeds(programs, try_seed);
   if (programs >= 400)
     CHECK(endings.size() >= 6);
 }

@@ -7,6 +7,7 @@
 #include "actors/error.hpp"
 #include "actors/group.hpp"
 #include "actors/halo_array.hpp"
+#include "actors/inbox.hpp"
 #include "actors/mesh.hpp"
 #include "actors/operators.hpp"
 #include "actors/options.hpp"

@@ -197,6 +197,11 @@ constexpr kind_facts facts_of(element_kind kind) {
   return kind < element_kind::opaque ? table[static_cast<std::size_t>(kind)] : table.back();
 }
 
+/// The name of a message's type.
+constexpr std::string_view name_in_reports(const element_type& type) {
+  return type.is_located ? "located" : type.name.empty() ? facts_of(type.kind).name : type.name;
+}
+
 } // namespace detail
 
 } // namespace actors

@@ -40,6 +40,7 @@ struct reply_message {
   EACH(process_silent) EACH(process_lost) EACH(give_up) EACH(abort_calls) \
   EACH(status_request) EACH(status_reply) EACH(progress_request) EACH(owned_packet) \
   EACH(tally_message) EACH(gpu_message) EACH(retraction_notice) EACH(gpu_failed) EACH(wakeup) \
+  EACH(inbox_timeout) \
   EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
   EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) EACH(drop_peers) \
   EACH(monitor_actors) EACH(rank_call) EACH(reply_message)

@@ -51,11 +51,15 @@ ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
               it.on_device, it.is_encoded)
 ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.standing,
-              it.partner, it.expected)
+              it.partner, it.expected, it.inbox)
+ACTORS_FIELDS(message_traffic, it.peer, it.sent, it.handled, it.answered, it.credited)
+ACTORS_FIELDS(inbox_position, it.id, it.parent, it.name, it.types, it.peers, it.round, it.since_handled, it.is_agreed,
+              it.is_dropped, it.is_served, it.is_broken)
 ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.call)
 ACTORS_FIELDS(traffic, it.peer, it.posted, it.received)
 ACTORS_FIELDS(failure, it.message, it.is_provisional)
 ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.transfers,
+              it.inboxes, it.has_forgotten_inboxes,
               it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
               it.history, it.verdicts, it.shrink_results)
 ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)

@@ -176,7 +176,7 @@ void checker::check_buffers() {
 
 void check_call(call& made, int rank, int size) {
   const call_args& args = made.args;
-  if (args.type == nullptr)
+  if (args.type == nullptr || is_inbox_call(args.what))
     return;
   // The commonest call, an all_reduce in place, has only its operator to get wrong.
   if (args.what == operation::all_reduce && args.in.data() == args.out.data() &&

@@ -35,14 +35,6 @@ std::shared_ptr<member> join(const std::shared_ptr<detail::engine>& owner,
   return std::make_shared<member>(owner, std::move(info), own);
 }
 
-/// The name of a child of `parent` that was made without a label.
-std::string child_name(const member& parent, operation what, std::uint64_t number) {
-  constexpr std::size_t longest_lineage = 60;
-  const std::string& lineage = parent.info().name;
-  return fmt::format("{}/{}{}", lineage.size() > longest_lineage ? "..." : lineage,
-                     detail::call_name(what, detail::extent::fixed), number);
-}
-
 /// A split or duplicate under way.
 class derivation {
 public:
@@ -208,6 +200,18 @@ result<communicator> async_communicator::split_by_host(const call_info& info) co
 
 result<communicator> async_communicator::duplicate(const call_info& info) const {
   return deriver{*this}.derive(operation::duplicate, {}, info);
+}
+
+std::string detail::child_name(const member& parent, operation what, std::uint64_t number) {
+  constexpr std::size_t longest_lineage = 60;
+  const std::string& lineage = parent.info().name;
+  return fmt::format("{}/{}{}", lineage.size() > longest_lineage ? "..." : lineage,
+                     detail::call_name(what, detail::extent::fixed), number);
+}
+
+std::shared_ptr<member> detail::join_twin(const member& parent, communicator_id id,
+                                          const std::string& name) {
+  return join(parent.owner(), id, parent.info().ranks, [&] { return name; });
 }
 
 void detail::start_following(const communicator& ranks, script lines) {

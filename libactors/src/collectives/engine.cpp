@@ -15,6 +15,10 @@ bool is_over(call_list calls) {
   return std::ranges::all_of(calls, &pending_call::is_over);
 }
 
+bool has_messages(served_inboxes served) {
+  return std::ranges::any_of(served, &served_inbox::has_messages);
+}
+
 } // namespace
 
 engine::engine(int rank, std::shared_ptr<job_context> job, std::unique_ptr<transport> wires,
@@ -73,8 +77,10 @@ body_ended engine::end_body(const std::exception_ptr& thrown) noexcept {
   }
   if (!gpu_calls_->is_drained())
     block({.awaits_gpu = true});
+  bool may_leave_messages = calls_.inboxes() != nullptr && calls_.inboxes()->may_leave_messages();
   news.needs_judgement =
-      !verdicts_.affected_by() && (verdicts_.has_failed() || communicators_.owes_steps());
+      !verdicts_.affected_by() &&
+      (verdicts_.has_failed() || communicators_.owes_steps() || may_leave_messages);
   news.has_given_up = verdicts_.affected_by() != nullptr;
   return news;
 }
@@ -82,6 +88,8 @@ body_ended engine::end_body(const std::exception_ptr& thrown) noexcept {
 void engine::check(call_list calls) const {
   if (has_ended_ && !calls.empty())
     refuse(calls.front().made, "the body of this communicator's rank has ended");
+  if (is_in_handler_ && !calls.empty() && !awaits_handler(calls.front().made.args.what))
+    refuse(calls.front().made, "a handler may send and ask, but not make this call");
   require_no_wait();
   claims_.check(calls);
 }
@@ -149,30 +157,34 @@ bool engine::test(call_list calls) {
   return false;
 }
 
-std::size_t engine::wait(std::span<const call_list> requests, wait_rule rule) {
+std::optional<std::size_t> engine::wait(std::span<const call_list> requests, wait_rule rule,
+                                        served_inboxes served) {
   hold held{*this};
   require_no_wait();
   for (call_list calls : requests)
     if (!calls.empty())
       require_thread(calls.front());
-  block({requests, rule});
+  block({.requests = requests, .rule = rule, .served = served});
+  if (!served.empty() && !(rule == wait_rule::all ? std::ranges::all_of(requests, is_over)
+                                                  : std::ranges::any_of(requests, is_over)))
+    return std::nullopt;
   return static_cast<std::size_t>(std::ranges::find_if(requests, is_over) - requests.begin());
 }
 
-bool engine::suspend(call_list calls, std::coroutine_handle<> body) {
+bool engine::suspend(call_list calls, std::coroutine_handle<> body, served_inboxes served) {
   hold held{*this};
   require_no_wait();
   if (kind_ != body_kind::coroutine) {
-    block({.requests = {&calls, 1}});
+    block({.requests = {&calls, 1}, .served = served});
     return false;
   }
   read_messages();
   while (!is_over(calls) && calls_.advance(effort::full) == pace::moved) {
   }
-  if (is_over(calls))
+  if (is_over(calls) || has_messages(served))
     return false;
   suspended_on_ = calls;
-  begin_wait({.requests = {&suspended_on_, 1}, .coroutine = body});
+  begin_wait({.requests = {&suspended_on_, 1}, .coroutine = body, .served = served});
   return true;
 }
 
@@ -196,6 +208,13 @@ void engine::drop(call_list calls, bool is_unwinding) noexcept {
   };
   fail_and_wait({.message = text_or_out_of_memory(write), .is_provisional = is_unwinding},
                 {&calls, 1});
+}
+
+void engine::fail(failure why) {
+  hold held{*this};
+  require_no_wait();
+  fail_and_wait(std::move(why), {});
+  std::rethrow_exception(exception_for(verdicts_.affected_by()));
 }
 
 void engine::fail_and_wait(failure why, std::span<const call_list> requests) {
@@ -240,6 +259,8 @@ void engine::end_wait(std::span<const call_list> requests) {
 bool engine::is_wait_over() {
   if (!waiter_)
     return false;
+  if (has_messages(waiter_->served))
+    return true;
   std::span<const call_list>& requests = waiter_->requests;
   if (waiter_->rule == wait_rule::any)
     return std::ranges::any_of(requests, is_over);
@@ -277,7 +298,7 @@ void engine::block(waiter wanted) {
 }
 
 void engine::unlock() {
-  if (!waiter_ && !calls_.has_work() && progress_counter() == idle && !has_ended_ &&
+  if (!waiter_ && !calls_.needs_polling() && progress_counter() == idle && !has_ended_ &&
       !has_unread_.load(std::memory_order_relaxed) && lock_.try_unlock())
     return;
   hand_over();
@@ -299,9 +320,13 @@ listener engine::listener_now() const {
 // Leaves the engine so that its next step will be taken: the bell is armed and nothing can move, or
 // the bell has been rung.
 void engine::rest() {
-  while (waiter_ || calls_.has_work()) {
+  while (waiter_ || calls_.needs_polling()) {
     if (progress_counter() == idle || progress_counter() == ended)
       progress_counter_.store(calls_.last_serial() + 1, std::memory_order_relaxed);
+    if (!waiter_ && calls_.poll_later()) {
+      bell_.disarm();
+      return;
+    }
     bell_.arm(listener_now());
     pace result = is_wait_over() ? pace::deferred : calls_.advance(effort::brief);
     if (result == pace::deferred)

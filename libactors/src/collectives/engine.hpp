@@ -37,6 +37,7 @@ public:
 
   /// For the body.
   body_kind kind() const { return kind_; }
+  bool has_ended() const { return has_ended_; }
 
   // For the body. Calls are checked and signed, and stay in place until they are over.
 
@@ -61,11 +62,32 @@ public:
   /// Whether `calls` are over.
   bool test(call_list calls);
 
-  /// Returns when all or any of `requests` are over; for any, with the index of one that is.
-  std::size_t wait(std::span<const call_list> requests, wait_rule rule);
+  /// Returns when all or any of `requests` are over; for any, with the index of one that is. It
+  /// returns nothing if one of `served` has messages sooner.
+  std::optional<std::size_t> wait(std::span<const call_list> requests, wait_rule rule,
+                                  served_inboxes served = {});
 
-  /// Returns false if `calls` are over. Otherwise `attend` returns `body` once they are.
-  bool suspend(call_list calls, std::coroutine_handle<> body);
+  /// Returns false if `calls` are over, or one of `served` has messages. Otherwise `attend` returns
+  /// `body` once that is so.
+  bool suspend(call_list calls, std::coroutine_handle<> body, served_inboxes served = {});
+
+  /// Fails the rank, and throws the verdict on that.
+  [[noreturn]] void fail(failure why);
+
+  /// Whether the body is in a handler of an inbox. It then serves none, and makes no call on a
+  /// communicator.
+  bool is_in_handler() const { return is_in_handler_; }
+  void set_in_handler(bool is_inside) { is_in_handler_ = is_inside; }
+
+  /// Under the lock: the rank's inboxes, which are all of one type.
+  template <class Inboxes>
+  Inboxes& inboxes() {
+    if (calls_.inboxes() == nullptr)
+      calls_.add_inboxes([&](call_listener& listener) {
+        return std::make_unique<Inboxes>(rank_, *job_, *transport_, verdicts_, listener);
+      });
+    return static_cast<Inboxes&>(*calls_.inboxes());
+  }
 
   /// Asks to take back a receive. It is over once that is granted, or its message is here.
   void cancel(pending_call& receive) {
@@ -118,6 +140,8 @@ private:
     std::coroutine_handle<> coroutine = nullptr;
     /// It also waits for the device calls that are over for it but not for the GPU.
     bool awaits_gpu = false;
+    /// A message for one of these ends the wait.
+    served_inboxes served = {};
   };
 
   /// The body's hold on the lock.
@@ -155,6 +179,7 @@ private:
 
   void read_messages();
   void on(progress_request /*message*/) {}
+  void on(inbox_timeout /*message*/) { calls_.inboxes()->on_timer(); }
   void on(mailbox_message arrived);
   void on(gpu_message arrived);
   void on(gpu_failed news);
@@ -183,6 +208,7 @@ private:
   std::uint64_t body_ = 0;
   call_serial serial_before_body_ = 0;
   bool has_ended_ = false;
+  bool is_in_handler_ = false;
   std::optional<waiter> waiter_;
   /// The one request of a suspended coroutine.
   call_list suspended_on_;

@@ -116,6 +116,8 @@ position engine::current_position(std::size_t history_length) {
   position where{.memberships = communicators_.memberships()};
   verdicts_.describe(where);
   calls_.describe(where, history_length);
+  if (const inbox_calls* inboxes = calls_.inboxes())
+    inboxes->describe(where, waiter_ ? waiter_->served : served_inboxes{});
   clock::time_point now = clock::now();
   where.wait_id = wait_id_;
   where.body = body_;

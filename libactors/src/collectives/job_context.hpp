@@ -39,6 +39,10 @@ struct job_context {
   std::function<void(supervisor_message)> tell_supervisor;
   std::function<void(int rank, engine_message)> tell_rank;
   std::function<bool(int rank)> is_in_long_phase;
+  /// Has the rank given an `inbox_timeout` shortly.
+  std::function<void(int rank)> set_timer;
+  /// From then on none of these may be called.
+  std::atomic<bool> is_closed{false};
 };
 
 } // namespace actors::detail

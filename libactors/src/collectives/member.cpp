@@ -16,17 +16,17 @@ member::~member() {
   engine_->leave(queue_);
 }
 
-member& member::of(const communicator& handle) {
+const std::shared_ptr<member>& member::shared(const communicator& handle) {
   if (!handle)
     throw usage_error{"the communicator has no ranks"};
-  return *handle.member_;
+  return handle.member_;
 }
 
 void member::prepare(call& made) const {
   check_call(made, queue_.rank(), queue_.size());
   if (made.args.in_on_device || made.args.out_on_device || device_.has_gpu()) [[unlikely]]
     engine_->gpu_calls().check_memory(made, queue_.rank());
-  if (is_transfer(made.args.what) && made.args.peer != no_rank)
+  if (has_peer(made.args.what) && made.args.peer != no_rank)
     made.args.peer = info().ranks[made.args.peer];
   sign(made, queue_.rank(), engine_->job().sites);
 }

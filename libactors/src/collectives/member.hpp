@@ -14,7 +14,8 @@ public:
   ~member();
 
   /// The member behind `handle`. Throws `usage_error` if it has none.
-  static member& of(const communicator& handle);
+  static member& of(const communicator& handle) { return *shared(handle); }
+  static const std::shared_ptr<member>& shared(const communicator& handle);
 
   const std::shared_ptr<engine>& owner() const { return engine_; }
   collective_queue& queue() { return queue_; }
@@ -23,7 +24,7 @@ public:
   /// Checks and signs a call on this communicator. Throws `usage_error`.
   void prepare(call& made) const;
 
-  /// The splits and duplicates that have been started from it.
+  /// The splits, duplicates and inboxes that have been started from it.
   std::uint64_t children = 0;
 
   /// The same for shrinks. They are counted apart, since a verdict can cut a split short for some.
@@ -37,6 +38,13 @@ private:
   device_state& device_;
   collective_queue queue_;
 };
+
+/// The name of a child of `parent` that was made without a label.
+std::string child_name(const member& parent, operation what, std::uint64_t number);
+
+/// This rank's part in the communicator `id`, which has the members of `parent`.
+std::shared_ptr<member> join_twin(const member& parent, communicator_id id,
+                                  const std::string& name);
 
 /// The world communicator of the rank of `owner`.
 communicator join_world(std::shared_ptr<engine> owner);

@@ -11,6 +11,7 @@ namespace actors::detail {
 
 class collective_queue;
 class device_request;
+class served_inbox;
 
 using clock = std::chrono::steady_clock;
 
@@ -78,9 +79,11 @@ struct pending_call {
   call_serial partner = 0;
   /// The next collective on its communicator, or the next call that could not be posted.
   pending_call* next = nullptr;
-  /// Both are set for a call on device memory.
+  /// Both are set for a call on device memory; the second alone for a count of `until_quiet`.
   device_request* device = nullptr;
   const call* host_announcement = nullptr;
+  /// For a call on an inbox: a wait for it runs the handlers.
+  served_inbox* inbox = nullptr;
   transfer_progress transfer;
   std::shared_ptr<const verdict> aborted_by;
   /// When the body last tested it in vain.

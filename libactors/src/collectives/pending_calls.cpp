@@ -43,6 +43,7 @@ pending_calls::pending_calls(int rank, job_context& job, links& wires, device_ca
 void pending_calls::admit(pending_call& made) noexcept {
   made.serial = ++last_serial_;
   ++open_calls_;
+  open_inbox_calls_ += made.inbox != nullptr ? 1 : 0;
   if (!guard([&] { is_frozen_ ? held_.push_back(&made) : post_in_turn(made); }))
     set_aside(made);
 }
@@ -52,7 +53,8 @@ void pending_calls::set_aside(pending_call& made) {
 }
 
 void pending_calls::post_in_turn(pending_call& made) {
-  if ((made.device == nullptr && !gpu_calls_.is_busy()) || gpu_calls_.enter(made))
+  if ((made.device == nullptr && !gpu_calls_.is_busy()) || awaits_handler(made.made.args.what) ||
+      gpu_calls_.enter(made))
     post(made);
 }
 
@@ -71,23 +73,25 @@ void pending_calls::post(pending_call& made) {
   if (!job_.observers.empty())
     made.posted_at = clock::now();
   const call_args& args = made.made.args;
-  if (!is_transfer(args.what)) {
+  if (!has_peer(args.what)) {
     if (job_.checks_finite && is_reduction(args.what) && made.device == nullptr)
       check_finite(made);
     if (made.queue->empty())
       busy_queues_.push_back(made.queue);
     made.queue->push(made, *this);
-  } else if (args.peer != no_rank) {
+  } else if (is_transfer(args.what) && args.peer != no_rank) {
     transfer_matcher& matcher = matcher_for(args.peer);
     if (matcher.empty())
       busy_matchers_.push_back(&matcher);
     matcher.push(made);
-  } else {
+  } else if (is_transfer(args.what) || !inboxes_->push(made)) {
     end(made, pending_call::stage::complete);
     return;
   }
   made.reached = pending_call::stage::posted;
-  history_.record(made);
+  // How many counts an until_quiet takes is a matter of timing.
+  if (made.inbox == nullptr || made.host_announcement == nullptr)
+    history_.record(made);
 }
 
 void pending_calls::check_finite(pending_call& made) {
@@ -107,6 +111,8 @@ pace pending_calls::advance(effort allowed) noexcept {
   guard([&] {
     result = std::max(advance_each(busy_queues_, allowed, *this),
                       advance_each(busy_matchers_, allowed, *this));
+    if (inboxes_) [[unlikely]]
+      result = std::max(result, inboxes_->advance(open_inbox_calls_ != 0));
     if (gpu_calls_.is_busy()) [[unlikely]]
       result = advance_device_calls(result);
   });
@@ -179,7 +185,8 @@ void pending_calls::abort_unshared(const std::shared_ptr<const verdict>& cause) 
     abort_call(*std::exchange(unposted_, unposted_->next), cause);
   for (pending_call* each : posted()) {
     const call_args& args = each->made.args;
-    if (!(is_transfer(args.what) ? matcher_for(args.peer).shares_buffers()
+    if (awaits_handler(args.what) ||
+        !(is_transfer(args.what) ? matcher_for(args.peer).shares_buffers()
                                  : each->queue->shares_buffers())) {
       withdraw(*each);
       abort_call(*each, cause);
@@ -188,7 +195,9 @@ void pending_calls::abort_unshared(const std::shared_ptr<const verdict>& cause) 
 }
 
 void pending_calls::withdraw(pending_call& posted) {
-  if (is_transfer(posted.made.args.what)) {
+  if (awaits_handler(posted.made.args.what)) {
+    inboxes_->remove(posted);
+  } else if (is_transfer(posted.made.args.what)) {
     transfer_matcher& matcher = matcher_for(posted.made.args.peer);
     matcher.remove(posted);
     if (matcher.empty())
@@ -213,6 +222,7 @@ void pending_calls::abort_call(pending_call& made, const std::shared_ptr<const v
 void pending_calls::end(pending_call& made, pending_call::stage how) {
   bool was_posted = std::exchange(made.reached, how) == pending_call::stage::posted;
   --open_calls_;
+  open_inbox_calls_ -= made.inbox != nullptr ? 1 : 0;
   if (was_posted)
     for (const auto& watcher : job_.observers)
       guard([&] { watcher->on_end(rank_, made, clock::now()); });
@@ -238,6 +248,8 @@ std::vector<pending_call*> pending_calls::posted() const {
       calls.push_back(each);
   for (const transfer_matcher* matcher : busy_matchers_)
     matcher->for_each([&](pending_call& each) { calls.push_back(&each); });
+  if (inboxes_)
+    inboxes_->list(calls);
   return calls;
 }
 
@@ -247,6 +259,8 @@ const pending_call* pending_calls::any_open_call() const noexcept {
     found = found != nullptr ? found : queue->first();
   for (const transfer_matcher* matcher : busy_matchers_)
     matcher->for_each([&](const pending_call& each) { found = found != nullptr ? found : &each; });
+  if (found == nullptr && inboxes_)
+    found = inboxes_->any_call();
   return found != nullptr ? found : gpu_calls_.any_unlisted();
 }
 
@@ -259,7 +273,8 @@ void pending_calls::describe(position& where, std::size_t history_length) const 
     where.calls.push_back(
         {each->serial, each->queue->info()->id, each->sequence, record_of(each->made),
          each->standing, each->partner,
-         each->standing == call_standing::off_script ? each->queue->expected() : ""});
+         each->standing == call_standing::off_script ? each->queue->expected() : "",
+         each->inbox != nullptr ? each->inbox->id() : 0});
   for (past_call& each : where.history) {
     auto found = std::ranges::find(where.memberships, each.communicator,
                                    [](const membership& one) { return one.info->id; });

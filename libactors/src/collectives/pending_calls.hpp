@@ -3,6 +3,7 @@
 #include "collectives/collective_queue.hpp"
 #include "collectives/device_calls.hpp"
 #include "collectives/history.hpp"
+#include "collectives/inbox_calls.hpp"
 #include "collectives/rank_verdicts.hpp"
 #include "collectives/transfer_matcher.hpp"
 
@@ -31,7 +32,25 @@ public:
 
   /// Whether any call is not over, or a matcher has a cancellation to see through.
   bool has_work() const { return open_calls_ != 0 || !busy_matchers_.empty(); }
+  /// Whether polling it could get anywhere.
+  bool needs_polling() const { return has_work() || (inboxes_ && inboxes_->is_busy()); }
   call_serial last_serial() const { return last_serial_; }
+
+  /// Null until the rank opens its first inbox.
+  inbox_calls* inboxes() const { return inboxes_.get(); }
+
+  /// `make(call_listener&)` returns them, as a `unique_ptr`.
+  template <class Make>
+  void add_inboxes(Make make) {
+    inboxes_ = make(static_cast<call_listener&>(*this));
+  }
+
+  /// Leaves the next poll to the timer and returns true, if all open calls are on inboxes. Their
+  /// rank is mostly about to poll itself, and the doorbell would wake its actor for every batch.
+  bool poll_later() noexcept {
+    return open_inbox_calls_ == open_calls_ && busy_matchers_.empty() && inboxes_ &&
+           inboxes_->poll_later();
+  }
 
   /// Polls every call once.
   pace advance(effort allowed) noexcept;
@@ -89,6 +108,9 @@ private:
   device_calls& gpu_calls_;
   rank_verdicts& verdicts_;
   history history_;
+
+  std::unique_ptr<inbox_calls> inboxes_;
+  std::size_t open_inbox_calls_ = 0;
 
   std::map<int, transfer_matcher> matchers_;
   /// Those that are not empty.

@@ -6,6 +6,18 @@ namespace actors {
 
 namespace {
 
+/// Waits as the engine does, and meanwhile runs the handlers of `served`.
+std::size_t wait_serving(detail::engine& owner, std::span<const detail::call_list> requests,
+                         detail::wait_rule rule, detail::served_inboxes served) {
+  std::ranges::for_each(served, &detail::served_inbox::serve);
+  for (;;) {
+    std::optional<std::size_t> ended = owner.wait(requests, rule, served);
+    std::ranges::for_each(served, &detail::served_inbox::serve);
+    if (ended)
+      return *ended;
+  }
+}
+
 /// The unfinished ones among some requests.
 struct outstanding {
   void add(detail::request_state* state, std::size_t index) {
@@ -16,11 +28,19 @@ struct outstanding {
     states.push_back(state);
     calls.push_back(state->calls());
     indices.push_back(index);
+    if (detail::served_inbox* inbox = state->served();
+        inbox != nullptr && std::ranges::count(served, inbox) == 0)
+      served.push_back(inbox);
+  }
+
+  std::size_t wait(detail::wait_rule rule) const {
+    return wait_serving(states.front()->owner(), calls, rule, served);
   }
 
   std::vector<detail::request_state*> states;
   std::vector<detail::call_list> calls;
   std::vector<std::size_t> indices;
+  std::vector<detail::served_inbox*> served;
 };
 
 } // namespace
@@ -33,8 +53,10 @@ void request::wait() {
   if (!state_)
     return;
   detail::call_list calls = state_->calls();
+  detail::served_inbox* inbox = state_->served();
   if (!state_->is_finished())
-    state_->owner().wait({&calls, 1}, detail::wait_rule::all);
+    wait_serving(state_->owner(), {&calls, 1}, detail::wait_rule::all,
+                 {&inbox, inbox != nullptr ? 1U : 0U});
   await_resume();
 }
 
@@ -47,19 +69,25 @@ void request::wait_on(stream_handle stream) {
 }
 
 bool request::test() {
-  if (state_ && !state_->is_finished() && !state_->owner().test(state_->calls()))
-    return false;
+  if (state_ && !state_->is_finished()) {
+    bool is_over = state_->owner().test(state_->calls());
+    if (detail::served_inbox* inbox = state_->served())
+      inbox->serve();
+    if (!is_over)
+      return false;
+  }
   await_resume();
   return true;
 }
 
 bool request::await_suspend(std::coroutine_handle<> waiter) {
-  return !state_->is_finished() && state_->owner().suspend(state_->calls(), waiter);
+  return !state_->is_finished() && state_->suspend(waiter);
 }
 
 void request::await_resume() {
   if (!state_)
     return;
+  state_->resume();
   state_->finish();
   detail::throw_if_aborted(state_->calls());
 }
@@ -79,7 +107,7 @@ void detail::wait_all(std::span<request* const> requests) {
   for (request* each : requests)
     open.add(each->state_.get(), 0);
   if (!open.states.empty())
-    open.states.front()->owner().wait(open.calls, wait_rule::all);
+    open.wait(wait_rule::all);
   for (request_state* each : open.states)
     each->finish();
   for (request* each : requests)
@@ -92,7 +120,7 @@ std::size_t detail::wait_any(std::span<request* const> requests) {
     open.add(requests[index]->state_.get(), index);
   if (open.states.empty())
     throw usage_error{"wait_any has no unfinished request to wait for"};
-  std::size_t index = open.indices[open.states.front()->owner().wait(open.calls, wait_rule::any)];
+  std::size_t index = open.indices[open.wait(wait_rule::any)];
   requests[index]->await_resume();
   return index;
 }

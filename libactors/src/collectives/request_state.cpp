@@ -5,13 +5,21 @@
 namespace actors::detail {
 
 request_state::request_state(std::shared_ptr<member> on, std::span<const call_args> args,
-                             const call_info& info, std::unique_ptr<held_values> values)
-    : member_(std::move(on)), label_(info.label()), values_(std::move(values)) {
+                             const call_info& info, std::unique_ptr<held_values> values,
+                             inbox_part part)
+    : member_(std::move(on)), inbox_(std::move(part.inbox)), label_(info.label()),
+      values_(std::move(values)) {
   calls_.reserve(args.size());
   for (const call_args& each : args) {
     call& made = calls_.emplace_back(each, label_, info.site(), member_->queue()).made;
     keep_copies(made.args);
     member_->prepare(made);
+  }
+  if (inbox_) {
+    pending_call& only = calls_.front();
+    only.inbox = inbox_.get();
+    only.partner = part.awaited_count;
+    only.host_announcement = part.announcement;
   }
   if (std::ranges::any_of(calls_, [](const pending_call& each) { return each.made.on_device; }))
     device_ = owner().gpu_calls().prepare(calls_, device_goal::finished);
@@ -36,6 +44,36 @@ void request_state::keep_copies(call_args& args) {
   if (args.op.user != nullptr) {
     user_op_ = args.op.user->copy(args.op.state);
     args.op.state = user_op_.get();
+  }
+}
+
+bool request_state::suspend(std::coroutine_handle<> body) {
+  if (served_inbox* inbox = served())
+    return serving_.emplace(serve_until_over(inbox)).await_suspend(body);
+  return owner().suspend(calls_, body);
+}
+
+void request_state::resume() {
+  if (std::optional<task<>> ended = std::exchange(serving_, std::nullopt))
+    ended->await_resume();
+}
+
+/// Resumes when the calls are over, or there are messages to handle.
+struct request_state::news : std::suspend_always {
+  request_state* awaited;
+  served_inboxes served;
+
+  bool await_suspend(std::coroutine_handle<> self) const {
+    return awaited->owner().suspend(awaited->calls_, self, served);
+  }
+};
+
+task<> request_state::serve_until_over(served_inbox* inbox) {
+  inbox->serve();
+  for (bool is_over = false; !is_over;) {
+    co_await news{{}, this, {&inbox, 1}};
+    owner().with_lock([&] { is_over = calls_.front().is_over(); });
+    inbox->serve();
   }
 }
 

@@ -49,7 +49,7 @@ void job::tell_rank(int rank, engine_message message) noexcept {
       router_.send(peers_.where.process_of(rank), rank_delivery{rank, std::move(data)});
   };
   failure_->guard(internal_failure::whole_process, "a message to a rank", [&] {
-    if (is_closed_)
+    if (context_->is_closed)
       return;
     if (peers_.where.is_own(rank))
       send_to_engine(index_of(rank), std::move(message));

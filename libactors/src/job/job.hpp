@@ -3,6 +3,7 @@
 #include "cluster/peer_router.hpp"
 #include "diagnostics/status.hpp"
 #include "diagnostics/wait_summary.hpp"
+#include "job/inbox_timer.hpp"
 #include "job/job_driver.hpp"
 #include "job/watchdog.hpp"
 #include "supervision/supervisor.hpp"
@@ -117,7 +118,6 @@ private:
   std::vector<std::unique_ptr<local_rank>> unowned_ranks_;
   int supervisors_ = 0;
   bool is_open_ = false;
-  std::atomic<bool> is_closed_{false};
   std::atomic<bool> uses_progress_actor_{false};
 
   /// The latest body. Its handlers are empty once they have been called.
@@ -130,6 +130,8 @@ private:
   bool has_warned_of_failure_ = false;
   std::atomic<bool> keeps_ticking_{false};
   watchdog watchdog_;
+  inbox_timer inbox_timer_{
+      [this](int rank) { engine_of(index_of(rank)).receive(inbox_timeout{}); }};
   status_service status_;
 };
 

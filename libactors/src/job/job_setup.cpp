@@ -42,7 +42,8 @@ void job::open() {
 }
 
 void job::close() {
-  is_closed_ = true;
+  context_->is_closed = true;
+  inbox_timer_.stop();
   watchdog_.stop();
   status_.close();
   router_.close();
@@ -101,6 +102,7 @@ std::shared_ptr<job_context> job::make_context() {
   context->is_in_long_phase = [this](int rank) {
     return engines_[index_of(rank)]->phase_end() > std::chrono::steady_clock::now();
   };
+  context->set_timer = [this](int rank) { inbox_timer_.set(rank); };
   context->timeout = settings_.timeout;
   device_settings devices = settings_.devices;
   devices.local_ranks = neighbours;

@@ -92,6 +92,10 @@ std::string_view call_name(operation what, extent shape) {
       {"shrink"},
       {"send", "", "send_value"},
       {"recv", "", "recv_value", "recv_up_to"},
+      {"inbox"},
+      {"until_quiet"},
+      {"inbox.ask"},
+      {"inbox.send"},
   });
   return names.at(static_cast<std::size_t>(what)).at(static_cast<std::size_t>(shape));
 }

@@ -57,10 +57,24 @@ constexpr bool is_transfer(operation what) {
   return what == operation::send || what == operation::recv;
 }
 
+/// Whether a call waits for a peer's handlers.
+constexpr bool awaits_handler(operation what) {
+  return what == operation::ask || what == operation::inbox_send;
+}
+
+/// Whether a call has one other end, and is no collective.
+constexpr bool has_peer(operation what) {
+  return is_transfer(what) || awaits_handler(what);
+}
+
+constexpr bool is_inbox_call(operation what) {
+  return what >= operation::open_inbox;
+}
+
 /// Whether a call is complete once it is agreed.
 constexpr bool is_bare(operation what) {
   return what == operation::barrier || what == operation::duplicate ||
-         what == operation::check_same || what == operation::shrink;
+         what == operation::check_same || what == operation::shrink || is_inbox_call(what);
 }
 
 /// Whether ranks agree on counts pair by pair, each knowing only its own.

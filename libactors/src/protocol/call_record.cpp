@@ -73,9 +73,13 @@ call_record record_of(const call& made) {
                      .digest = made.digest,
                      .fingerprint = made.fingerprint,
                      .on_device = made.on_device};
-  if (args.type != nullptr && args.what != operation::split)
+  if (args.type != nullptr && is_inbox_call(args.what)) {
+    record.type = name_in_reports(*args.type);
+    record.digest = args.type->id;
+  } else if (args.type != nullptr && args.what != operation::split) {
     record.type = type_name(*args.type);
-  if (args.type != nullptr && args.type->is_encoded) {
+  }
+  if (args.type != nullptr && args.type->is_encoded && !is_inbox_call(args.what)) {
     record.is_encoded = true;
     record.shape = extent::any;
     record.count = 0;
@@ -118,7 +122,7 @@ std::string describe(const call_record& record) {
   std::vector<std::string> parts;
   if (!record.op.empty())
     parts.push_back(record.op);
-  if (record.is_encoded) {
+  if (record.is_encoded || is_inbox_call(record.what)) {
     parts.push_back(record.type);
   } else if (!record.type.empty()) {
     std::string length = has_count(record.shape) ? fmt::to_string(record.count) : record.shown;
@@ -129,9 +133,9 @@ std::string describe(const call_record& record) {
     parts.back() += " = " + record.shown;
   if (is_rooted(record.what))
     parts.push_back(fmt::format("root {}", record.peer));
-  if (is_transfer(record.what))
+  if (has_peer(record.what))
     parts.push_back(
-        fmt::format("{} {}", record.what == operation::send ? "to" : "from", record.peer));
+        fmt::format("{} {}", record.what == operation::recv ? "from" : "to", record.peer));
   if (record.tag != 0)
     parts.push_back(fmt::format("tag {}", record.tag));
 
@@ -172,7 +176,12 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
   if (!transfer)
     compare("operation", [](const call_record& each) { return std::pair{each.what, each.shape}; });
   // The other fields of different operations mean different things.
-  if (names.empty()) {
+  if (names.empty() && is_inbox_call(records.front()->what)) {
+    compare("message types", &call_record::type);
+    if (names.empty())
+      compare("the structure of a message type", &call_record::digest);
+    compare("inbox", &call_record::peer);
+  } else if (names.empty()) {
     compare(std::ranges::any_of(records, &call_record::is_encoded) ? "type" : "element type",
             [](const call_record& each) { return std::tie(each.type, each.is_encoded); });
     if (std::ranges::all_of(records, [](auto* each) { return each->shape == extent::fixed; }))

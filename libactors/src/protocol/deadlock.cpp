@@ -98,8 +98,9 @@ std::optional<finding> find_crossed_tags(const wait_graph& graph, int a, int b) 
     for (const wait_graph::need& theirs : graph.needs(b)) {
       const posted_call& x = *mine.call;
       const posted_call& y = *theirs.call;
-      if (x.sequence == 0 && y.sequence == 0 && x.communicator == y.communicator &&
-          x.call.what != y.call.what && x.call.peer == b && y.call.peer == a)
+      if (is_transfer(x.call.what) && is_transfer(y.call.what) &&
+          x.communicator == y.communicator && x.call.what != y.call.what && x.call.peer == b &&
+          y.call.peer == a)
         return weigh_transfer(graph, a, x, &y);
     }
   }

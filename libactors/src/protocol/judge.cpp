@@ -2,6 +2,7 @@
 
 #include "protocol/deadlock.hpp"
 #include "protocol/dispute.hpp"
+#include "protocol/inboxes.hpp"
 #include "protocol/lateness.hpp"
 
 #include <algorithm>
@@ -69,7 +70,10 @@ bool may_be_cancelled(const wait_graph& graph, int rank, const posted_call& mine
 
 void add_transfer_candidate(const wait_graph& graph, int rank, const posted_call& mine,
                             seconds timeout, std::vector<candidate>& all) {
-  if (mine.standing == call_standing::mismatched) {
+  if (awaits_handler(mine.call.what)) {
+    if (std::optional<finding> found = weigh_unanswered(graph, rank, mine))
+      all.push_back({std::move(*found), mine.communicator});
+  } else if (mine.standing == call_standing::mismatched) {
     const std::vector<posted_call>& theirs = graph.at(mine.call.peer).calls;
     auto other = std::ranges::find(theirs, mine.partner, &posted_call::serial);
     if (other != theirs.end())
@@ -91,6 +95,8 @@ std::vector<candidate> disagreements(const wait_graph& graph, seconds timeout) {
   for (const blocked_call& each : graph.blocked_calls())
     if (auto [rank, call] = each.callers.front(); call->sequence == 0)
       add_transfer_candidate(graph, rank, *call, timeout, all);
+  if (std::optional<leftovers> left = find_leftovers(graph))
+    all.push_back({std::move(left->found), left->communicator});
   std::ranges::stable_sort(all, {}, [](const candidate& each) {
     const verdict& outcome = each.found.outcome;
     return std::tuple{!outcome.is_decided, each.found.is_settled == !outcome.is_decided,
@@ -123,6 +129,8 @@ judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicato
   for (dispute& where : outcome.disputes)
     if (where.request.empty())
       where.request = graph.at(0).request;
+  std::ranges::move(message_notes(graph.positions(), outcome.suspects),
+                    std::back_inserter(outcome.disputes.front().notes));
   return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
           std::move(broken)};
 }

@@ -1,6 +1,7 @@
 #include "protocol/lateness.hpp"
 
 #include "protocol/dispute.hpp"
+#include "protocol/inboxes.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -139,6 +140,11 @@ std::vector<seconds> time_since_long_phase(const wait_graph& graph) {
       }
     }
   }
+  std::map<communicator_id, seconds> since_handled = time_since_handled(graph.positions());
+  for (int rank = 0; rank < graph.size(); ++rank)
+    for (const wait_graph::need& need : graph.needs(rank))
+      if (auto found = since_handled.find(need.call->inbox); found != since_handled.end())
+        since[rank] = std::min(since[rank], found->second);
   return since;
 }
 

@@ -72,10 +72,13 @@ struct posted_call {
   std::uint64_t sequence = 0;
   call_record call = {};
   call_standing standing = call_standing::open;
-  /// For a mismatched call, the serial of the other end.
+  /// For a mismatched call, the serial of the other end. For one that awaits a handler, what the
+  /// peer's `answered` or `credited` must reach.
   call_serial partner = 0;
-  /// For a call off script, the steps that were allowed.
+  /// For a call off script, the steps that were allowed. For a mismatched `ask`, the two types.
   std::string expected = {};
+  /// For a call on an inbox.
+  communicator_id inbox = 0;
 };
 
 /// A call in a rank's history.
@@ -91,6 +94,38 @@ struct traffic {
   int peer = 0;
   std::uint64_t posted = 0;
   std::uint64_t received = 0;
+};
+
+/// What has passed between a rank and one peer through an inbox.
+struct message_traffic {
+  int peer = 0;
+  /// By type, since the last `until_quiet`.
+  std::vector<std::uint64_t> sent = {};
+  std::vector<std::uint64_t> handled = {};
+  /// The peer's asks that have had a reply, and the bytes that it has been told are handled.
+  std::uint64_t answered = 0;
+  std::uint64_t credited = 0;
+};
+
+/// How far one rank has come with one inbox. It forgets one that it drops while all is quiet.
+struct inbox_position {
+  communicator_id id = 0;
+  /// The communicator that it was opened on.
+  communicator_id parent = 0;
+  std::string name = {};
+  std::vector<std::string> types = {};
+  std::vector<message_traffic> peers = {};
+  /// How many times all has been quiet.
+  std::uint64_t round = 0;
+  /// For how long surveys have seen it handle nothing.
+  seconds since_handled = seconds::max();
+  /// All members have opened it.
+  bool is_agreed = false;
+  bool is_dropped = false;
+  /// The rank is in a wait that handles its messages.
+  bool is_served = false;
+  /// A verdict explains any messages that are left.
+  bool is_broken = false;
 };
 
 enum class activity : std::uint8_t {
@@ -140,6 +175,9 @@ struct position {
   std::vector<membership> memberships = {};
   std::vector<posted_call> calls = {};
   std::vector<traffic> transfers = {};
+  std::vector<inbox_position> inboxes = {};
+  /// It has dropped too many inboxes without an `until_quiet` to list them all.
+  bool has_forgotten_inboxes = false;
   call_serial last_serial = 0;
 
   /// A wait ends when all the calls of any one of these sets are complete.

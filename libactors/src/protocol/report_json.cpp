@@ -25,7 +25,7 @@ json json_of(const call_record& call) {
   json out{{"operation", call_name(call.what, call.shape)}};
   if (!call.type.empty())
     out["type"] = call.type;
-  if (!call.type.empty() && has_count(call.shape))
+  if (!call.type.empty() && has_count(call.shape) && !is_inbox_call(call.what))
     out["count"] = call.count;
   if (call.is_encoded)
     out["structured"] = true;
@@ -35,7 +35,7 @@ json json_of(const call_record& call) {
     out["operator"] = call.op;
   if (is_rooted(call.what))
     out["root"] = call.peer;
-  if (is_transfer(call.what))
+  if (has_peer(call.what))
     out.update({{"peer", call.peer}, {"tag", call.tag}});
   if (!call.shown.empty())
     out["value"] = call.shown;
@@ -105,7 +105,7 @@ call_record read_call(const json& in) {
                    .on_device = in.value("memory", "") == "device",
                    .is_encoded = in.value("structured", false)};
   std::string name = in.at("operation");
-  for (int what = 0; what <= static_cast<int>(operation::recv); ++what) {
+  for (int what = 0; what <= static_cast<int>(operation::inbox_send); ++what) {
     for (extent shape : {extent::fixed, extent::per_rank, extent::any, extent::at_most}) {
       call.what = static_cast<operation>(what);
       call.shape = shape;

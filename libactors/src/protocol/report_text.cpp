@@ -22,6 +22,9 @@ bool is_about_request(const dispute& where) {
 std::string place_of(const dispute& where) {
   if (is_about_request(where))
     return "the request " + printable(where.request);
+  for (const party& one : where.parties)
+    if (one.where == stance::calling && one.call && awaits_handler(one.call->what))
+      return "inbox " + in_quotes(one.call->label);
   return where.sequence == 0
              ? fmt::format("a send or receive on communicator {}", in_quotes(where.communicator))
              : fmt::format("call {} on communicator {}", where.sequence,
@@ -138,9 +141,12 @@ std::size_t count_lines(std::string_view text) {
 std::string deadlock_lines(const verdict& outcome) {
   std::string text = cycle_lines(outcome.cycle);
   for (const dispute& where : outcome.disputes) {
-    // The cycle says all there is to say about a send or receive.
-    if (where.sequence == 0)
+    // The cycle shows both ends of a send or receive.
+    if (where.sequence == 0) {
+      for (const std::string& note : where.notes)
+        text += fmt::format("  {}\n", note);
       continue;
+    }
     std::string lines = fmt::format("  at {}:\n{}", place_of(where),
                                     dispute_lines(where, outcome.suspects, "    "));
     if (count_lines(text) + count_lines(lines) >= most_lines)

@@ -1,5 +1,7 @@
 #include "protocol/wait_graph.hpp"
 
+#include "protocol/inboxes.hpp"
+
 #include <algorithm>
 
 namespace actors::detail {
@@ -107,26 +109,32 @@ void wait_graph::find_blocked_calls() {
     }
     return entry->second;
   };
-  auto blocked_transfer = [&](const posted_call& each) {
+  auto blocked_transfer = [&](int rank, const posted_call& each) {
     blocked_call made{.communicator = each.communicator, .is_hopeless = true};
     if (each.standing == call_standing::open || is_lost(each.call.peer)) {
       made.missing = {each.call.peer};
-      made.is_hopeless = has_dropped(each.call.peer, each.communicator);
+      made.is_hopeless = awaits_handler(each.call.what)
+                             ? has_dropped_inbox(positions_, rank, each.call.peer, each.inbox)
+                             : has_dropped(each.call.peer, each.communicator);
     } else if (each.standing == call_standing::retracting) {
       made.is_hopeless = false;
     }
     blocked_calls_.push_back(std::move(made));
     return blocked_calls_.size() - 1;
   };
+  auto is_under_way = [&](int rank, const posted_call& each) {
+    return !is_lost(each.call.peer) &&
+           (awaits_handler(each.call.what) ? is_being_answered(positions_, rank, each)
+                                           : each.standing == call_standing::matched);
+  };
 
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
       const first_unagreed_call& unagreed = unagreed_calls_.at(each.communicator);
-      if (each.sequence == 0 ? each.standing == call_standing::matched && !is_lost(each.call.peer)
-                             : each.sequence < unagreed.sequence)
+      if (each.sequence == 0 ? is_under_way(rank, each) : each.sequence < unagreed.sequence)
         continue;
-      std::size_t index =
-          each.sequence == 0 ? blocked_transfer(each) : blocked_collective(unagreed, each.sequence);
+      std::size_t index = each.sequence == 0 ? blocked_transfer(rank, each)
+                                             : blocked_collective(unagreed, each.sequence);
       blocked_calls_[index].callers.emplace_back(rank, &each);
       // A receive that is being cancelled holds nobody up. It is listed so that a ruling can end
       // it.
@@ -199,7 +207,7 @@ void wait_graph::find_free_ranks() {
 bool is_quiet(const snapshot& positions) {
   for (std::size_t rank = 0; rank < positions.size(); ++rank) {
     for (const posted_call& each : positions[rank].calls) {
-      if (each.sequence != 0 || positions[each.call.peer].state == activity::lost)
+      if (!is_transfer(each.call.what) || positions[each.call.peer].state == activity::lost)
         continue;
       const traffic* mine = traffic_with(positions[rank], each.call.peer);
       const traffic* theirs = traffic_with(positions[each.call.peer], static_cast<int>(rank));

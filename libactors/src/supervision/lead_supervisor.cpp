@@ -45,7 +45,7 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
   request_ = request;
   body_began_ = timer_.now();
   is_in_charge_ = true;
-  has_surveyed_the_end_ = false;
+  has_surveyed_the_end_ = needs_last_survey_ = false;
   if (!request.empty())
     timer_.begin_request();
   stragglers_.begin_body(!request.empty());
@@ -132,6 +132,7 @@ void lead_supervisor::on(survey_request /*request*/) {
 void lead_supervisor::on(body_ended news) {
   stragglers_.on_ended(news, timer_.now());
   wants_survey_ = wants_survey_ || news.needs_judgement;
+  needs_last_survey_ = needs_last_survey_ || news.needs_judgement;
   port_.hurry();
   if (stage_ != stage::awaiting_exceptions || !is_provisional(positions_[news.rank]))
     return;
@@ -180,11 +181,11 @@ void lead_supervisor::answer_status_requests(const wait_graph& graph) {
 
 void lead_supervisor::proceed() {
   if (is_in_charge_ && stage_ == stage::watching) {
-    // An adjourned judgement is worth one more look when the last rank ends. Then only time can
-    // help.
+    // An adjourned judgement, or what a rank has left behind, is worth one more look when the last
+    // rank ends. Then only time can help.
     bool have_all_ended = stragglers_.have_all_ended();
     if (std::exchange(wants_survey_, false) ||
-        (adjourned_at_ && have_all_ended && !has_surveyed_the_end_)) {
+        ((adjourned_at_ || needs_last_survey_) && have_all_ended && !has_surveyed_the_end_)) {
       has_surveyed_the_end_ = have_all_ended;
       begin_round(stage::surveying);
     } else if (have_all_ended && !adjourned_at_) {

@@ -95,6 +95,7 @@ private:
   seconds stage_began_{0};
 
   bool wants_survey_ = false;
+  bool needs_last_survey_ = false;
   bool has_surveyed_the_end_ = false;
   /// Surveys of a large job are spaced out, so that waiting stays cheap.
   seconds next_routine_survey_{0};

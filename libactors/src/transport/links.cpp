@@ -5,6 +5,14 @@
 
 namespace actors::detail {
 
+void move_all(std::vector<owned_packet>& from, std::vector<owned_packet>& to) {
+  if (to.empty())
+    to.swap(from);
+  else
+    to.insert(to.end(), std::move_iterator{from.begin()}, std::move_iterator{from.end()});
+  from.clear();
+}
+
 bool links::try_send_tally(route to, const tally& so_far, std::span<const std::byte> inputs) {
   assign_bytes(tally_packet_, std::as_bytes(std::span{&so_far, 1}));
   append_bytes(tally_packet_, inputs);

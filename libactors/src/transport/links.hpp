@@ -12,6 +12,8 @@ namespace actors::detail {
 struct route {
   /// The lane of sends and receives. A communicator's collectives have its id as their lane.
   static constexpr communicator_id transfer_lane = 0;
+  /// The lane of all inboxes.
+  static constexpr communicator_id inbox_lane = 2;
 
   /// A world rank.
   int peer = 0;
@@ -39,6 +41,13 @@ enum class packet_kind : std::uint8_t {
   data,
   /// A `tally`, followed by the inputs that ride on it.
   tally,
+  /// A batch of messages for an inbox.
+  messages,
+  /// What a handler has returned to an `ask`; or the name of its type, if another was asked for.
+  reply,
+  wrong_reply,
+  /// How many bytes of the recipient's messages the sender has handled.
+  credit,
 };
 
 struct envelope {
@@ -72,6 +81,19 @@ struct packet_view {
   /// The container that holds the payload, if it was moved here.
   parcel_array moved = {};
 };
+
+/// A packet with its own payload, such as one that travels as a message to a rank's actor.
+struct owned_packet {
+  route from;
+  envelope head;
+  std::vector<std::byte> payload = {};
+  /// Or a container that was moved, as an array of one.
+  std::shared_ptr<void> parcel = {};
+  const parcel_table* parcel_type = nullptr;
+};
+
+/// Appends all of `from` to `to`, and empties it.
+void move_all(std::vector<owned_packet>& from, std::vector<owned_packet>& to);
 
 /// Uses a packet at once. It may be called inside the network, and so runs no user's code.
 class packet_reader {
@@ -112,6 +134,13 @@ public:
 
   /// Takes the next such round, if it has come.
   virtual std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs);
+
+  /// Sends on the inbox lane, under the rule of `try_send`. If it succeeds, it may take `payload`.
+  virtual bool try_send_to_inbox(int peer, const envelope& head,
+                                 std::vector<std::byte>& payload) = 0;
+
+  /// Appends what has arrived on the inbox lane from any peer.
+  virtual void collect_for_inboxes(std::vector<owned_packet>& arrived) = 0;
 
   virtual std::optional<packet_view> peek(route from) = 0;
   virtual void pop(route from) = 0;

@@ -76,6 +76,28 @@ bool routed_transport::try_send_piece(route to, const envelope& head,
   return is_sent;
 }
 
+bool routed_transport::try_send_to_inbox(int peer, const envelope& head,
+                                         std::vector<std::byte>& payload) {
+  return shares_memory(peer) ? threads_.try_send_to_inbox(peer, head, payload)
+                             : try_send({peer, route::inbox_lane}, head, payload);
+}
+
+// Any packet may lie ahead of one for an inbox, so the rings are emptied.
+void routed_transport::collect_for_inboxes(std::vector<owned_packet>& arrived) {
+  threads_.collect_for_inboxes(arrived);
+  for (neighbour& each : neighbours_) {
+    for (std::size_t taken = 0; taken < tuning::ring_pieces; ++taken) {
+      std::optional<packet_view> next = shares_memory(each.rank) ? std::nullopt : each.in.peek();
+      if (!next)
+        break;
+      set_aside(each, *next);
+    }
+  }
+  collect_from_network();
+  if (!has_lost_packet_)
+    mailbox_.collect_for_inboxes(arrived);
+}
+
 // A packet is used where it lies in the ring, unless it is for another lane or in several pieces.
 std::optional<packet_view> routed_transport::peek(route from) {
   if (is_between_threads(from))

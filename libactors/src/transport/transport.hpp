@@ -9,16 +9,6 @@
 
 namespace actors::detail {
 
-/// A packet that travels as a message to a rank's actor.
-struct owned_packet {
-  route from;
-  envelope head;
-  std::vector<std::byte> payload = {};
-  /// Or a container that was moved, as an array of one.
-  std::shared_ptr<void> parcel = {};
-  const parcel_table* parcel_type = nullptr;
-};
-
 /// A round of an agreement that travels as a message to a rank's actor.
 struct tally_message {
   route from;

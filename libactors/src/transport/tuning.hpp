@@ -3,6 +3,7 @@
 // The sizes and times at which the transports and the schedules change their method.
 // docs/performance.md has the reasons.
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 
@@ -60,6 +61,23 @@ inline constexpr std::size_t window_bytes_across_hosts = std::size_t{512} << 10U
 
 /// The most bytes on their way to one process on another host.
 inline constexpr std::size_t network_backlog = std::size_t{4} << 20U;
+
+/// An inbox gathers up to this many bytes of messages for each of `members`, for up to this long.
+constexpr std::size_t batch_bytes(std::size_t members) {
+  return std::clamp((std::size_t{4} << 20U) / members, std::size_t{1} << 10U,
+                    std::size_t{32} << 10U);
+}
+inline constexpr std::chrono::milliseconds flush_period{1};
+
+/// The default of `inbox_limits::window`, and what a batch takes of it besides its messages.
+constexpr std::size_t inbox_window(std::size_t members) {
+  return std::clamp((std::size_t{128} << 20U) / members, std::size_t{256} << 10U,
+                    std::size_t{32} << 20U);
+}
+inline constexpr std::size_t batch_overhead = 128;
+
+/// A wait or a send handles about this many bytes of messages before it looks to its own business.
+inline constexpr std::size_t served_bytes = std::size_t{64} << 10U;
 
 /// How many members each one wakes when a call completes.
 inline constexpr int wake_fan_out = 8;

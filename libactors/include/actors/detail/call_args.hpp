@@ -28,6 +28,11 @@ enum class operation : std::uint8_t {
   shrink,
   send,
   recv,
+  open_inbox,
+  until_quiet,
+  ask,
+  /// A send to an inbox that has to wait for room.
+  inbox_send,
 };
 
 /// How much each rank gives or takes.

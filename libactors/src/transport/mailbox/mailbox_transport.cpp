@@ -17,6 +17,16 @@ bool mailbox_transport::try_send_parcel(route to, const parcel_array& parcels, s
   return true;
 }
 
+bool mailbox_transport::try_send_to_inbox(int peer, const envelope& head,
+                                          std::vector<std::byte>& payload) {
+  post_(peer, owned_packet{{rank_, route::inbox_lane}, head, std::move(payload)});
+  return true;
+}
+
+void mailbox_transport::collect_for_inboxes(std::vector<owned_packet>& arrived) {
+  move_all(for_inboxes_, arrived);
+}
+
 std::optional<packet_view> mailbox_transport::peek(route from) {
   auto first = unread_.lower_bound(from);
   if (first == unread_.end() || first->first != from)
@@ -50,7 +60,9 @@ std::optional<tally> mailbox_transport::try_receive_tally(route from,
 
 void mailbox_transport::accept(mailbox_message arrived) {
   route from = std::visit([](const auto& each) { return each.from; }, arrived);
-  if (auto* packet = std::get_if<owned_packet>(&arrived))
+  if (from.lane == route::inbox_lane)
+    for_inboxes_.push_back(std::get<owned_packet>(std::move(arrived)));
+  else if (auto* packet = std::get_if<owned_packet>(&arrived))
     unread_.emplace(from, std::move(*packet));
   else
     tallies_.emplace(from, std::get<tally_message>(std::move(arrived)));

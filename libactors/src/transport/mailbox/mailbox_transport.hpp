@@ -24,6 +24,8 @@ public:
   bool try_send_parcel(route to, const parcel_array& parcels, std::size_t index) override;
   bool try_send_tally(route to, const tally& so_far, std::span<const std::byte> inputs) override;
   std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs) override;
+  bool try_send_to_inbox(int peer, const envelope& head, std::vector<std::byte>& payload) override;
+  void collect_for_inboxes(std::vector<owned_packet>& arrived) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
 
@@ -42,6 +44,7 @@ private:
   /// Messages with one route stay in the order of their arrival.
   std::multimap<route, owned_packet> unread_;
   std::multimap<route, tally_message> tallies_;
+  std::vector<owned_packet> for_inboxes_;
 };
 
 } // namespace actors::detail

@@ -13,6 +13,24 @@ bool shared_transport::try_send(route to, const envelope& head,
   return true;
 }
 
+bool shared_transport::try_send_to_inbox(int peer, const envelope& head,
+                                         std::vector<std::byte>& payload) {
+  box_of(peer).put({{rank_, route::inbox_lane}, head, std::move(payload)});
+  bells_[peer].ring();
+  return true;
+}
+
+void shared_transport::collect_for_inboxes(std::vector<owned_packet>& arrived) {
+  box_of(rank_).take_all(arrived);
+}
+
+packet_box& shared_transport::box_of(int rank) {
+  packet_box*& known = boxes_[rank];
+  if (known == nullptr)
+    known = &memory_->boxes.of(rank);
+  return *known;
+}
+
 std::optional<packet_view> shared_transport::peek(route from) {
   return rings_with(from.peer).in->peek();
 }

@@ -2,6 +2,7 @@
 
 #include "transport/doorbell.hpp"
 #include "transport/shared/board.hpp"
+#include "transport/shared/packet_box.hpp"
 #include "transport/shared/packet_ring.hpp"
 #include "transport/shared_registry.hpp"
 #include "transport/transport.hpp"
@@ -21,6 +22,7 @@ struct shared_memory {
   shared_registry<flat_board> flat_boards;
   shared_registry<counted_board> counted_boards;
   shared_registry<packet_ring> rings;
+  packet_boxes boxes;
 };
 
 /// A board for each communicator, and a ring each way between two ranks from their first transfer.
@@ -34,6 +36,8 @@ public:
   std::size_t eager_limit(int /*peer*/) const override { return packet_ring::payload_limit; }
   std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
+  bool try_send_to_inbox(int peer, const envelope& head, std::vector<std::byte>& payload) override;
+  void collect_for_inboxes(std::vector<owned_packet>& arrived) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
 
@@ -50,6 +54,7 @@ private:
   };
 
   ring_pair& rings_with(int peer);
+  packet_box& box_of(int rank);
 
   int rank_;
 
@@ -58,6 +63,7 @@ private:
   std::unordered_map<int, ring_pair> rings_;
   int latest_peer_ = -1;
   ring_pair* latest_rings_ = nullptr;
+  std::unordered_map<int, packet_box*> boxes_;
 };
 
 } // namespace actors::detail
