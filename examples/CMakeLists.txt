@@ -14,6 +14,7 @@ actors_add_example(out_of_step "^rank 2 is out of step at call 2 on communicator
 actors_add_example(deadlock "^deadlock: rank 3 is out of step")
 actors_add_example(declared_protocol "rank 1 broke the declared protocol")
 actors_add_example(many_ranks "10000 ranks, whose numbers add up to 49995000")
+actors_add_example(send_values "^2 routes of 1 stop")
 actors_add_example(share_files "^0 lines")
 actors_add_example(smooth "^3 3 0 1 1 1 0 0 0 3 ")
 actors_add_example(recover "ranks finished")

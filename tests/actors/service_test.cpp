@@ -514,17 +514,20 @@ public:
 
   bool operator==(const ledger&) const = default;
 
-  template <class Inspector>
-  friend typename Inspector::result_type inspect(Inspector& inspector, ledger& it) {
 #if ACTORS_CAF_1
+  template <class Inspector>
+  friend bool inspect(Inspector& inspector, ledger& it) {
     return inspector.object(it).fields(
         inspector.field("owner", it.owner), inspector.field("marks", it.marks),
         inspector.field("flags", it.flags), inspector.field("title", it.title),
         inspector.field("parts", it.parts));
-#else
-    return inspector(it.owner, it.marks, it.flags, it.title, it.parts);
-#endif
   }
+#else
+  template <class Inspector>
+  friend typename Inspector::result_type inspect(Inspector& inspector, ledger& it) {
+    return inspector(it.owner, it.marks, it.flags, it.title, it.parts);
+  }
+#endif
 };
 
 ledger sample_ledger() {
