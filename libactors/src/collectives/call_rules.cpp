@@ -42,7 +42,7 @@ private:
                   std::span<const std::byte> whole, const char* name) const;
 
   void set_count(std::span<const std::byte> part) {
-    made_.count = args_.shape == extent::fixed ? count_of(part) : 0;
+    made_.count = has_count(args_.shape) ? count_of(part) : 0;
   }
 
   call& made_;
@@ -176,7 +176,7 @@ void checker::check_buffers() {
 
 void check_call(call& made, int rank, int size) {
   const call_args& args = made.args;
-  if (args.type == nullptr)
+  if (args.type == nullptr || is_inbox_call(args.what))
     return;
   // The commonest call, an all_reduce in place, has only its operator to get wrong.
   if (args.what == operation::all_reduce && args.in.data() == args.out.data() &&

@@ -28,6 +28,11 @@ enum class operation : std::uint8_t {
   shrink,
   send,
   recv,
+  open_inbox,
+  until_quiet,
+  ask,
+  /// A send to an inbox that has to wait for room.
+  inbox_send,
 };
 
 /// How much each rank gives or takes.
@@ -38,6 +43,8 @@ enum class extent : std::uint8_t {
   per_rank,
   /// Known only to the sender; the receiver's container is resized.
   any,
+  /// Known only to the sender; it must fit the receiver's buffer.
+  at_most,
 };
 
 /// What the compiled core can do with an array of one type of container.
@@ -82,6 +89,8 @@ struct call_args {
   parcel_array parcels = {};
   stream_handle in_stream = nullptr;
   stream_handle out_stream = nullptr;
+  /// With `extent::at_most`: where the number of elements received goes.
+  std::size_t* received = nullptr;
 };
 
 template <class Data>
