@@ -117,7 +117,8 @@ int main() {
   actors::watch_restarts(service.group(), client);
   print_nearest(client, service, {40.3, 7.1});
 
-  client->request(service.rank(0), limit, crash{!service.is_local(0)}).receive([] {}, print_failure);
+  client->request(service.rank(0), limit, crash{!service.is_local(0)})
+      .receive([] {}, print_failure);
   client->receive([](const actors::service_restart& news) {
     std::printf("restarted with %zu ranks\n", news.ranks.size());
   });

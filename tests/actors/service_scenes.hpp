@@ -185,7 +185,8 @@ struct player {
   }
 
   explicit player(actors::service_options options = {}, int workers = 1)
-      : system(configured(config, workers)), service(system, completed(std::move(options)), &props) {
+      : system(configured(config, workers)),
+        service(system, completed(std::move(options)), &props) {
     props.doubler = system.spawn(double_numbers, 2);
     actors::watch_restarts(service.group(), listener);
   }

@@ -53,8 +53,8 @@ struct gathered : detail::service_entry {
 };
 
 /// A request like a `gathered` one, whose reply is the results reduced by `Op`. That is a
-/// built-in operator such as `actors::sum`, or a function `T(T so_far, T next)`, which is applied in
-/// rank order.
+/// built-in operator such as `actors::sum`, or a function `T(T so_far, T next)`, which is applied
+/// in rank order.
 template <class Request, auto Op>
 struct reduced : detail::service_entry {
   /// @private
@@ -249,7 +249,10 @@ public:
     requires std::constructible_from<State, const Arguments&...>
   service(caf::actor_system& system, const service_options& settings, Arguments... arguments)
       : actors_(detail::spawn_service(system, settings,
-                                      {group_handlers, rank_handlers, setup_from(arguments...), {Entries::template codec<State>()...}})) {}
+                                      {group_handlers,
+                                       rank_handlers,
+                                       setup_from(arguments...),
+                                       {Entries::template codec<State>()...}})) {}
 
   /// The actor that takes requests to all ranks.
   group_actor group() const { return caf::actor_cast<group_actor>(actors_.group); }
@@ -259,8 +262,8 @@ public:
   /// It is a front, not the rank's own actor. So it keeps its address when the ranks are restarted,
   /// and it can answer, with `queue_full` or a verdict, while the rank's actor is busy or stuck. It
   /// needs a free worker to take a message, but none to answer it.
-  /// @param index The rank's number in the first world. It keeps that here when others are lost, and
-  /// once it is lost itself, it answers with that verdict.
+  /// @param index The rank's number in the first world. It keeps that here when others are lost,
+  /// and once it is lost itself, it answers with that verdict.
   /// @throws std::out_of_range if there is no such rank.
   rank_actor rank(int index) const { return caf::actor_cast<rank_actor>(actors_.ranks.at(index)); }
 

@@ -57,7 +57,7 @@ struct options {
   std::optional<int> ranks;
 
   /// Whether to be one process of the job that a launcher started. `ACTORS_JOIN`; by default `run`
-  /// does so and a `group` does not.
+  /// does so, and a `group` or a `service` does not.
   std::optional<bool> join;
 
   /// Makes this process part of a job whatever the launcher's variables say.

@@ -52,7 +52,8 @@ struct service_failure {
   std::string json = {};
 };
 
-/// The message that `watch_restarts` asks for: the ranks' state is gone, and new ranks have started.
+/// The message that `watch_restarts` asks for: the ranks' state is gone, and new ranks have
+/// started.
 struct service_restart {
   /// How many restarts the service has used, this one included.
   int count = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Makes the library's messages known to CAF. It serialises only `service_error` and `service_restart`:
-// between processes they go through the wire format of cluster/.
+// Makes the library's messages known to CAF. It serialises only `service_error` and
+// `service_restart`: between processes they go through the wire format of cluster/.
 
 #include "actors/detail/caf_version.hpp"
 #include "actors/detail/service_front.hpp"

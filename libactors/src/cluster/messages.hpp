@@ -95,7 +95,8 @@ struct heartbeat {};
 /// The sender is leaving, and asks the recipient to close the connection.
 struct goodbye {};
 
-using control_message = std::variant<introduction, denial, directory, greeting, readiness, go_ahead,
-                                     rank_delivery, peer_message, wait_report, heartbeat, goodbye, service_packet>;
+using control_message =
+    std::variant<introduction, denial, directory, greeting, readiness, go_ahead, rank_delivery,
+                 peer_message, wait_report, heartbeat, goodbye, service_packet>;
 
 } // namespace actors::detail

@@ -184,8 +184,8 @@ std::exception_ptr dispatcher::serve() {
     try {
       if (present_.empty())
         start_ranks(held, failure);
-      failure = others && !others->leads() ? follow_orders(held, failure)
-                                           : serve_ranks(held, failure);
+      failure =
+          others && !others->leads() ? follow_orders(held, failure) : serve_ranks(held, failure);
     } catch (...) {
       failure = std::current_exception();
       if (!held)
@@ -279,8 +279,8 @@ std::exception_ptr dispatcher::await_turn(lock& held) {
   return nullptr;
 }
 
-std::exception_ptr dispatcher::run(step what, std::unique_ptr<assignment> work, std::string_view request,
-                                   lock& held) {
+std::exception_ptr dispatcher::run(step what, std::unique_ptr<assignment> work,
+                                   std::string_view request, lock& held) {
   started_ranks& ranks = present_.front();
   ranks.outcome.reset();
   auto tell = [this, &ranks](bool have_all_ended) {

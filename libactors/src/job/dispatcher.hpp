@@ -20,7 +20,8 @@ public:
     /// How many times a verdict is met with new ranks, before one ends the group. If it is empty,
     /// the ranks carry on after any verdict.
     std::optional<int> restarts = std::nullopt;
-    /// If set, makes the assignment that new ranks get before any other. `cause` has ended the last.
+    /// If set, makes the assignment that new ranks get before any other. `cause` has ended the
+    /// last.
     std::function<std::unique_ptr<assignment>(job&, generation, const std::exception_ptr& cause)>
         make_setup = nullptr;
     std::string_view setup_name = {};
@@ -89,7 +90,8 @@ private:
   std::exception_ptr follow_orders(lock& held, const std::exception_ptr& cause);
   std::exception_ptr set_up(lock& held, const std::exception_ptr& cause);
   std::exception_ptr await_turn(lock& held);
-  std::exception_ptr run(step what, std::unique_ptr<assignment> work, std::string_view request, lock& held);
+  std::exception_ptr run(step what, std::unique_ptr<assignment> work, std::string_view request,
+                         lock& held);
   std::exception_ptr await_outcome(started_ranks& ranks, lock& held);
   std::exception_ptr trouble() const { return rules_.others ? rules_.others->trouble() : nullptr; }
   void start_task(int rank, rank_task_queue::task work);

@@ -89,8 +89,7 @@ struct service_ended {
   service_failure cause;
 };
 
-using service_message =
-    std::variant<submission, service_reply, start_order, run_order, run_report, task_order,
-                 task_report, handles_dropped, service_ended>;
+using service_message = std::variant<submission, service_reply, start_order, run_order, run_report,
+                                     task_order, task_report, handles_dropped, service_ended>;
 
 } // namespace actors::detail

@@ -207,7 +207,8 @@ std::exception_ptr relay::trouble_now() {
   if (leads_present() || members_.is_lost(present_.processes.front()))
     if (std::shared_ptr<verdict> loss = members_.loss_among(present_.processes))
       return exception_for(std::move(loss));
-  if (awaits_reports_since_ && clock::now() - *awaits_reports_since_ > settings_.timeout + grace_time)
+  if (awaits_reports_since_ &&
+      clock::now() - *awaits_reports_since_ > settings_.timeout + grace_time)
     for (int process : present_.processes)
       if (process != self() && !results_.contains(process))
         return std::make_exception_ptr(

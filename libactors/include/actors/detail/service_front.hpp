@@ -126,7 +126,8 @@ struct service_actors {
 };
 
 ACTORS_EXPORT service_actors spawn_service(caf::actor_system& system,
-                                           const service_options& settings, const service_plan& plan);
+                                           const service_options& settings,
+                                           const service_plan& plan);
 
 /// Throws `usage_error` unless `self` can send `work` to `rank`.
 ACTORS_EXPORT void check_receiver(rank_context& self, int rank, const rank_request& work);

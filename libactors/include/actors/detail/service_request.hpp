@@ -48,7 +48,8 @@ entry_codec describe_entry(bool is_for_group) {
 template <class Message, class Reply>
 concept can_travel_with = structured<Message> && (std::is_void_v<Reply> || structured<Reply>);
 
-/// Has every rank handle a request, notes refusals, and has `Combine` make the reply of the results.
+/// Has every rank handle a request, notes refusals, and has `Combine` make the reply of the
+/// results.
 template <class State, class Request, class Combine>
 class typed_request final : public group_request {
   struct on_each_rank {
@@ -228,8 +229,9 @@ private:
 
 /// Whether `Op` is a built-in operator that fits `T`, or a function that folds it.
 template <auto Op, class T>
-concept reduces = (std::convertible_to<decltype(Op), reduce_op> && operator_for<builtin_op<Op>, T>) ||
-                  std::is_invocable_r_v<T, decltype(Op), T, T>;
+concept reduces =
+    (std::convertible_to<decltype(Op), reduce_op> && operator_for<builtin_op<Op>, T>) ||
+    std::is_invocable_r_v<T, decltype(Op), T, T>;
 
 /// A list of `caf_signature`s. Adding two joins them.
 template <class... Signatures>
