@@ -143,6 +143,7 @@ foreach(layer transport collectives)
 endforeach()
 
 actors_add_layer(messaging ON gpu SOURCES
+  buffer_packer.cpp
   inbox_ledger.cpp
   inbox_router.cpp
   open_inbox.cpp

@@ -53,6 +53,18 @@ TEST_CASE("a killed process is lost with its signal, though its child holds its 
   }
 }
 
+TEST_CASE("a process that dies in a handler is lost with what it was sent, and the rest go on") {
+  for (std::string rank : {"0", "2"}) {
+    program_result result = launch(4, {"messages", rank});
+    INFO(text(result.out), text(result.err));
+    CHECK(occurrences(result.out, " got lost " + rank + "\n") == 3);
+    CHECK(text(result.err) == holds("rank " + rank + " was sent "));
+    CHECK(text(result.err) == holds(" in inbox \"doomed\""));
+    CHECK(text(result.out) == holds(rank == "0" ? "members 1 2 3\n" : "members 0 1 3\n"));
+    CHECK(result.status == 0);
+  }
+}
+
 TEST_CASE("a process that is suspended and resumed in time is only warned about") {
   program_result result = launch(3, {"suspend", "1"}, {"ACTORS_WARN_AFTER=500ms"});
   CHECK(text(result.out) == holds("the process of rank 1 has not answered for"));

@@ -178,6 +178,32 @@ void discard(const communicator& world, bool is_chosen, int chosen) {
   say_members(survivors);
 }
 
+/// One rank dies in a handler, while the others wait for a reply, for room, or for quiet.
+void lose_messages(const communicator& world, int chosen) {
+  communicator survivors = await_verdict(world, [&] {
+    actors::inbox<int, char> inbox{world, {.window = 1000}, "doomed"};
+    int senders = 0;
+    inbox.on([&](char /*letter*/) {
+      if (++senders == world.size() - 1)
+        raise(SIGKILL);
+    });
+    inbox.on([&](int /*number*/) {});
+    int place = (world.rank() - chosen + world.size()) % world.size();
+    if (place != 0)
+      inbox.send(chosen, 'a');
+    while (place == 1)
+      inbox.ask<void>(chosen, 1).get();
+    while (place == 2)
+      inbox.send(chosen, 2);
+    inbox.until_quiet();
+  });
+  actors::inbox<int> inbox{survivors};
+  inbox.on([](int number) { return number + 1; });
+  require(inbox.ask<int>((survivors.rank() + 1) % survivors.size(), 4).get() == 5);
+  inbox.until_quiet();
+  say_members(survivors);
+}
+
 void play(const words& arguments, int ranks_each, communicator& world) {
   const std::string& scene = arguments.at(0);
   bool is_chosen = arguments.size() > 1 && arguments[1] == std::to_string(world.rank());
@@ -215,6 +241,8 @@ void play(const words& arguments, int ranks_each, communicator& world) {
     if (world.rank() == 0)
       kill(pids.at(std::stoul(arguments[1])), SIGCONT);
     say_members(survivors);
+  } else if (scene == "messages") {
+    lose_messages(world, std::stoi(arguments.at(1)));
   } else if (scene == "discard") {
     discard(world, is_chosen, std::stoi(arguments.at(1)));
   } else {

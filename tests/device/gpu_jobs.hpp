@@ -61,4 +61,25 @@ inline actors::device_span<int> ints(const actors::buffer& data) {
   return data.device<int>();
 }
 
+/// Each rank sends the next a device buffer, reduces the original, and asks for the copy back.
+inline void pass_buffers_round(gpu_rank& rank) {
+  actors::inbox<actors::with_buffer<int>, char> box{rank.world};
+  actors::buffer kept;
+  box.on([&](const actors::with_buffer<int>& message, int from) {
+    CHECK(message.value == from);
+    kept = message.data;
+  });
+  box.on([&](char /*request*/) { return kept; });
+  int next = (rank.me + 1) % rank.size;
+  actors::buffer own = rank.device.full({3, 500}, rank.me + 7);
+  box.send(next, actors::with_buffer<int>{rank.me, own});
+  rank.world.all_reduce(ints(own), actors::sum);
+  actors::buffer back = box.ask<actors::buffer>(next, 'b').get();
+  box.until_quiet();
+  CHECK(kept.memory() == actors::memory_kind::device);
+  CHECK(back.memory() == actors::memory_kind::device);
+  CHECK(back.shape() == own.shape());
+  CHECK(rank.get(back) == std::vector(1500, rank.me + 7));
+}
+
 } // namespace support

@@ -43,6 +43,14 @@ TEST_CASE("survivors use their GPUs again after a shrink, though NCCL was aborte
   CHECK(gpus.calls("ncclCommAbort") >= 3);
 }
 
+TEST_CASE("buffers in messages go from GPU to GPU within a process, and otherwise by the host") {
+  simulator::gpus gpus{{.gpus = 3}};
+  auto play = [](const actors::options& own) { run_on(own, pass_buffers_round); };
+  for (const std::exception_ptr& thrown : in_each_process(tickets_for(on_gpus(1), {2, 1}), play))
+    CHECK(thrown == nullptr);
+  CHECK(gpus.calls("cudaMemcpyPeerAsync") == 2);
+}
+
 TEST_CASE("processes take a GPU each by local rank, and use it on after losing two of them") {
   simulator::gpus gpus{{.gpus = 4}};
   auto thrown =

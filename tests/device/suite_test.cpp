@@ -360,6 +360,10 @@ TEST_CASE("a coroutine awaits a call on device memory") {
   });
 }
 
+TEST_CASE("device buffers travel as messages and replies, around a collective") {
+  on_each_job(pass_buffers_round);
+}
+
 TEST_CASE("a mismatch after a healthy call is a verdict, and writes nothing") {
   each_gpu_job(2, [](const options& chosen) {
     outcome end = outcome_of(chosen, [](gpu_rank& rank) {

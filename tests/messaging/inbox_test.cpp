@@ -1,6 +1,7 @@
 #include "support/jobs.hpp"
 
 #include <map>
+#include <thread>
 
 namespace inboxes {
 namespace {
@@ -142,8 +143,10 @@ TEST_CASE(
         box.send(1, number);
       world.barrier();
       CHECK(last == 0);
-      for (std::size_t handled = 0; world.rank() == 1 && last != count;)
-        CHECK((handled += box.poll()) == last);
+      std::size_t handled = 0;
+      while (world.rank() == 1 && last != count)
+        handled += box.poll();
+      CHECK(handled == last);
     }
     world.barrier();
   });
@@ -152,6 +155,7 @@ TEST_CASE(
 TEST_CASE("a sender gets no further than a window ahead of its receiver") {
   each_job({2}, [](const actors::options& options) {
     constexpr std::size_t window = 100'000;
+    std::atomic<std::int64_t> sent_so_far = 0;
     std::atomic<std::int64_t> handled = 0;
     run_world(options, [&](actors::communicator& world) {
       actors::inbox<numbered> box{world, {.window = window}};
@@ -159,10 +163,11 @@ TEST_CASE("a sender gets no further than a window ahead of its receiver") {
       std::int64_t lead = 0;
       for (std::int64_t sent = 1; world.rank() == 0 && sent <= 100'000; ++sent) {
         box.send(1, numbered{});
+        sent_so_far = sent;
         lead = std::max(lead, sent - handled);
       }
-      if (world.rank() == 1)
-        outlast(std::chrono::milliseconds{30});
+      while (world.rank() == 1 && sent_so_far * sizeof(numbered) < window / 2)
+        std::this_thread::yield();
       box.until_quiet();
       CHECK(lead * sizeof(numbered) <= window + (32U << 10U));
     });
@@ -195,30 +200,59 @@ TEST_CASE(
   });
 }
 
-TEST_CASE("coroutine ranks send, ask and wait for quiet") {
-  each_job({1, 2, 20}, [](const actors::options& options) {
-    ranks counts = actors::run(options, [](actors::rank_context& self) -> actors::task<int> {
-      actors::communicator& world = self.world();
-      actors::inbox<numbered, int> box{world, {.window = 1000}, "ring"};
-      int next = (world.rank() + 1) % world.size();
-      int handled = 0;
-      box.on([&](int number) { return number + world.rank(); });
-      box.on([&](numbered message) {
-        ++handled;
-        if (message.hops > 0)
-          box.send(next, numbered{0, message.hops - 1});
+TEST_CASE("a buffer arrives as a copy with its shape, as a message or a reply") {
+  each_job({2}, [](const actors::options& options) {
+    run_apart(options, [](actors::rank_context& self) {
+      using tile = actors::with_buffer<std::string>;
+      actors::inbox<tile, actors::buffer> box{self.world()};
+      actors::buffer kept;
+      box.on([&](const tile& message) {
+        CHECK(message.value == "corner");
+        kept = message.data;
       });
-      box.send(next, numbered{0, 9});
-      int answer = co_await box.ask<int>(next, 100);
-      CHECK(answer == 100 + next);
-      for (int each = 0; each < 5000; ++each)
-        co_await box.async().send(next, numbered{0, 0});
-      CHECK(text(refusal_of([&] { box.until_quiet(); })) == holds("co_await"));
-      co_await box.async().until_quiet();
-      co_return handled;
+      box.on([&](const actors::buffer& empty) { return tile{std::to_string(empty.size()), kept}; });
+      int me = self.world().rank();
+      actors::buffer own = self.device().full({300, 70}, me, actors::memory_kind::host);
+      box.send(1 - me, tile{"corner", own});
+      own.host<int>().back() = -1;
+      tile back = box.ask<tile>(1 - me, actors::buffer{}).get();
+      box.until_quiet();
+      CHECK(back.value == "0");
+      CHECK(back.data.shape() == own.shape());
+      CHECK(std::ranges::count(back.data.host<int>(), me) == 300 * 70);
     });
-    CHECK(std::ranges::count(counts, 5010) == std::ssize(counts));
   });
+}
+
+actors::task<int> pass_round(actors::rank_context& self) {
+  actors::communicator& world = self.world();
+  actors::inbox<numbered, int> box{world, {.window = 1000}, "ring"};
+  int next = (world.rank() + 1) % world.size();
+  int handled = 0;
+  box.on([&](int number) { return number + world.rank(); });
+  box.on([&](numbered message) {
+    ++handled;
+    if (message.hops > 0)
+      box.send(next, numbered{0, message.hops - 1});
+  });
+  box.send(next, numbered{0, 9});
+  int answer = co_await box.ask<int>(next, 100);
+  CHECK(answer == 100 + next);
+  for (int each = 0; each < 5000; ++each)
+    co_await box.async().send(next, numbered{0, 0});
+  CHECK(text(refusal_of([&] { box.until_quiet(); })) == holds("co_await"));
+  co_await box.async().until_quiet();
+  co_return handled;
+}
+
+TEST_CASE("coroutine ranks send, ask and wait for quiet, in one process and in several") {
+  auto play = [](const actors::options& options) {
+    ranks counts = actors::run(options, pass_round);
+    CHECK(std::ranges::count(counts, 5010) == options.ranks);
+  };
+  each_job({1, 2, 20}, play);
+  for (const std::exception_ptr& thrown : in_each_process(tickets_for(job_of(1), {3, 1, 2}), play))
+    CHECK(thrown == nullptr);
 }
 
 } // namespace

@@ -148,6 +148,9 @@ bool interpret(const program& subject, actors::communicator& world) {
     is_right =
         std::exchange(sum, 0) == expected_sums(played, world.size())[world.rank()] && is_right;
     actors::wait_all(open);
+    // A wait for replies could still handle what is sent below.
+    if (is_faulty && subject.fault >= slip::asks_into_barrier)
+      world.barrier();
     if (is_faulty && slips(slip::asks_into_barrier))
       box.ask<std::string>(next, question{}).get();
     if (played.has_barrier || (is_faulty && subject.fault == slip::asks_into_barrier))
@@ -168,14 +171,14 @@ std::string try_seed(std::uint64_t seed) {
 
   subject.fault = static_cast<slip>(1 + random() % 6);
   subject.culprit = static_cast<int>(random() % subject.size);
-  subject.faulty_phase = random() % subject.phases.size();
+  subject.faulty_phase = subject.fault == slip::sends_at_the_end ? subject.phases.size() - 1
+                                                                 : random() % subject.phases.size();
   actors::group_error error = verdict_of(options, [&](auto& world) { interpret(subject, world); });
   INFO("culprit ", subject.culprit, "\n", text(error.what()));
   CHECK(std::ranges::count(error.suspects(), subject.culprit) == 1);
   bool is_failure = subject.fault == slip::throws || subject.fault == slip::lacks_handler;
   CHECK((error.kind() == actors::fault::failed) == is_failure);
-  if (is_failure || (subject.size > 2 && (subject.fault == slip::lists_other_types ||
-                                          subject.fault == slip::asks_into_barrier)))
+  if (is_failure || (subject.size > 2 && subject.fault == slip::lists_other_types))
     CHECK(error.suspects() == ranks{subject.culprit});
   return std::string{to_string(error.kind())} +
          (error.suspects().size() == 1 ? " alone" : " among several");

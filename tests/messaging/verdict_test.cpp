@@ -86,7 +86,7 @@ TEST_CASE("a missing handler fails its rank, also for ranks that only poll") {
 }
 
 TEST_CASE("an ask to a rank that waits in a collective is a deadlock") {
-  expect(3, actors::fault::deadlock, {0}, {"inbox.ask(i32, to 1)", "barrier"},
+  expect(3, actors::fault::deadlock, {0, 1}, {"inbox.ask(i32, to 1)", "barrier"},
          [](actors::communicator& world) {
            search_inbox box = opened(world);
            if (world.rank() == 0)

@@ -2,6 +2,7 @@
 // error that quotes that rule. No other line may fail.
 
 #include <actors/communicator.hpp>
+#include <actors/inbox.hpp>
 
 #include <list>
 
@@ -114,6 +115,13 @@ void temporaries(actors::async_communicator& later, actors::transfers& group, do
   later.all_gather(x, doubles(4)).wait();
   later.send(doubles(4), 1).wait();
   group.recv(doubles(4), 1);
+}
+
+void messages(actors::inbox<long, std::string>& inbox) {
+  // rule: the inbox must list the message's type
+  inbox.send(1, 7);
+  inbox.async().send(1, "text");
+  inbox.ask<int>(1, 0.5);
 }
 
 // These look like the misuses above, and compile.

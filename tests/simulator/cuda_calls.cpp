@@ -129,6 +129,23 @@ cudaError_t copy(void* to, const void* from, std::size_t size, cudaMemcpyKind /*
   return cudaSuccess;
 }
 
+cudaError_t copy_between_gpus(void* to, int to_gpu, const void* from, int from_gpu,
+                              std::size_t size, cudaStream_t handle) {
+  call now{"cudaMemcpyPeerAsync"};
+  if (cudaError_t code = obstacle(now))
+    return code;
+  stream* on = now->find_stream(handle);
+  if (on == nullptr)
+    return cudaErrorInvalidResourceHandle;
+  auto source = now->find_region(from, size, use::read, from_gpu);
+  auto target = now->find_region(to, size, use::write, to_gpu);
+  if (!source || !target)
+    return cudaErrorInvalidValue;
+  now->enqueue(*on, {[=] { std::copy_n(source->data(), size, target->data()); }},
+               {*source, *target});
+  return cudaSuccess;
+}
+
 cudaError_t copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                       std::size_t size, std::size_t rows, cudaMemcpyKind kind,
                       cudaStream_t handle) {
@@ -291,6 +308,7 @@ void install_cuda(actors::detail::entry_points& table) {
   };
   table.cudaMemcpy2DAsync = copy_rows;
   table.cudaMemcpyAsync = copy;
+  table.cudaMemcpyPeerAsync = copy_between_gpus;
   table.cudaMemsetAsync = set;
   table.cudaStreamCreateWithPriority = create_stream;
   table.cudaStreamDestroy = destroy_stream;

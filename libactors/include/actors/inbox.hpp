@@ -16,6 +16,14 @@ inline constexpr std::size_t place_among = [] {
   return place;
 }();
 
+namespace misuse {
+
+template <class Message, class... Listed>
+using in_message =
+    broken<one_of<Message, Listed...> ? rule{} : rule{"the inbox must list the message's type"}>;
+
+} // namespace misuse
+
 } // namespace detail
 
 /// The forms of an inbox's calls that a coroutine awaits. It must not outlive its inbox.
@@ -43,6 +51,11 @@ public:
   /// @call_errors
   task<> until_quiet(const call_info& info = {}) const { return core_->start_until_quiet(info); }
 
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <class Message,
+            detail::rule Rule = detail::misuse::in_message<Message, Messages...>::first>
+  void send(int, const Message&) const = delete;
+
 private:
   detail::untyped_inbox* core_;
 };
@@ -55,7 +68,7 @@ private:
 /// rank.
 ///
 /// Dropping it while messages to this rank are unhandled, or still to come, leads to a verdict.
-template <structured... Messages>
+template <message... Messages>
 class inbox {
   static_assert(sizeof...(Messages) >= 1 && sizeof...(Messages) <= detail::most_message_types,
                 "an inbox lists 1 to 64 types");
@@ -109,7 +122,7 @@ public:
   /// @site_param
   /// @peer_error @inbox_errors
   template <class Reply, detail::one_of<Messages...> Message>
-    requires structured<Reply> || std::is_void_v<Reply>
+    requires actors::message<Reply> || std::is_void_v<Reply>
   result<Reply> ask(int to, const Message& message,
                     std::source_location site = std::source_location::current()) {
     return result<Reply>{
@@ -129,6 +142,14 @@ public:
 
   /// The calls that a coroutine awaits.
   async_inbox<Messages...> async() { return async_inbox<Messages...>{core_}; }
+
+  // Misuses: the error for each quotes the rule that it breaks.
+  template <class Message,
+            detail::rule Rule = detail::misuse::in_message<Message, Messages...>::first>
+  void send(int, const Message&) = delete;
+  template <class Reply, class Message,
+            detail::rule Rule = detail::misuse::in_message<Message, Messages...>::first>
+  void ask(int, const Message&) = delete;
 
 private:
   template <class Message, class Handler>

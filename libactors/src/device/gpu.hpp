@@ -84,6 +84,9 @@ public:
   /// The same for `rows` runs of `bytes`, each a pitch after the last.
   virtual void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                          std::size_t bytes, std::size_t rows, stream_handle stream) = 0;
+  /// Queues a copy from the memory of the GPU with the CUDA index `peer`.
+  virtual void copy_from_peer(void* to, const void* from, int peer, std::size_t bytes,
+                              stream_handle stream) = 0;
   virtual void set(void* to, std::byte value, std::size_t bytes, stream_handle stream) = 0;
 
   /// Queues the writing of `count` copies of `element` to device memory.

@@ -1,5 +1,7 @@
 #include "messaging/inbox_ledger.hpp"
 
+#include "messaging/parked_buffer.hpp"
+
 #include <fmt/format.h>
 
 namespace actors::detail {
@@ -7,8 +9,9 @@ namespace actors::detail {
 namespace {
 
 /// What a batch takes of a window.
-std::uint64_t weight_of(const std::vector<std::byte>& records) {
-  return records.size() + tuning::batch_overhead;
+std::uint64_t weight_of(const message_body& body) {
+  return body.bytes.size() + (body.parked ? body.parked->copy.size_bytes() : 0) +
+         tuning::batch_overhead;
 }
 
 } // namespace
@@ -55,7 +58,7 @@ outlet_buffer& inbox_ledger::outlet_to(int peer) {
 
 void inbox_ledger::flush(outlet_buffer& out) {
   if (out.has_records())
-    send_batch(out.peer, out.take());
+    send_batch(out.peer, {out.take()});
 }
 
 void inbox_ledger::flush_and_watch(outlet_buffer& out) {
@@ -85,27 +88,26 @@ void inbox_ledger::on_timer() {
     router_.set_timer();
 }
 
-void inbox_ledger::send_alone(outlet_buffer& out, std::size_t type, std::vector<std::byte> record) {
+void inbox_ledger::send_alone(outlet_buffer& out, std::size_t type, message_body record) {
   flush(out);
   out.sent[type].add_one();
   send_batch(out.peer, std::move(record));
 }
 
-void inbox_ledger::send_batch(int peer, std::vector<std::byte> records) {
-  account_of(peer).bytes_sent += weight_of(records);
-  send(peer, packet_kind::messages, round_, std::move(records));
+void inbox_ledger::send_batch(int peer, message_body body) {
+  account_of(peer).bytes_sent += weight_of(body);
+  send(peer, packet_kind::messages, round_, std::move(body));
 }
 
-void inbox_ledger::send(int peer, packet_kind kind, std::uint64_t serial,
-                        std::vector<std::byte> payload) {
-  inbox_packet packet{peer,
-                      parent()->id,
-                      {.kind = kind,
-                       .tag = info_.rank,
-                       .serial = serial,
-                       .fingerprint = info_.id,
-                       .bytes = info_.limits.window / 4},
-                      std::move(payload)};
+void inbox_ledger::send(int peer, packet_kind kind, std::uint64_t serial, message_body body) {
+  envelope head{.kind = kind,
+                .tag = info_.rank,
+                .serial = serial,
+                .fingerprint = info_.id,
+                .bytes = info_.limits.window / 4};
+  route from{parent()->ranks[info_.rank], route::inbox_lane};
+  inbox_packet packet{
+      peer, parent()->id, {from, head, std::move(body.bytes), std::move(body.parked)}};
   if (is_agreed_)
     router_.send(std::move(packet));
   else
@@ -127,23 +129,24 @@ std::uint64_t inbox_ledger::overflow() const {
   return total;
 }
 
-std::uint64_t inbox_ledger::begin_ask(int peer, const element_type& reply_type) {
+std::uint64_t inbox_ledger::begin_ask(int peer, const element_type& reply_type,
+                                      message_body& reply) {
   account& books = account_of(peer);
-  books.asks.push_back({books.asked + 1, &reply_type});
+  books.asks.push_back({books.asked + 1, &reply_type, &reply});
   return ++books.asked;
 }
 
-void inbox_ledger::accept(int peer, const envelope& head, std::vector<std::byte> payload) {
+void inbox_ledger::accept(int peer, const envelope& head, message_body body) {
   account& books = account_of(peer);
   if (head.kind == packet_kind::messages) {
     if (!is_dropped_)
       (head.serial == round_ ? batches_ : next_round_)
-          .push_back({head.tag, peer, head.bytes, books.handled.data(), std::move(payload)});
+          .push_back({head.tag, peer, head.bytes, books.handled.data(), std::move(body)});
     return;
   }
   ++replies_and_credits_.handled;
   if (head.kind != packet_kind::credit) {
-    accept_reply(books, head, std::move(payload));
+    accept_reply(books, head, std::move(body));
     return;
   }
   books.credit = head.serial;
@@ -155,13 +158,12 @@ void inbox_ledger::accept(int peer, const envelope& head, std::vector<std::byte>
   });
 }
 
-void inbox_ledger::accept_reply(account& books, const envelope& head,
-                                std::vector<std::byte> payload) {
+void inbox_ledger::accept_reply(account& books, const envelope& head, message_body body) {
   auto ask = std::ranges::find(books.asks, head.serial, &open_ask::number);
   if (ask == books.asks.end())
     return;
   ask->outcome = head.kind;
-  ask->payload = std::move(payload);
+  ask->body = std::move(body);
   if (pending_call* call = ask->call; call != nullptr && settle(books, ask))
     router_.listener().on_complete(*call);
 }
@@ -173,8 +175,7 @@ bool inbox_ledger::settle(account& books, const std::deque<open_ask>::iterator& 
     router_.listener().on_disagreement();
     return false;
   }
-  const parcel_array& place = ask->call->made.args.parcels;
-  place.table->swap(place.first, 0, &ask->payload, 0);
+  *ask->destination = std::move(ask->body);
   books.asks.erase(ask);
   return true;
 }
@@ -200,12 +201,12 @@ void inbox_ledger::remove(pending_call& aborted) {
 
 void inbox_ledger::take_batches(std::size_t bytes, std::vector<arrived_batch>& taken) {
   for (std::size_t so_far = 0; so_far < bytes && has_messages(); batches_.pop_front())
-    so_far += weight_of(taken.emplace_back(std::move(batches_.front())).records);
+    so_far += weight_of(taken.emplace_back(std::move(batches_.front())).body);
 }
 
 void inbox_ledger::note_handled(const arrived_batch& done) {
   account& books = account_of(done.peer);
-  books.bytes_handled += weight_of(done.records);
+  books.bytes_handled += weight_of(done.body);
   if (books.bytes_handled - books.credited < done.credit_step)
     return;
   books.credited = books.bytes_handled;
@@ -214,12 +215,12 @@ void inbox_ledger::note_handled(const arrived_batch& done) {
 }
 
 // What the handler has sent to the asker goes first.
-void inbox_ledger::reply(int peer, packet_kind kind, std::vector<std::byte> payload) {
+void inbox_ledger::reply(int peer, packet_kind kind, message_body body) {
   account& books = account_of(peer);
   if (books.out)
     flush(*books.out);
   ++replies_and_credits_.sent;
-  send(peer, kind, ++books.answered, std::move(payload));
+  send(peer, kind, ++books.answered, std::move(body));
 }
 
 message_totals inbox_ledger::totals() const {
@@ -283,8 +284,8 @@ void inbox_ledger::explain_mismatches(std::vector<posted_call>& calls) const {
       if (each.call != nullptr && each.outcome == packet_kind::wrong_reply)
         std::ranges::find(calls, each.call->serial, &posted_call::serial)->expected = fmt::format(
             "the ask is for {}, and the handler returns {}", name_in_reports(*each.reply_type),
-            std::string_view{reinterpret_cast<const char*>(each.payload.data()),
-                             each.payload.size()});
+            std::string_view{reinterpret_cast<const char*>(each.body.bytes.data()),
+                             each.body.bytes.size()});
 }
 
 } // namespace actors::detail

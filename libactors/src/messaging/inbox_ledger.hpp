@@ -28,7 +28,7 @@ struct arrived_batch {
   std::uint64_t credit_step = 0;
   /// The counts of the sender's handled messages, by type.
   message_count* handled = nullptr;
-  std::vector<std::byte> records;
+  message_body body;
 };
 
 /// What has left a rank and what has reached its end there, since the last `until_quiet`. Replies
@@ -67,7 +67,7 @@ public:
   void on_timer();
 
   /// Sends a batch of one message, after what `out` holds.
-  void send_alone(outlet_buffer& out, std::size_t type, std::vector<std::byte> record);
+  void send_alone(outlet_buffer& out, std::size_t type, message_body record);
 
   /// What the peer's credit must reach before there is room, if it has not.
   std::optional<std::uint64_t> credit_needed(int peer);
@@ -76,17 +76,17 @@ public:
   std::uint64_t overflow() const;
 
   /// Expects a reply from `peer`, and returns the number of that ask.
-  std::uint64_t begin_ask(int peer, const element_type& reply_type);
+  std::uint64_t begin_ask(int peer, const element_type& reply_type, message_body& reply);
 
   // Receiving.
 
-  void accept(int peer, const envelope& head, std::vector<std::byte> payload);
+  void accept(int peer, const envelope& head, message_body body);
   bool has_messages() const { return is_agreed_ && !batches_.empty(); }
 
   /// Moves batches to `taken` until they have `bytes` in all.
   void take_batches(std::size_t bytes, std::vector<arrived_batch>& taken);
   void note_handled(const arrived_batch& done);
-  void reply(int peer, packet_kind kind, std::vector<std::byte> payload);
+  void reply(int peer, packet_kind kind, message_body body);
 
   // For `until_quiet`.
 
@@ -119,9 +119,11 @@ private:
   struct open_ask {
     std::uint64_t number = 0;
     const element_type* reply_type = nullptr;
+    /// It lasts as long as the call.
+    message_body* destination = nullptr;
     pending_call* call = nullptr;
     std::optional<packet_kind> outcome = {};
-    std::vector<std::byte> payload = {};
+    message_body body = {};
   };
 
   struct account {
@@ -140,9 +142,9 @@ private:
 
   account& account_of(int peer);
   void flush(outlet_buffer& out);
-  void send_batch(int peer, std::vector<std::byte> records);
-  void send(int peer, packet_kind kind, std::uint64_t serial, std::vector<std::byte> payload);
-  void accept_reply(account& books, const envelope& head, std::vector<std::byte> payload);
+  void send_batch(int peer, message_body body);
+  void send(int peer, packet_kind kind, std::uint64_t serial, message_body body);
+  void accept_reply(account& books, const envelope& head, message_body body);
   bool settle(account& books, const std::deque<open_ask>::iterator& ask);
 
   inbox_router& router_;

@@ -32,13 +32,13 @@ std::shared_ptr<const verdict> inbox_router::breaker_of(communicator_id inbox,
 }
 
 bool inbox_router::try_send(inbox_packet& packet) {
-  return wires_.try_send_to_inbox(packet.peer, packet.head, packet.payload);
+  return wires_.try_send_to_inbox(packet.peer, packet.content);
 }
 
 void inbox_router::send(inbox_packet packet) {
   int peer = packet.peer;
   if (peer == rank_) {
-    find(packet.head.fingerprint)->accept(peer, packet.head, std::move(packet.payload));
+    deliver(packet.content);
     return;
   }
   if (!unsent_.contains(peer) && try_send(packet))
@@ -61,7 +61,7 @@ bool inbox_router::send_queued(std::deque<inbox_packet>& queue) {
 // A part of the first packet may have left, so it has to go before any that is sent later.
 bool inbox_router::give_up_on(std::deque<inbox_packet>& queue) const {
   if (!verdicts_.has_any_broken() || !std::ranges::all_of(queue, [&](const inbox_packet& each) {
-        return breaker_of(each.head.fingerprint, each.parent) != nullptr;
+        return breaker_of(each.content.head.fingerprint, each.parent) != nullptr;
       }))
     return false;
   queue.resize(1);
@@ -69,14 +69,20 @@ bool inbox_router::give_up_on(std::deque<inbox_packet>& queue) const {
 }
 
 // A packet for an inbox that is gone shows in the counts that the judge compares.
+void inbox_router::deliver(owned_packet& packet) {
+  if (inbox_ledger* ledger = find(packet.head.fingerprint))
+    ledger->accept(packet.from.peer, packet.head,
+                   {std::move(packet.payload),
+                    std::static_pointer_cast<parked_buffer>(std::move(packet.parcel))});
+}
+
 bool inbox_router::collect() {
   wires_.collect_for_inboxes(arrived_);
   if (arrived_.empty())
     return false;
   job_.failure->guard(rank_, "its engine", [&] {
     for (owned_packet& each : arrived_)
-      if (inbox_ledger* ledger = find(each.head.fingerprint))
-        ledger->accept(each.from.peer, each.head, std::move(each.payload));
+      deliver(each);
   });
   arrived_.clear();
   return true;

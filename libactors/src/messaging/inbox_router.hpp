@@ -17,8 +17,7 @@ struct inbox_packet {
   int peer = 0;
   /// The communicator that the inbox was opened on.
   communicator_id parent = 0;
-  envelope head;
-  std::vector<std::byte> payload = {};
+  owned_packet content;
 };
 
 /// Carries packets between a rank's inboxes and its transport. It is for the holder of the engine.
@@ -67,6 +66,7 @@ private:
   };
 
   inbox_ledger* find(communicator_id inbox) const;
+  void deliver(owned_packet& packet);
   bool try_send(inbox_packet& packet);
   bool send_queued(std::deque<inbox_packet>& queue);
   bool give_up_on(std::deque<inbox_packet>& queue) const;

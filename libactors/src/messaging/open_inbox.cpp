@@ -30,8 +30,8 @@ inbox_router& router_of(engine& owner) {
   return *router;
 }
 
-std::size_t type_in(const std::vector<std::byte>& record) {
-  return std::to_integer<std::size_t>(record.front()) % most_message_types;
+std::size_t type_in(const message_body& record) {
+  return std::to_integer<std::size_t>(record.bytes.front()) % most_message_types;
 }
 
 } // namespace
@@ -107,12 +107,13 @@ void open_inbox::flush(outlet_buffer& out) {
 }
 
 // Only the bytes before this message count against the window, so one message never has to wait.
-request_handle open_inbox::send(outlet_buffer& out, int to, std::vector<std::byte>& record,
-                                call_style style, std::source_location site) {
+request_handle open_inbox::send(outlet_buffer& out, int to, message_body& record, call_style style,
+                                std::source_location site) {
   std::size_t type = type_in(record);
   auto append = [&] {
-    return out.try_append(type, record.size(), [&](std::byte* first) {
-      copy_bytes(first, record.data(), record.size());
+    const std::vector<std::byte>& bytes = record.bytes;
+    return !record.parked && out.try_append(type, bytes.size(), [&](std::byte* first) {
+      copy_bytes(first, bytes.data(), bytes.size());
     });
   };
   if (append()) {
@@ -159,19 +160,16 @@ void open_inbox::check_overflow(std::uint64_t overflow, int peer, std::size_t ty
                               name_in_reports(*info_.types.each[type]), peer)});
 }
 
-request_handle open_inbox::ask(outlet_buffer& out, int to, std::vector<std::byte>& record,
-                               reply_place reply, std::source_location site) {
+request_handle open_inbox::ask(outlet_buffer& out, int to, message_body& record, reply_place reply,
+                               std::source_location site) {
   std::size_t type = type_in(record);
-  call_args args{.what = operation::ask,
-                 .peer = to,
-                 .type = info_.types.each[type],
-                 .parcels = parcels_of(reply.bytes, 1)};
+  call_args args{.what = operation::ask, .peer = to, .type = info_.types.each[type]};
   if (engine_.has_ended())
     refuse({.args = args, .label = {}, .site = site}, "the body of this inbox's rank has ended");
   std::uint64_t number = 0;
   use_ledger([&] {
     ledger_.send_alone(out, type, std::move(record));
-    number = ledger_.begin_ask(out.peer, *reply.type);
+    number = ledger_.begin_ask(out.peer, *reply.type, *reply.body);
   });
   return start(parent_, args, {info_.name, site}, {.awaited_count = number},
                std::move(reply.holder));

@@ -28,10 +28,15 @@ public:
   outlet_buffer& outlet_to(int to, operation what, std::source_location site);
   void flush(outlet_buffer& out);
 
+  /// For a world rank.
+  buffer_packer packer_for(int peer) const {
+    return {&engine_.device(), engine_.job().where.is_own(peer)};
+  }
+
   /// These two may take the memory of `record`.
-  request_handle send(outlet_buffer& out, int to, std::vector<std::byte>& record, call_style style,
+  request_handle send(outlet_buffer& out, int to, message_body& record, call_style style,
                       std::source_location site);
-  request_handle ask(outlet_buffer& out, int to, std::vector<std::byte>& record, reply_place reply,
+  request_handle ask(outlet_buffer& out, int to, message_body& record, reply_place reply,
                      std::source_location site);
 
   std::size_t poll();

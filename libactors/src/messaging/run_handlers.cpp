@@ -61,7 +61,7 @@ std::size_t open_inbox::handle(std::size_t bytes) {
         if (&each == &taken_.back())
           ledger_.flush_all();
       });
-      each.records = std::vector<std::byte>{};
+      each.body = {};
     }
   } catch (handler_trouble& trouble) {
     set_handling(false);
@@ -76,7 +76,7 @@ std::size_t open_inbox::handle(std::size_t bytes) {
 
 std::size_t open_inbox::handle_batch(const arrived_batch& batch) {
   std::size_t count = 0;
-  for (std::span<const std::byte> rest = batch.records; !rest.empty();) {
+  for (std::span<const std::byte> rest = batch.body.bytes; !rest.empty();) {
     auto type = std::to_integer<std::size_t>(rest.front()) % most_message_types;
     if (!handlers_.at(type))
       throw handler_trouble{{"it has no handler for " + describe_message(type, batch.peer)}};
@@ -113,23 +113,24 @@ std::size_t open_inbox::handle_record(std::span<const std::byte> records,
   std::size_t header = header_bytes(form);
   if (records.size() < header || records.size() - header < word_at(records, 0))
     reject_record();
-  std::span<const std::byte> message = records.subspan(header, word_at(records, 0));
+  message_view message{records.subspan(header, word_at(records, 0)), batch.body.parked.get()};
+  buffer_packer packer = packer_for(batch.peer);
   if (form == record_form::encoded) {
-    handler.handle(message, batch.from, nullptr);
+    handler.handle(message, batch.from, packer, nullptr);
   } else {
-    std::vector<std::byte> reply;
+    message_body reply;
     bool is_matched = word_at(records, 1) == handler.reply_type().id;
     if (is_matched)
-      handler.handle(message, batch.from, &reply);
+      handler.handle(message, batch.from, packer, &reply);
     else
-      reply = copy_of(std::as_bytes(std::span{name_in_reports(handler.reply_type())}));
+      reply.bytes = copy_of(std::as_bytes(std::span{name_in_reports(handler.reply_type())}));
     engine_.with_lock([&] {
       ledger_.reply(batch.peer, is_matched ? packet_kind::reply : packet_kind::wrong_reply,
                     std::move(reply));
     });
   }
   batch.handled[type].add_one();
-  return header + message.size();
+  return header + message.bytes.size();
 }
 
 } // namespace actors::detail

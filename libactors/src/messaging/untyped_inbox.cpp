@@ -49,38 +49,40 @@ void untyped_inbox::set_handler(std::size_t type, std::unique_ptr<message_handle
   state().set_handler(type, std::move(handler));
 }
 
-std::vector<std::byte>& untyped_inbox::begin_record(record_form form, std::size_t type) {
-  constexpr std::size_t small_record = 64;
-  record_.reserve(small_record);
-  record_.assign(header_bytes(form), std::byte{});
-  record_.front() = record_mark(form, type);
-  return record_;
-}
-
-outlet_buffer& untyped_inbox::outlet_to(int to, operation what, std::source_location site) {
-  if (static_cast<std::size_t>(to) >= outlets_.size() || outlets_[to] == nullptr) {
-    outlet_buffer& made = state().outlet_to(to, what, site);
-    outlets_[to] = &made;
-  }
+outlet_buffer& untyped_inbox::outlet_to(int to) const {
   return static_cast<outlet_buffer&>(*outlets_[to]);
 }
 
+buffer_packer untyped_inbox::begin_record(int to, record_form form, std::size_t type,
+                                          std::source_location site) {
+  constexpr std::size_t small_record = 64;
+  if (static_cast<std::size_t>(to) >= outlets_.size() || outlets_[to] == nullptr) {
+    operation what = form == record_form::ask ? operation::ask : operation::inbox_send;
+    outlet_buffer& made = state().outlet_to(to, what, site);
+    outlets_[to] = &made;
+  }
+  record_.parked = nullptr;
+  record_.bytes.reserve(small_record);
+  record_.bytes.assign(header_bytes(form), std::byte{});
+  record_.bytes.front() = record_mark(form, type);
+  return state_->packer_for(outlet_to(to).peer);
+}
+
 request_handle untyped_inbox::send_record(int to, call_style style, std::source_location site) {
-  outlet_buffer& out = outlet_to(to, operation::inbox_send, site);
-  if (record_.front() >= record_mark(record_form::encoded, 0))
-    set_word(record_, 0, record_.size() - header_bytes(record_form::encoded));
-  return state_->send(out, to, record_, style, site);
+  std::vector<std::byte>& bytes = record_.bytes;
+  if (bytes.front() >= record_mark(record_form::encoded, 0))
+    set_word(bytes, 0, bytes.size() - header_bytes(record_form::encoded));
+  return state_->send(outlet_to(to), to, record_, style, site);
 }
 
 request_handle untyped_inbox::ask_record(int to, reply_place reply, std::source_location site) {
-  outlet_buffer& out = outlet_to(to, operation::ask, site);
-  set_word(record_, 0, record_.size() - header_bytes(record_form::ask));
-  set_word(record_, 1, reply.type->id);
-  return state_->ask(out, to, record_, std::move(reply), site);
+  set_word(record_.bytes, 0, record_.bytes.size() - header_bytes(record_form::ask));
+  set_word(record_.bytes, 1, reply.type->id);
+  return state_->ask(outlet_to(to), to, record_, std::move(reply), site);
 }
 
 void untyped_inbox::flush(int to) {
-  state_->flush(static_cast<outlet_buffer&>(*outlets_[to]));
+  state_->flush(outlet_to(to));
 }
 
 std::size_t untyped_inbox::poll() {

@@ -13,7 +13,8 @@ namespace actors::detail {
 std::optional<verdict> find_late(const wait_graph& graph, seconds limit);
 
 /// By rank, the time since the end of the last long phase among the ranks that it waits for,
-/// directly or not. Its wait counts only from then.
+/// directly or not, or since any rank has handled a message of the inbox that it waits on. Its wait
+/// counts only from then.
 std::vector<seconds> time_since_long_phase(const wait_graph& graph);
 
 } // namespace actors::detail

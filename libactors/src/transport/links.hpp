@@ -87,7 +87,7 @@ struct owned_packet {
   route from;
   envelope head;
   std::vector<std::byte> payload = {};
-  /// Or a container that was moved, as an array of one.
+  /// Or a container that was moved, as an array of one. For an inbox, a buffer beside the payload.
   std::shared_ptr<void> parcel = {};
   const parcel_table* parcel_type = nullptr;
 };
@@ -135,9 +135,9 @@ public:
   /// Takes the next such round, if it has come.
   virtual std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs);
 
-  /// Sends on the inbox lane, under the rule of `try_send`. If it succeeds, it may take `payload`.
-  virtual bool try_send_to_inbox(int peer, const envelope& head,
-                                 std::vector<std::byte>& payload) = 0;
+  /// Sends on the inbox lane, under the rule of `try_send`. If it succeeds, it may have moved from
+  /// `packet`. A parcel reaches only a peer in this process.
+  virtual bool try_send_to_inbox(int peer, owned_packet& packet) = 0;
 
   /// Appends what has arrived on the inbox lane from any peer.
   virtual void collect_for_inboxes(std::vector<owned_packet>& arrived) = 0;

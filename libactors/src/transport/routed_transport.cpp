@@ -76,10 +76,9 @@ bool routed_transport::try_send_piece(route to, const envelope& head,
   return is_sent;
 }
 
-bool routed_transport::try_send_to_inbox(int peer, const envelope& head,
-                                         std::vector<std::byte>& payload) {
-  return shares_memory(peer) ? threads_.try_send_to_inbox(peer, head, payload)
-                             : try_send({peer, route::inbox_lane}, head, payload);
+bool routed_transport::try_send_to_inbox(int peer, owned_packet& packet) {
+  return shares_memory(peer) ? threads_.try_send_to_inbox(peer, packet)
+                             : try_send({peer, route::inbox_lane}, packet.head, packet.payload);
 }
 
 // Any packet may lie ahead of one for an inbox, so the rings are emptied.

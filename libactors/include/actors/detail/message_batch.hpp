@@ -3,7 +3,7 @@
 // A batch is a row of records. Each starts with a byte that holds its form and its type's place in
 // the inbox's list.
 
-#include "actors/structured.hpp"
+#include "actors/detail/message_body.hpp"
 
 #include <array>
 #include <atomic>
@@ -82,10 +82,10 @@ struct message_list {
 template <class... Messages>
 struct message_types {
   static constexpr std::array<const element_type*, sizeof...(Messages)> each{
-      &structured_type_of<Messages>...};
+      &message_type_of<Messages>...};
 
   static constexpr auto letters = [] {
-    std::array<char, ((name_in_reports(structured_type_of<Messages>).size() + 2) + ...)> all{};
+    std::array<char, ((name_in_reports(message_type_of<Messages>).size() + 2) + ...)> all{};
     std::size_t next = 0;
     for (const element_type* type : each)
       for (std::string_view part : {std::string_view{", "}, name_in_reports(*type)})

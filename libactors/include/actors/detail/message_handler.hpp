@@ -17,8 +17,8 @@ public:
                                  message_count& handled) = 0;
 
   /// Handles one encoded message, and appends what the handler returns to `reply`, if there is one.
-  virtual void handle(std::span<const std::byte> message, int from,
-                      std::vector<std::byte>* reply) = 0;
+  virtual void handle(message_view message, int from, const buffer_packer& packer,
+                      message_body* reply) = 0;
 
   virtual const element_type& reply_type() const = 0;
 };
@@ -28,8 +28,8 @@ template <class Reply>
 inline constexpr element_type reply_type_of{element_kind::opaque, false, 1,
                                             std::is_void_v<Reply> ? 0 : 1, name_of<Reply>()};
 
-template <structured Reply>
-inline constexpr element_type reply_type_of<Reply> = structured_type_of<Reply>;
+template <message Reply>
+inline constexpr element_type reply_type_of<Reply> = message_type_of<Reply>;
 
 template <class Signature>
 struct first_parameter {};
@@ -90,7 +90,7 @@ public:
   std::size_t handle_row(std::span<const std::byte> records, int from,
                          message_count& handled) override {
     std::size_t at = 0;
-    if constexpr (bytewise<Message>) {
+    if constexpr (plain_message<Message>) {
       Handler& handler = *handler_;
       std::uint64_t count = handled.get();
       for (std::byte mark = records[0];
@@ -106,11 +106,11 @@ public:
     return at;
   }
 
-  void handle(std::span<const std::byte> bytes, int from, std::vector<std::byte>* out) override {
-    auto message = decode<Message>(bytes);
-    if constexpr (structured<reply>)
+  void handle(message_view in, int from, const buffer_packer& packer, message_body* out) override {
+    auto message = read_message<Message>(in, packer);
+    if constexpr (actors::message<reply>)
       if (out != nullptr)
-        return encode<reply>(*out, run(*handler_, message, from));
+        return write_message<reply>(run(*handler_, message, from), packer, *out);
     static_cast<void>(run(*handler_, message, from));
   }
 

@@ -14,16 +14,17 @@ template <class Reply>
 struct held_reply final : held_result<Reply> {
   Reply take() override {
     if constexpr (!std::is_void_v<Reply>)
-      return decode<Reply>(bytes);
+      return read_message<Reply>({body.bytes, body.parked.get()}, {&device, false});
   }
 
-  std::vector<std::byte> bytes;
+  message_body body;
+  std::shared_ptr<device_state> device;
 };
 
 /// Where an `ask` expects its reply.
 struct reply_place {
   const element_type* type;
-  std::vector<std::byte>* bytes;
+  message_body* body;
   std::unique_ptr<held_values> holder;
 };
 
@@ -42,8 +43,8 @@ public:
   template <class Message>
   request_handle send(int to, std::size_t type, const Message& message, call_style style,
                       std::source_location site) {
-    constexpr auto form = bytewise<Message> ? record_form::bytewise : record_form::encoded;
-    if constexpr (bytewise<Message>) {
+    constexpr auto form = plain_message<Message> ? record_form::bytewise : record_form::encoded;
+    if constexpr (plain_message<Message>) {
       auto write = [&](std::byte* first) {
         *first = record_mark(form, type);
         std::memcpy(first + 1, std::addressof(message), sizeof(Message));
@@ -55,16 +56,19 @@ public:
         return nullptr;
       }
     }
-    encode(begin_record(form, type), message);
+    write_message(message, begin_record(to, form, type, site), record_);
     return send_record(to, style, site);
   }
 
   template <class Reply, class Message>
   request_handle ask(int to, std::size_t type, const Message& message, std::source_location site) {
-    encode(begin_record(record_form::ask, type), message);
+    buffer_packer packer = begin_record(to, record_form::ask, type, site);
+    write_message(message, packer, record_);
     auto held = std::make_unique<held_reply<Reply>>();
-    std::vector<std::byte>* bytes = &held->bytes;
-    return ask_record(to, {&reply_type_of<Reply>, bytes, std::move(held)}, site);
+    if constexpr (has_buffer<Reply>)
+      held->device = *packer.device;
+    message_body* body = &held->body;
+    return ask_record(to, {&reply_type_of<Reply>, body, std::move(held)}, site);
   }
 
   std::size_t poll();
@@ -73,8 +77,8 @@ public:
 
 private:
   open_inbox& state() const;
-  outlet_buffer& outlet_to(int to, operation what, std::source_location site);
-  std::vector<std::byte>& begin_record(record_form form, std::size_t type);
+  outlet_buffer& outlet_to(int to) const;
+  buffer_packer begin_record(int to, record_form form, std::size_t type, std::source_location site);
   request_handle send_record(int to, call_style style, std::source_location site);
   request_handle ask_record(int to, reply_place reply, std::source_location site);
   void flush(int to);
@@ -82,7 +86,7 @@ private:
   std::shared_ptr<open_inbox> state_;
   /// By rank; null until the first send to it.
   std::vector<outlet*> outlets_;
-  std::vector<std::byte> record_;
+  message_body record_;
 };
 
 } // namespace actors::detail

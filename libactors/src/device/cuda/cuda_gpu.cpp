@@ -152,6 +152,13 @@ public:
     require(cuda().cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   }
 
+  void copy_from_peer(void* to, const void* from, int peer, std::size_t bytes,
+                      stream_handle stream) override {
+    device_scope scope{info_.index};
+    require(cuda().cudaMemcpyPeerAsync(to, info_.index, from, peer, bytes, stream),
+            "cudaMemcpyPeerAsync");
+  }
+
   void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                  std::size_t bytes, std::size_t rows, stream_handle stream) override {
     device_scope scope{info_.index};

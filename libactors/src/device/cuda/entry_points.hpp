@@ -23,6 +23,7 @@ namespace actors::detail {
   X(cudaMemGetInfo)                                                                                \
   X(cudaMemcpy2DAsync)                                                                             \
   X(cudaMemcpyAsync)                                                                               \
+  X(cudaMemcpyPeerAsync)                                                                           \
   X(cudaMemsetAsync)                                                                               \
   X(cudaPointerGetAttributes)                                                                      \
   X(cudaRuntimeGetVersion)                                                                         \

@@ -17,9 +17,8 @@ bool mailbox_transport::try_send_parcel(route to, const parcel_array& parcels, s
   return true;
 }
 
-bool mailbox_transport::try_send_to_inbox(int peer, const envelope& head,
-                                          std::vector<std::byte>& payload) {
-  post_(peer, owned_packet{{rank_, route::inbox_lane}, head, std::move(payload)});
+bool mailbox_transport::try_send_to_inbox(int peer, owned_packet& packet) {
+  post_(peer, std::move(packet));
   return true;
 }
 

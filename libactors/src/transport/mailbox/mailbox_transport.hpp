@@ -24,7 +24,7 @@ public:
   bool try_send_parcel(route to, const parcel_array& parcels, std::size_t index) override;
   bool try_send_tally(route to, const tally& so_far, std::span<const std::byte> inputs) override;
   std::optional<tally> try_receive_tally(route from, std::vector<std::byte>& inputs) override;
-  bool try_send_to_inbox(int peer, const envelope& head, std::vector<std::byte>& payload) override;
+  bool try_send_to_inbox(int peer, owned_packet& packet) override;
   void collect_for_inboxes(std::vector<owned_packet>& arrived) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;

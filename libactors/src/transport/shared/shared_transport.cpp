@@ -13,9 +13,8 @@ bool shared_transport::try_send(route to, const envelope& head,
   return true;
 }
 
-bool shared_transport::try_send_to_inbox(int peer, const envelope& head,
-                                         std::vector<std::byte>& payload) {
-  box_of(peer).put({{rank_, route::inbox_lane}, head, std::move(payload)});
+bool shared_transport::try_send_to_inbox(int peer, owned_packet& packet) {
+  box_of(peer).put(std::move(packet));
   bells_[peer].ring();
   return true;
 }

@@ -36,7 +36,7 @@ public:
   std::size_t eager_limit(int /*peer*/) const override { return packet_ring::payload_limit; }
   std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
-  bool try_send_to_inbox(int peer, const envelope& head, std::vector<std::byte>& payload) override;
+  bool try_send_to_inbox(int peer, owned_packet& packet) override;
   void collect_for_inboxes(std::vector<owned_packet>& arrived) override;
   std::optional<packet_view> peek(route from) override;
   void pop(route from) override;
