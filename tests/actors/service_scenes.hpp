@@ -30,6 +30,11 @@ struct mark {
   int number = 0;
 };
 
+/// To all ranks. Each answers with what follows the first `rank` bytes.
+struct parcel {
+  std::string bytes;
+};
+
 /// The service does not list it.
 struct stray {};
 
@@ -42,12 +47,15 @@ CAF_BEGIN_TYPE_ID_BLOCK(scenes, caf::first_custom_type_id)
 CAF_ADD_TYPE_ID(scenes, (scenes::command))
 CAF_ADD_TYPE_ID(scenes, (scenes::letter))
 CAF_ADD_TYPE_ID(scenes, (scenes::mark))
+CAF_ADD_TYPE_ID(scenes, (scenes::parcel))
+CAF_ADD_TYPE_ID(scenes, (std::vector<std::string>))
 CAF_END_TYPE_ID_BLOCK(scenes)
 #endif
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(scenes::command)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(scenes::letter)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(scenes::mark)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(scenes::parcel)
 
 namespace scenes {
 
@@ -88,17 +96,27 @@ struct logbook {
         std::raise(SIGKILL);
       co_await world.async().barrier();
     }
+    if (given.verb == "desert" && is_meant)
+      throw std::runtime_error{"the others are waiting"};
+    if (given.verb == "desert")
+      co_return co_await ask_doubler(self, {"wait", 0});
     if (given.verb == "ask" || given.verb == "wait")
       co_return co_await ask_doubler(self, given);
     if (given.verb == "pass")
       actors::send_to_rank<logbook>(self, (world.rank() + 1) % world.size(), mark{world.rank()});
     if (given.verb == "stick" && is_meant)
       props->lifted.wait();
+    if (given.verb == "empty")
+      co_return "";
     if (given.verb == "throw" && is_meant)
       throw std::runtime_error{"a bad command"};
     if (given.verb == "refuse" && is_meant)
       throw actors::refusal{"not here"};
     co_return given.verb == "rank" ? std::to_string(world.rank()) : std::to_string(log.size());
+  }
+
+  static actors::task<std::string> handle(rank_context& self, parcel given) {
+    co_return given.bytes.substr(static_cast<std::size_t>(self.world().rank()));
   }
 
   actors::task<std::string> ask_doubler(rank_context& self, command given) const {
@@ -129,6 +147,8 @@ struct logbook {
       self.world().barrier();
     if (given.verb == "throw")
       throw std::runtime_error{"a bad letter"};
+    if (given.verb == "stick")
+      props->lifted.wait();
     if (given.verb == "signal")
       std::raise(given.number);
     if (given.verb != "log")
@@ -147,11 +167,14 @@ struct logbook {
 };
 
 inline constexpr auto with_space = [](const std::string& so_far, const std::string& next) {
+  if (next.empty())
+    throw std::runtime_error{"an empty answer"};
   return so_far + " " + next;
 };
 
-using log_service = actors::service<logbook, actors::reduced<command, with_space>,
-                                    actors::to_rank<letter>, actors::to_rank<mark>>;
+using log_service =
+    actors::service<logbook, actors::reduced<command, with_space>, actors::gathered<parcel>,
+                    actors::to_rank<letter>, actors::to_rank<mark>>;
 
 inline int variable(const char* name, int otherwise) {
   const char* text = std::getenv(name);

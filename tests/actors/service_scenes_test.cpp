@@ -90,6 +90,39 @@ TEST_CASE("requests from all processes reach all ranks in one order") {
   });
 }
 
+TEST_CASE("a large request is gathered in rank order") {
+  everywhere([] {
+    player self;
+    if (!self.is_last)
+      return;
+    std::string bytes = "0123" + std::string(3'000'000, 'x');
+    auto parts =
+        value_of(ask<std::vector<std::string>>(self.system, self.service.group(), parcel{bytes}));
+    REQUIRE(parts.size() == 4);
+    for (std::size_t rank = 0; rank < 4; ++rank)
+      CHECK((parts[rank] == bytes.substr(rank)));
+  });
+}
+
+TEST_CASE("two services of the same processes stay apart") {
+  on_processes([] {
+    player first;
+    player second;
+    first.check_in();
+    CHECK(second.all("count") == "0 0 0 0");
+  });
+}
+
+TEST_CASE("a reducing function that throws fails only its request") {
+  everywhere([] {
+    player self;
+    actors::service_failure failure = failure_of(self.send_all("empty")());
+    CHECK(failure.code == service_error::message_failed);
+    CHECK(text(failure.message) == holds("an empty answer"));
+    CHECK(self.all("rank") == "0 1 2 3");
+  });
+}
+
 TEST_CASE("a service that is idle is not late, and serves the one process that still uses it") {
   on_processes([] {
     actors::service_options options;
@@ -144,9 +177,9 @@ TEST_CASE("under fails_message an exception in a receive leaves every rank its s
 
 TEST_CASE("clients are told of each restart, whatever its cause") {
   everywhere([] {
-    actors::service_options options{.restarts = 3};
+    actors::service_options options{.restarts = 5};
     options.job.timeout = is_sanitized ? 3s : 1s;
-    player self{options, 3};
+    player self{options, 4};
     auto check_restart = [&](int count, const std::string& part) {
       actors::service_restart news = self.next_restart();
       CHECK(news.count == count);
@@ -161,11 +194,15 @@ TEST_CASE("clients are told of each restart, whatever its cause") {
       CHECK_FALSE(self.listener->mailbox().empty());
       check_verdict(self.send_all("throw", 3)(), "a bad command");
       check_verdict(self.send_all("stick", 1)(), "rank 1 did not finish");
+      check_verdict(self.send_one(2, "stick")(), "rank 2 did not finish");
+      check_verdict(self.send_all("desert", 0)(), "the others are waiting");
       CHECK(self.all("rank") == "0 1 2 3");
     }
     check_restart(1, "a bad letter");
     check_restart(2, "a bad command");
     check_restart(3, "rank 1 did not finish");
+    check_restart(4, "rank 2 did not finish");
+    check_restart(5, "the others are waiting");
     self.props.lifted.count_down();
   });
 }

@@ -84,7 +84,7 @@ private:
       if (reply.make_result)
         reply.result = reply.make_result();
     } catch (...) {
-      reply.failure = error_for(std::current_exception());
+      reply.failure = error_for(message_failure_for(std::current_exception()));
     }
     if (reply.failure)
       kept.mapped().reply.deliver(std::move(reply.failure));

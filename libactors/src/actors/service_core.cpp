@@ -57,7 +57,7 @@ std::unique_ptr<relay> service_core::join_others(const service_options& given) {
       .start_broker = start_caf_broker,
       .start_job = [this](settings own) { return start_job_in(system_, std::move(own)); },
       .make_request =
-          [this](int entry, const encoded& content) {
+          [this](int entry, const encoded_value& content) {
             return plan_.entries.at(entry).decode_request(content);
           },
       .make_message =
@@ -124,7 +124,7 @@ void service_core::submit(const Work& work, submission request, const ticket& cl
   try {
     request.content = work.encode();
   } catch (...) {
-    fail(client, failure_for(std::current_exception()));
+    fail(client, message_failure_for(std::current_exception()));
     return;
   }
   auto decode = plan_.entries.at(request.entry).decode_reply;

@@ -19,12 +19,14 @@ public:
   body& work() override { return *work_; }
 
   void finish(const std::exception_ptr& verdict) override {
+    if (verdict) {
+      core_.fail(client_, failure_for(verdict));
+      return;
+    }
     try {
-      if (verdict)
-        std::rethrow_exception(verdict);
       send_message(client_.front, reply_message{client_.promise, work_->reply(), {}});
     } catch (...) {
-      core_.fail(client_, failure_for(std::current_exception()));
+      core_.fail(client_, message_failure_for(std::current_exception()));
     }
   }
 

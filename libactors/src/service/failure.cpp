@@ -38,6 +38,13 @@ service_failure failure_for(rejection why) {
   return {service_error::stopped, "the service has stopped"};
 }
 
+service_failure message_failure_for(const std::exception_ptr& thrown) {
+  service_failure told = failure_for(thrown);
+  if (told.code != service_error::refused)
+    told.code = service_error::message_failed;
+  return told;
+}
+
 std::exception_ptr exception_for(service_failure told) {
   return std::make_exception_ptr(told_failure{std::move(told)});
 }

@@ -21,7 +21,7 @@ struct return_address {
 struct submission {
   /// Its type's place in the service's list.
   int entry = 0;
-  encoded content = {};
+  encoded_value content = {};
   std::optional<int> rank = {};
   return_address reply_to = {};
   /// How many nanoseconds a request may wait for its turn.
@@ -34,7 +34,7 @@ struct submission {
 /// What has come of a submission, on some or all ranks.
 struct service_result {
   /// One from each process that had a part in it, in their order.
-  std::vector<encoded> parts = {};
+  std::vector<encoded_value> parts = {};
   std::optional<service_failure> failure = {};
 };
 
@@ -59,7 +59,7 @@ struct run_order {
   generation ranks = 0;
   step what = step::setup;
   int entry = 0;
-  encoded content = {};
+  encoded_value content = {};
 };
 
 struct run_report {

@@ -74,7 +74,7 @@ void relay::on(int /*from*/, submission request) {
   } catch (...) {
     if (reply_to.number == 0)
       throw;
-    answer(reply_to, {.failure = failure_for(std::current_exception())});
+    answer(reply_to, {.failure = message_failure_for(std::current_exception())});
   }
 }
 

@@ -27,7 +27,7 @@ public:
   struct owner {
     broker_factory start_broker;
     std::function<std::unique_ptr<job_driver>(settings)> start_job;
-    std::function<std::unique_ptr<shared_request>(int entry, const encoded&)> make_request;
+    std::function<std::unique_ptr<shared_request>(int entry, const encoded_value&)> make_request;
     std::function<std::shared_ptr<relayed_message>(submission)> make_message;
   };
 

@@ -39,7 +39,7 @@ public:
     try {
       own.parts.push_back(work_->encode_results());
     } catch (...) {
-      own.failure = failure_for(std::current_exception());
+      own.failure = message_failure_for(std::current_exception());
     }
     owner_.finish(request_.reply_to, std::move(own));
   }

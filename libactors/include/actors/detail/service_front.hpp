@@ -48,7 +48,7 @@ public:
   virtual caf::message reply() = 0;
 
   virtual std::type_index type() const = 0;
-  virtual encoded encode() const = 0;
+  virtual encoded_value encode() const = 0;
 };
 
 class rank_request;
@@ -68,11 +68,11 @@ public:
   /// Its type, for reports.
   virtual std::string_view name() const = 0;
   virtual std::type_index type() const = 0;
-  virtual encoded encode() const = 0;
+  virtual encoded_value encode() const = 0;
 
   /// It is called once.
   virtual rank_outcome run(rank_context& self) = 0;
-  virtual encoded encode_reply(const caf::message& reply) const = 0;
+  virtual encoded_value encode_reply(const caf::message& reply) const = 0;
 };
 
 /// How the messages of one entry of a service's list come from other processes.
@@ -84,9 +84,9 @@ struct entry_codec {
   std::string_view unstructured = {};
   /// Stands for the structure of both.
   std::uint64_t signature = 0;
-  std::unique_ptr<group_request> (*decode_request)(const encoded&) = nullptr;
-  std::shared_ptr<rank_request> (*decode_message)(const encoded&) = nullptr;
-  caf::message (*decode_reply)(const std::vector<encoded>& parts) = nullptr;
+  std::unique_ptr<group_request> (*decode_request)(const encoded_value&) = nullptr;
+  std::shared_ptr<rank_request> (*decode_message)(const encoded_value&) = nullptr;
+  caf::message (*decode_reply)(const std::vector<encoded_value>& parts) = nullptr;
 };
 
 /// The actors of a service, as their handlers see them. Each answers the current message, later.

@@ -23,8 +23,8 @@ using handled = typename body_traits<decltype(std::declval<State&>().handle(
 
 /// A service in one process takes any type, and one in several does not start with such a type.
 template <class T>
-encoded encode_if_structured([[maybe_unused]] const T& value) {
-  encoded bytes;
+encoded_value encode_if_structured([[maybe_unused]] const T& value) {
+  encoded_value bytes;
   if constexpr (structured<T>)
     encode(bytes, value);
   return bytes;
@@ -66,15 +66,16 @@ public:
   static entry_codec codec() {
     entry_codec entry = describe_entry<Request, results>(true);
     if constexpr (can_travel_with<Request, results>) {
-      entry.decode_request = [](const encoded& bytes) -> std::unique_ptr<group_request> {
+      entry.decode_request = [](const encoded_value& bytes) -> std::unique_ptr<group_request> {
         return std::make_unique<typed_request>(decode<Request>(bytes));
       };
-      entry.decode_reply = []([[maybe_unused]] const std::vector<encoded>& parts) -> caf::message {
+      entry.decode_reply =
+          []([[maybe_unused]] const std::vector<encoded_value>& parts) -> caf::message {
         if constexpr (std::is_void_v<results>) {
           return {};
         } else {
           results all;
-          for (const encoded& part : parts)
+          for (const encoded_value& part : parts)
             for (auto&& each : decode<results>(part))
               all.push_back(std::move(each));
           return caf::make_message(Combine::combine(std::move(all)));
@@ -87,7 +88,7 @@ public:
   bool is_coroutine() const override { return true; }
   std::string_view name() const override { return name_of<Request>(); }
   std::type_index type() const override { return typeid(Request); }
-  encoded encode() const override { return encode_if_structured(request_); }
+  encoded_value encode() const override { return encode_if_structured(request_); }
 
   void prepare(std::size_t ranks) override {
     body_.prepare(ranks);
@@ -110,7 +111,7 @@ public:
       return caf::make_message(Combine::combine(body_.take()));
   }
 
-  encoded encode_results() override {
+  encoded_value encode_results() override {
     throw_refusal();
     if constexpr (std::is_void_v<results>)
       return {};
@@ -187,10 +188,11 @@ public:
   static entry_codec codec() {
     entry_codec entry = describe_entry<Message, reply>(false);
     if constexpr (can_travel_with<Message, reply>) {
-      entry.decode_message = [](const encoded& bytes) -> std::shared_ptr<rank_request> {
+      entry.decode_message = [](const encoded_value& bytes) -> std::shared_ptr<rank_request> {
         return std::make_shared<typed_message>(decode<Message>(bytes));
       };
-      entry.decode_reply = []([[maybe_unused]] const std::vector<encoded>& parts) -> caf::message {
+      entry.decode_reply =
+          []([[maybe_unused]] const std::vector<encoded_value>& parts) -> caf::message {
         if constexpr (std::is_void_v<reply>)
           return {};
         else
@@ -202,7 +204,7 @@ public:
 
   std::string_view name() const override { return name_of<Message>(); }
   std::type_index type() const override { return typeid(Message); }
-  encoded encode() const override { return encode_if_structured(message_); }
+  encoded_value encode() const override { return encode_if_structured(message_); }
 
   rank_outcome run(rank_context& self) override {
     using returned = receive_result<State, Message>;
@@ -216,7 +218,7 @@ public:
     }
   }
 
-  encoded encode_reply([[maybe_unused]] const caf::message& given) const override {
+  encoded_value encode_reply([[maybe_unused]] const caf::message& given) const override {
     if constexpr (structured<reply>)
       return encode_if_structured(given.get_as<reply>(0));
     else

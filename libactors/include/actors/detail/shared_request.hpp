@@ -5,7 +5,7 @@
 namespace actors::detail {
 
 /// A value as `encode` leaves it.
-using encoded = std::vector<std::byte>;
+using encoded_value = std::vector<std::byte>;
 
 /// A request to all ranks of a service, of which this process may have only some.
 class ACTORS_EXPORT shared_request : public body {
@@ -14,7 +14,7 @@ public:
   virtual std::string_view name() const = 0;
 
   /// What the ranks here have returned. Throws `refusal` if one of them did.
-  virtual encoded encode_results() = 0;
+  virtual encoded_value encode_results() = 0;
 };
 
 } // namespace actors::detail
