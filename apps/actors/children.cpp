@@ -144,6 +144,12 @@ std::optional<int> children::reap() {
   return std::nullopt;
 }
 
+bool children::is_suspended(int process) const {
+  siginfo_t stop{};
+  waitid(P_PID, static_cast<id_t>(pids_[process]), &stop, WSTOPPED | WNOHANG | WNOWAIT);
+  return stop.si_pid != 0;
+}
+
 void children::signal_all(int signal) const {
   for (int pid : pids_)
     if (pid != 0)

@@ -33,6 +33,10 @@ public:
   std::optional<int> reap();
 
   bool is_running(int process) const { return pids_[process] != 0; }
+
+  /// Whether a signal has stopped one that is running.
+  bool is_suspended(int process) const;
+
   void signal_all(int signal) const;
 
 private:

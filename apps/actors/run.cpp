@@ -138,13 +138,14 @@ private:
       const launcher_state::seat& seat = shared_state_.seats.at(process);
       bool counts = processes_.is_running(process) && !seat.is_written_off;
       is_any_needed = is_any_needed || counts;
-      is_any_in_job = is_any_in_job || (counts && seat.jobs > 0);
+      is_any_in_job =
+          is_any_in_job || (counts && seat.jobs > 0 && !processes_.is_suspended(process));
     }
     if (shared_state_.has_stragglers || !is_any_needed)
       return straggler_time;
     bool is_broken = std::ranges::any_of(
         ended_, [&](int process) { return shared_state_.has_failed || has_failed(process); });
-    // Processes that are in a job get a verdict, and may recover.
+    // Processes that are in a job get a verdict, and may recover, unless they are suspended.
     if (interrupted_by_ || (is_broken && !is_any_in_job))
       return grace_time;
     return std::nullopt;

@@ -98,9 +98,7 @@ struct logbook {
     }
     if (given.verb == "desert" && is_meant)
       throw std::runtime_error{"the others are waiting"};
-    if (given.verb == "desert")
-      co_return co_await ask_doubler(self, {"wait", 0});
-    if (given.verb == "ask" || given.verb == "wait")
+    if (given.verb == "ask" || given.verb == "wait" || given.verb == "desert")
       co_return co_await ask_doubler(self, given);
     if (given.verb == "pass")
       actors::send_to_rank<logbook>(self, (world.rank() + 1) % world.size(), mark{world.rank()});
