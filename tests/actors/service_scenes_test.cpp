@@ -291,7 +291,11 @@ TEST_CASE("a silent process is left behind by a majority, but not by a minority"
   on_processes(suspend, {2, 1, {"ACTORS_TEST_RANKS=2"}});
 }
 
-TEST_CASE("kills at seeded times leave no request unanswered") {
+int kills() {
+  return variable("ACTORS_TEST_SERVICE_KILLS", is_sanitized ? 6 : 20);
+}
+
+TEST_CASE("kills at seeded times leave no request unanswered" * doctest::timeout(120 + kills())) {
   auto kill_two = [] {
     std::mt19937 random(variable("ACTORS_TEST_SEED", 0));
     auto spared = static_cast<int>(random() % 3);
@@ -315,7 +319,7 @@ TEST_CASE("kills at seeded times leave no request unanswered") {
       is_alone = added && *added == alone;
     }
   };
-  for (int seed = 0; seed < variable("ACTORS_TEST_SERVICE_KILLS", 6); ++seed)
+  for (int seed = 0; seed < kills(); ++seed)
     on_processes(kill_two, {1, 0, {"ACTORS_TEST_SEED=" + std::to_string(seed)}});
 }
 

@@ -34,6 +34,11 @@ void answer_somehow(assignment& work, Answer answer) noexcept {
   answer_somehow(answer, [&](const std::exception_ptr& thrown) { work.finish(thrown); });
 }
 
+void fail_somehow(rank_assignment& work, const std::exception_ptr& verdict) noexcept {
+  answer_somehow([&] { work.fail(verdict); },
+                 [&](const std::exception_ptr& thrown) { work.fail(thrown); });
+}
+
 /// What a rank keeps of a task that has thrown.
 struct failed_task {
   std::exception_ptr thrown;
@@ -113,12 +118,15 @@ void dispatcher::send_to_rank(int rank, rank_task_queue::task work,
 }
 
 void dispatcher::start_task(int rank, rank_task_queue::task work) {
-  if (std::optional<int> index = rules_.others ? rules_.others->index_of(rank) : rank)
+  if (std::optional<int> index = rules_.others ? rules_.others->index_of(rank) : rank) {
     give_task(*index, std::move(work), [this, rank, started = generation_](bool has_thrown) {
       end_task(started, rank, has_thrown);
     });
-  else if (!rules_.others->start_task(rank, *work))
+  } else if (std::exception_ptr loss = rules_.others->start_task(rank, *work)) {
+    undeliverable_.emplace_back(std::move(work), std::move(loss));
     tasks_.on_end(rank, false);
+    changed_.notify_one();
+  }
 }
 
 void dispatcher::do_task(generation ranks, int index, rank_task_queue::task work,
@@ -338,12 +346,30 @@ void dispatcher::wait(lock& held, time_point limit) {
     limit = std::min(limit, clock::now() + ending_poll_time);
   if (rules_.others != nullptr)
     limit = std::min(limit, clock::now() + trouble_poll_time);
+  if (!undeliverable_.empty())
+    limit = time_point::min();
   if (time_point due = std::min(limit, next_deadline_); due == time_point::max())
     changed_.wait(held);
   else if (due > clock::now())
     changed_.wait_until(held, due);
   end_finished_ranks(held, {});
+  fail_undeliverable(held);
+  reject_overdue(held);
+}
 
+// An answer can drop the last handle to a service, which then calls back here.
+void dispatcher::fail_undeliverable(lock& held) {
+  if (undeliverable_.empty())
+    return;
+  auto failed = std::exchange(undeliverable_, {});
+  held.unlock();
+  for (const auto& [work, loss] : failed)
+    fail_somehow(*work, loss);
+  failed.clear();
+  held.lock();
+}
+
+void dispatcher::reject_overdue(lock& held) {
   time_point now = clock::now();
   if (now < next_deadline_)
     return;
@@ -376,8 +402,7 @@ void dispatcher::retire_ranks(lock& held, const std::exception_ptr& failure) {
     unanswered.splice(unanswered.end(), tasks_.take_held());
   held.unlock();
   for (const rank_task_queue::entry& each : unanswered)
-    answer_somehow([&] { each.work->fail(failure); },
-                   [&](const auto& thrown) { each.work->fail(thrown); });
+    fail_somehow(*each.work, failure);
   unanswered.clear();
   held.lock();
   end_finished_ranks(held, ending_time);

@@ -97,6 +97,8 @@ private:
   void start_task(int rank, rank_task_queue::task work);
   void give_task(int index, rank_task_queue::task work, std::function<void(bool)> on_end);
   void wait(lock& held, time_point limit = time_point::max());
+  void fail_undeliverable(lock& held);
+  void reject_overdue(lock& held);
   void retire_ranks(lock& held, const std::exception_ptr& failure);
   void end_finished_ranks(lock& held, std::chrono::milliseconds patience);
 
@@ -110,6 +112,8 @@ private:
   bool is_stopped_ = false;
 
   rank_task_queue tasks_;
+  /// Tasks for lost ranks, each with the verdict that it has yet to be given.
+  std::list<std::pair<rank_task_queue::task, std::exception_ptr>> undeliverable_;
   /// Whether the ranks have their state and no assignment from the queue.
   bool takes_tasks_ = false;
   /// Whether the server will look at the tasks again without being woken.

@@ -54,8 +54,8 @@ public:
   virtual std::optional<int> index_of(int rank) const = 0;
 
   /// Has a rank elsewhere do `work`, which leads to `dispatcher::end_task`. If that rank is lost,
-  /// it fails `work` and returns false.
-  virtual bool start_task(int rank, rank_assignment& work) = 0;
+  /// it returns that verdict instead.
+  virtual std::exception_ptr start_task(int rank, rank_assignment& work) = 0;
 
   // For the others.
 

@@ -83,7 +83,7 @@ private:
   void share(step what, const assignment& work) override;
   bool have_all_reported() override;
   std::optional<int> index_of(int rank) const override;
-  bool start_task(int rank, rank_assignment& work) override;
+  std::exception_ptr start_task(int rank, rank_assignment& work) override;
   std::optional<order> take_order() override;
   void report(const std::exception_ptr& verdict) override;
 

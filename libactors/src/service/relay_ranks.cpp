@@ -314,17 +314,13 @@ std::optional<int> relay::index_of(int rank) const {
   return where.is_own(rank) ? std::optional{rank - where.own().first_rank} : std::nullopt;
 }
 
-bool relay::start_task(int rank, rank_assignment& work) {
+std::exception_ptr relay::start_task(int rank, rank_assignment& work) {
   int process = link_.where().process_of(rank);
   lock held{mutex_};
-  if (std::ranges::binary_search(present_.processes, process)) {
-    link_.send(process, task_order{present_.ranks, static_cast<relayed_message&>(work).content()});
-    return true;
-  }
-  std::exception_ptr loss = exception_for(members_.loss_of(process));
-  held.unlock();
-  work.fail(loss);
-  return false;
+  if (!std::ranges::binary_search(present_.processes, process))
+    return exception_for(members_.loss_of(process));
+  link_.send(process, task_order{present_.ranks, static_cast<relayed_message&>(work).content()});
+  return nullptr;
 }
 
 void relay::on(int from, task_order given) {
