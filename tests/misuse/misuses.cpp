@@ -118,7 +118,7 @@ void temporaries(actors::async_communicator& later, actors::transfers& group, do
 }
 
 void messages(actors::inbox<long, std::string>& inbox) {
-  // rule: the inbox must list the message's type
+  // rule: the inbox must list the type of the message
   inbox.send(1, 7);
   inbox.async().send(1, "text");
   inbox.ask<int>(1, 0.5);

@@ -20,7 +20,8 @@ namespace misuse {
 
 template <class Message, class... Listed>
 using in_message =
-    broken<one_of<Message, Listed...> ? rule{} : rule{"the inbox must list the message's type"}>;
+    broken<one_of<Message, Listed...> ? rule{}
+                                      : rule{"the inbox must list the type of the message"}>;
 
 } // namespace misuse
 
