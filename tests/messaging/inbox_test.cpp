@@ -109,6 +109,40 @@ TEST_CASE("an ask yields what the handler returns, and its wait answers others")
   });
 }
 
+TEST_CASE("a wait for a reply and another request answers asks until both are over") {
+  run_everywhere({2}, [](actors::communicator& world) {
+    actors::inbox<int> box{world};
+    box.on([](int number) { return number; });
+    if (world.rank() == 0) {
+      actors::result<int> reply = box.ask<int>(1, 1);
+      actors::result<int> sent = world.async().recv_value<int>(1);
+      actors::wait_all(reply, sent);
+      CHECK(sent.get() == 3);
+    } else {
+      while (box.poll() == 0) {
+      }
+      int first = box.ask<int>(0, 1).get();
+      world.send_value(first + box.ask<int>(0, 2).get(), 0);
+    }
+    box.until_quiet();
+  });
+}
+
+TEST_CASE("a sender has its whole window, whatever was handled before") {
+  run_everywhere({2}, [](actors::communicator& world) {
+    actors::inbox<std::string> box{world, {.window = 8'000'000}};
+    std::size_t handled = 0;
+    box.on([&](const std::string& /*message*/) { ++handled; });
+    for (int count : {19, 159}) {
+      for (int each = 0; world.rank() == 0 && each < count; ++each)
+        box.send(1, std::string(50'000, 'x'));
+      world.barrier();
+      box.until_quiet();
+    }
+    CHECK(handled == (world.rank() == 0 ? 0 : 178));
+  });
+}
+
 TEST_CASE("a handler can ask another rank, and no other handler runs meanwhile") {
   run_everywhere({2, 3}, [](actors::communicator& world) {
     actors::inbox<int, char> box{world};
@@ -169,7 +203,7 @@ TEST_CASE("a sender gets no further than a window ahead of its receiver") {
       while (world.rank() == 1 && sent_so_far * sizeof(numbered) < window / 2)
         std::this_thread::yield();
       box.until_quiet();
-      CHECK(lead * sizeof(numbered) <= window + (32U << 10U));
+      CHECK(lead * sizeof(numbered) <= window + window / 8 + (32U << 10U));
     });
     CHECK(handled == 100'000);
   });

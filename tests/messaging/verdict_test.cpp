@@ -207,6 +207,90 @@ TEST_CASE("a rank is not late while it works through its messages, but is in a s
   CHECK(text(error.what()) == holds("search: stuck"));
 }
 
+TEST_CASE("a coroutine that asks before a slow rank has opened the inbox is not deadlocked") {
+  actors::options options = job_of(3);
+  options.warn_after = 700ms;
+  std::atomic<bool> is_warned = false;
+  options.log = [&](actors::log_level /*level*/, std::string_view message) {
+    if (message.starts_with("rank 2 ")) {
+      is_warned = true;
+      is_warned.notify_all();
+    }
+  };
+  auto body = [&](actors::rank_context& self) -> actors::task<> {
+    int me = self.world().rank();
+    if (me == 2)
+      is_warned.wait(false);
+    search_inbox box = opened(self.world());
+    if (me == 0)
+      co_await box.ask<int>(1, 4);
+    co_await box.async().until_quiet();
+  };
+  CHECK_NOTHROW(actors::run(options, body));
+}
+
+TEST_CASE("a coroutine that drops an inbox without having awaited its opening always fails") {
+  for (bool awaits : {false, true}) {
+    auto body = [&](actors::rank_context& self) -> actors::task<> {
+      search_inbox box = opened(self.world());
+      if (awaits)
+        co_await self.world().async().barrier();
+    };
+    if (awaits)
+      CHECK_NOTHROW(actors::run(job_of(1), body));
+    else
+      CHECK(verdict_in([&] { actors::run(job_of(1), body); }).kind() == actors::fault::failed);
+  }
+}
+
+TEST_CASE("no handler runs after one has dropped the inbox") {
+  for (bool polls : {false, true})
+    expect(1, polls ? actors::fault::departed : actors::fault::failed, {0},
+           {polls ? "has not handled 3 " : "it dropped inbox \"search\" during until_quiet"},
+           [&](actors::communicator& world) {
+             std::optional<search_inbox> box = opened(world);
+             box->on([&](visit message) {
+               CHECK(box.has_value());
+               if (message.vertex == 2)
+                 box.reset();
+             });
+             for (int each = 0; each < 6; ++each)
+               box->send(0, visit{each});
+             polls ? void(box->poll()) : box->until_quiet();
+           });
+}
+
+TEST_CASE("an inbox whose handler has thrown another communicator's verdict throws it again") {
+  expect(2, actors::fault::mismatch, {0, 1}, {"\"other\""}, [](actors::communicator& world) {
+    search_inbox box = opened(world);
+    actors::communicator other = world.duplicate("other");
+    actors::group_error foreign = verdict_in([&] { other.barrier(std::to_string(world.rank())); });
+    box.on([&](visit /*message*/) { throw foreign; });
+    box.send(world.rank(), visit{});
+    CHECK_THROWS_AS(box.poll(), actors::group_error);
+    box.until_quiet();
+  });
+}
+
+TEST_CASE("a verdict ends asks whose replies are on their way") {
+  run_everywhere({3}, [](actors::communicator& world) {
+    verdict_in([&] {
+      actors::inbox<int> box{world};
+      box.on([](int /*number*/) { return std::string(4U << 20U, 'x'); });
+      if (world.rank() == 2) {
+        box.ask<std::string>(0, 0).get();
+        throw std::runtime_error{"broken"};
+      }
+      for (;;) {
+        actors::result<std::string> reply = box.ask<std::string>(1 - world.rank(), 0);
+        actors::result<std::string> second = box.ask<std::string>(1 - world.rank(), 0);
+        actors::wait_all(reply, second);
+      }
+    });
+    CHECK(world.shrink().size() == 2);
+  });
+}
+
 TEST_CASE("the survivors of a failed handler go on with a new inbox") {
   run_everywhere({3}, [](actors::communicator& world) {
     actors::group_error error = verdict_in([&] {

@@ -226,6 +226,7 @@ void engine::fail_and_wait(failure why, std::span<const call_list> requests) {
 
 void engine::begin_wait(waiter wanted) {
   waiter_ = wanted;
+  calls_.set_serving(!wanted.served.empty());
   ++wait_id_;
   if (job_->observers.empty())
     return;
@@ -238,6 +239,7 @@ void engine::begin_wait(waiter wanted) {
 // A wait is put down to the one call that was held up for the greatest part of it.
 void engine::end_wait(std::span<const call_list> requests) {
   waiter_.reset();
+  calls_.set_serving(false);
   if (job_->observers.empty())
     return;
   const pending_call* slowest = nullptr;

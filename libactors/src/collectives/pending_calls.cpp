@@ -112,7 +112,7 @@ pace pending_calls::advance(effort allowed) noexcept {
     result = std::max(advance_each(busy_queues_, allowed, *this),
                       advance_each(busy_matchers_, allowed, *this));
     if (inboxes_) [[unlikely]]
-      result = std::max(result, inboxes_->advance(open_inbox_calls_ != 0));
+      result = std::max(result, inboxes_->advance(open_inbox_calls_ != 0 || is_serving_));
     if (gpu_calls_.is_busy()) [[unlikely]]
       result = advance_device_calls(result);
   });

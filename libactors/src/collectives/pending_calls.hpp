@@ -52,6 +52,10 @@ public:
            inboxes_->poll_later();
   }
 
+  /// Whether the body is in a wait that handles messages. It may go on after its calls on inboxes
+  /// are over.
+  void set_serving(bool is_serving) { is_serving_ = is_serving; }
+
   /// Polls every call once.
   pace advance(effort allowed) noexcept;
 
@@ -111,6 +115,7 @@ private:
 
   std::unique_ptr<inbox_calls> inboxes_;
   std::size_t open_inbox_calls_ = 0;
+  bool is_serving_ = false;
 
   std::map<int, transfer_matcher> matchers_;
   /// Those that are not empty.

@@ -106,10 +106,19 @@ void detail::wait_all(std::span<request* const> requests) {
   outstanding open;
   for (request* each : requests)
     open.add(each->state_.get(), 0);
-  if (!open.states.empty())
+  std::exception_ptr from_inbox;
+  try {
+    if (!open.states.empty())
+      open.wait(wait_rule::all);
+  } catch (const group_error&) {
+    from_inbox = std::current_exception();
+    open.served.clear();
     open.wait(wait_rule::all);
+  }
   for (request_state* each : open.states)
     each->finish();
+  if (from_inbox)
+    std::rethrow_exception(from_inbox);
   for (request* each : requests)
     each->await_resume();
 }

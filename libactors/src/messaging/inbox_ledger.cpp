@@ -51,9 +51,7 @@ void inbox_ledger::drop() {
 
 outlet_buffer& inbox_ledger::outlet_to(int peer) {
   std::optional<outlet_buffer>& out = account_of(peer).out;
-  return out ? *out
-             : out.emplace(peer, tuning::batch_bytes(parent()->ranks.size()),
-                           info_.types.each.size());
+  return out ? *out : out.emplace(peer, tuning::first_batch_bytes, info_.types.each.size());
 }
 
 void inbox_ledger::flush(outlet_buffer& out) {
@@ -68,6 +66,25 @@ void inbox_ledger::flush_and_watch(outlet_buffer& out) {
     listed_.push_back(&out);
   out.is_listed = true;
   out.is_watched.store(true, std::memory_order_relaxed);
+}
+
+// A batch that is mostly empty is copied, or it would hold more memory than the window knows of.
+void inbox_ledger::flush_and_renew(outlet_buffer& out) {
+  if (!out.is_half_full()) {
+    flush_and_watch(out);
+    out.rewind();
+    return;
+  }
+  std::vector<std::byte> memory;
+  if (!spare_.empty()) {
+    memory = std::move(spare_.back());
+    spare_.pop_back();
+  }
+  memory.resize(memory.empty()
+                    ? std::min(2 * out.capacity(), tuning::batch_bytes(parent()->ranks.size()))
+                    : memory.capacity());
+  send_batch(out.peer, {out.renew(std::move(memory))});
+  flush_and_watch(out);
 }
 
 void inbox_ledger::flush_all() {
@@ -104,7 +121,7 @@ void inbox_ledger::send(int peer, packet_kind kind, std::uint64_t serial, messag
                 .tag = info_.rank,
                 .serial = serial,
                 .fingerprint = info_.id,
-                .bytes = info_.limits.window / 4};
+                .bytes = credit_step()};
   route from{parent()->ranks[info_.rank], route::inbox_lane};
   inbox_packet packet{
       peer, parent()->id, {from, head, std::move(body.bytes), std::move(body.parked)}};
@@ -116,16 +133,15 @@ void inbox_ledger::send(int peer, packet_kind kind, std::uint64_t serial, messag
 
 std::optional<std::uint64_t> inbox_ledger::credit_needed(int peer) {
   const account& books = account_of(peer);
-  if (books.bytes_sent - books.credit <= info_.limits.window)
+  if (books.bytes_sent - books.credit <= most_uncredited())
     return std::nullopt;
-  return books.bytes_sent - info_.limits.window;
+  return books.bytes_sent - most_uncredited();
 }
 
 std::uint64_t inbox_ledger::overflow() const {
   std::uint64_t total = 0;
   for (const auto& [peer, books] : accounts_)
-    total += std::max<std::uint64_t>(books.bytes_sent - books.credit, info_.limits.window) -
-             info_.limits.window;
+    total += std::max(books.bytes_sent - books.credit, most_uncredited()) - most_uncredited();
   return total;
 }
 
@@ -136,7 +152,8 @@ std::uint64_t inbox_ledger::begin_ask(int peer, const element_type& reply_type,
   return ++books.asked;
 }
 
-void inbox_ledger::accept(int peer, const envelope& head, message_body body) {
+void inbox_ledger::accept(const envelope& head, message_body body) {
+  int peer = parent()->ranks.at(head.tag);
   account& books = account_of(peer);
   if (head.kind == packet_kind::messages) {
     if (!is_dropped_)
@@ -204,9 +221,13 @@ void inbox_ledger::take_batches(std::size_t bytes, std::vector<arrived_batch>& t
     so_far += weight_of(taken.emplace_back(std::move(batches_.front())).body);
 }
 
-void inbox_ledger::note_handled(const arrived_batch& done) {
+void inbox_ledger::note_handled(arrived_batch& done) {
   account& books = account_of(done.peer);
   books.bytes_handled += weight_of(done.body);
+  std::size_t full = tuning::batch_bytes(parent()->ranks.size());
+  if (std::size_t room = done.body.bytes.capacity();
+      room > full / 2 && room <= full && spare_.size() < tuning::spare_batches)
+    spare_.push_back(std::move(done.body.bytes));
   if (books.bytes_handled - books.credited < done.credit_step)
     return;
   books.credited = books.bytes_handled;

@@ -63,6 +63,8 @@ public:
 
   /// Sends what `out` holds, and has the timer look after what is written to it next.
   void flush_and_watch(outlet_buffer& out);
+  /// The same for the body, which also gets `out` back empty.
+  void flush_and_renew(outlet_buffer& out);
   void flush_all();
   void on_timer();
 
@@ -80,12 +82,13 @@ public:
 
   // Receiving.
 
-  void accept(int peer, const envelope& head, message_body body);
+  void accept(const envelope& head, message_body body);
   bool has_messages() const { return is_agreed_ && !batches_.empty(); }
 
   /// Moves batches to `taken` until they have `bytes` in all.
   void take_batches(std::size_t bytes, std::vector<arrived_batch>& taken);
-  void note_handled(const arrived_batch& done);
+  /// It may take the memory of `done`.
+  void note_handled(arrived_batch& done);
   void reply(int peer, packet_kind kind, message_body body);
 
   // For `until_quiet`.
@@ -140,6 +143,13 @@ private:
     std::uint64_t answered = 0;
   };
 
+  /// A receiver owes credit for less than a step, so a send waits only when a whole window is
+  /// unhandled.
+  std::uint64_t credit_step() const { return info_.limits.window / 8; }
+  std::uint64_t most_uncredited() const {
+    return std::max<std::uint64_t>(info_.limits.window, info_.limits.window + credit_step());
+  }
+
   account& account_of(int peer);
   void flush(outlet_buffer& out);
   void send_batch(int peer, message_body body);
@@ -151,6 +161,8 @@ private:
   const inbox_info& info_;
   std::map<int, account> accounts_;
   std::vector<outlet_buffer*> listed_;
+  /// The memory of handled batches. It is in this core's cache, and so the best for the next ones.
+  std::vector<std::vector<std::byte>> spare_;
 
   const pending_call* opening_ = nullptr;
   std::vector<inbox_packet> held_;

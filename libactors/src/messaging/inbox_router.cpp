@@ -23,14 +23,6 @@ inbox_ledger* inbox_router::find(communicator_id inbox) const {
   return found == ledgers_.end() ? nullptr : *found;
 }
 
-std::shared_ptr<const verdict> inbox_router::breaker_of(communicator_id inbox,
-                                                        communicator_id parent) const {
-  if (!verdicts_.has_any_broken())
-    return nullptr;
-  std::shared_ptr<const verdict> cause = verdicts_.breaker_of(parent);
-  return cause ? cause : verdicts_.breaker_of(inbox);
-}
-
 bool inbox_router::try_send(inbox_packet& packet) {
   return wires_.try_send_to_inbox(packet.peer, packet.content);
 }
@@ -61,7 +53,7 @@ bool inbox_router::send_queued(std::deque<inbox_packet>& queue) {
 // A part of the first packet may have left, so it has to go before any that is sent later.
 bool inbox_router::give_up_on(std::deque<inbox_packet>& queue) const {
   if (!verdicts_.has_any_broken() || !std::ranges::all_of(queue, [&](const inbox_packet& each) {
-        return breaker_of(each.content.head.fingerprint, each.parent) != nullptr;
+        return breaker_of(each.parent) != nullptr;
       }))
     return false;
   queue.resize(1);
@@ -71,9 +63,8 @@ bool inbox_router::give_up_on(std::deque<inbox_packet>& queue) const {
 // A packet for an inbox that is gone shows in the counts that the judge compares.
 void inbox_router::deliver(owned_packet& packet) {
   if (inbox_ledger* ledger = find(packet.head.fingerprint))
-    ledger->accept(packet.from.peer, packet.head,
-                   {std::move(packet.payload),
-                    std::static_pointer_cast<parked_buffer>(std::move(packet.parcel))});
+    ledger->accept(packet.head, {std::move(packet.payload), std::static_pointer_cast<parked_buffer>(
+                                                                std::move(packet.parcel))});
 }
 
 bool inbox_router::collect() {
@@ -156,7 +147,7 @@ void inbox_router::describe(position& where, served_inboxes served) const {
   for (const tombstone& each : tombstones_)
     where.inboxes.push_back(each.last);
   for (inbox_position& each : where.inboxes)
-    each.is_broken = each.is_broken || breaker_of(each.id, each.parent) != nullptr;
+    each.is_broken = each.is_broken || breaker_of(each.parent) != nullptr;
   where.has_forgotten_inboxes = has_forgotten_;
 }
 

@@ -40,8 +40,10 @@ public:
   /// Sees to it that `on_timer` is called shortly.
   void set_timer();
 
-  /// The verdict that has broken an inbox, or null.
-  std::shared_ptr<const verdict> breaker_of(communicator_id inbox, communicator_id parent) const;
+  /// The verdict that has broken the inboxes on `parent`, or null.
+  std::shared_ptr<const verdict> breaker_of(communicator_id parent) const {
+    return verdicts_.has_any_broken() ? verdicts_.breaker_of(parent) : nullptr;
+  }
 
   job_context& job() const { return job_; }
   rank_verdicts& verdicts() const { return verdicts_; }

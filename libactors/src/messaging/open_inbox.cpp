@@ -68,7 +68,13 @@ void open_inbox::open(const call_info& info) {
 void open_inbox::drop() noexcept {
   bool is_opened = false;
   engine_.with_lock([&] {
-    is_opened = opening_ && opening_->calls().front().is_over();
+    if (opening_) {
+      // Unless the body has done something that follows the opening, only timing says if it is
+      // over.
+      const pending_call& made = opening_->calls().front();
+      is_opened = made.is_over() && (parent_->queue().standing().posted > made.sequence ||
+                                     ledger_.totals().handled != 0);
+    }
     ledger_.drop();
   });
   if (is_opened)
@@ -76,6 +82,9 @@ void open_inbox::drop() noexcept {
   opening_.reset();
   if (!is_handling_)
     handlers_.clear();
+  for (const std::unique_ptr<message_handler>& each : handlers_)
+    if (each)
+      each->stop();
 }
 
 void open_inbox::set_handler(std::size_t type, std::unique_ptr<message_handler> handler) {
@@ -125,8 +134,7 @@ request_handle open_inbox::send(outlet_buffer& out, int to, message_body& record
   std::optional<std::uint64_t> needed;
   std::uint64_t overflow = 0;
   use_ledger([&] {
-    ledger_.flush_and_watch(out);
-    out.rewind();
+    ledger_.flush_and_renew(out);
     router_.collect();
     needed = ledger_.credit_needed(out.peer);
     overflow = needed ? ledger_.overflow() : 0;
@@ -195,6 +203,7 @@ task<> open_inbox::until_quiet(std::shared_ptr<open_inbox> self, std::string lab
   call_args args{.what = operation::until_quiet,
                  .peer = static_cast<int>(self->number_),
                  .type = self->info_.types.whole};
+  self->use_ledger([] {});
   request entry{self->start(self->parent_, args, {label, site})};
   co_await entry;
 
@@ -203,8 +212,11 @@ task<> open_inbox::until_quiet(std::shared_ptr<open_inbox> self, std::string lab
   call adding{reducing_args_for(operation::all_reduce, counts, counts, sum), {}, {}};
   self->twin_->prepare(adding);
   for (std::uint64_t handled_before = 0;; handled_before = handled) {
+    if (self->ledger_.is_dropped())
+      self->engine_.fail(
+          {fmt::format("it dropped inbox {} during until_quiet", in_quotes(self->info_.name))});
     message_totals own;
-    self->engine_.with_lock([&] { own = self->ledger_.totals(); });
+    self->use_ledger([&] { own = self->ledger_.totals(); });
     counts = {own.sent, own.handled};
     request wave{self->start(self->twin_, args, {label, site}, {.announcement = &adding})};
     co_await wave;

@@ -62,6 +62,8 @@ private:
 
   // In run_handlers.cpp.
   std::size_t handle(std::size_t bytes);
+  void set_handling(bool is_inside);
+  std::size_t handle_taken();
   std::size_t handle_batch(const arrived_batch& batch);
   std::size_t handle_record(std::span<const std::byte> records, const arrived_batch& batch);
   std::string describe_message(std::size_t type, int peer) const;
@@ -80,6 +82,8 @@ private:
   std::vector<std::unique_ptr<message_handler>> handlers_;
   std::vector<arrived_batch> taken_;
   bool is_handling_ = false;
+  /// What has come out of a handler. The messages after that one are gone.
+  std::exception_ptr spoiled_by_;
 };
 
 /// Runs `work()` under the engine's lock, unless the inbox is broken or its job is over.
@@ -87,8 +91,10 @@ template <class Work>
 void open_inbox::use_ledger(Work work) {
   if (engine_.job().is_closed)
     throw usage_error{"the job of this inbox has ended"};
+  if (spoiled_by_)
+    std::rethrow_exception(spoiled_by_);
   engine_.with_lock([&] {
-    if (std::shared_ptr<const verdict> cause = router_.breaker_of(info_.id, info_.parent->id)) {
+    if (std::shared_ptr<const verdict> cause = router_.breaker_of(info_.parent->id)) {
       router_.verdicts().set_verdict(cause);
       std::rethrow_exception(exception_for(cause));
     }

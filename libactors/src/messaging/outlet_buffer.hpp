@@ -3,32 +3,42 @@
 #include "actors/detail/message_batch.hpp"
 #include "reduce/copy.hpp"
 
-#include <memory>
-
 namespace actors::detail {
 
 /// An outlet with its memory. All that this adds is for the holder of the rank's engine.
 class outlet_buffer : public outlet {
 public:
-  outlet_buffer(int to, std::size_t capacity, std::size_t types)
-      : peer(to), counts_(types), bytes_(std::make_unique_for_overwrite<std::byte[]>(capacity)) {
+  outlet_buffer(int to, std::size_t capacity, std::size_t types) : peer(to), counts_(types) {
     sent = counts_.data();
-    limit = bytes_.get() + capacity;
-    rewind();
+    renew(std::vector<std::byte>(capacity));
   }
 
-  /// The records that have been written since the last time.
+  std::size_t capacity() const { return bytes_.size(); }
+  bool is_half_full() const {
+    return 2 * (end.load(std::memory_order_relaxed) - taken_) >= std::ssize(bytes_);
+  }
+  bool has_records() const { return end.load(std::memory_order_acquire) != taken_; }
+
+  /// A copy of the records that have been written since the last time.
   std::vector<std::byte> take() {
     const std::byte* last = end.load(std::memory_order_acquire);
     return copy_of({std::exchange(taken_, last), last});
   }
 
-  bool has_records() const { return end.load(std::memory_order_acquire) != taken_; }
-
   /// For the body, after `take`: makes all the memory free.
   void rewind() {
-    taken_ = bytes_.get();
-    end.store(bytes_.get(), std::memory_order_relaxed);
+    taken_ = bytes_.data();
+    end.store(bytes_.data(), std::memory_order_relaxed);
+  }
+
+  /// For the body: returns those records in the old memory, and goes on in `memory`.
+  std::vector<std::byte> renew(std::vector<std::byte> memory) {
+    bytes_.resize(static_cast<std::size_t>(end.load(std::memory_order_relaxed) - bytes_.data()));
+    bytes_.erase(bytes_.begin(), bytes_.begin() + (taken_ - bytes_.data()));
+    bytes_.swap(memory);
+    limit = bytes_.data() + bytes_.size();
+    rewind();
+    return memory;
   }
 
   /// A world rank.
@@ -38,7 +48,7 @@ public:
 
 private:
   std::vector<message_count> counts_;
-  std::unique_ptr<std::byte[]> bytes_; // NOLINT(*-avoid-c-arrays): its pages stay untouched
+  std::vector<std::byte> bytes_;
   const std::byte* taken_ = nullptr;
 };
 

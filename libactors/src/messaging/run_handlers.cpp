@@ -47,15 +47,33 @@ std::size_t open_inbox::handle(std::size_t bytes) {
 
   // A handler may drop the inbox.
   std::shared_ptr<open_inbox> keep = shared_from_this();
-  auto set_handling = [this](bool is_inside) {
-    is_handling_ = is_inside;
-    engine_.set_in_handler(is_inside);
-  };
+  try {
+    try {
+      return handle_taken();
+    } catch (handler_trouble& trouble) {
+      engine_.fail(std::move(trouble.why));
+    }
+  } catch (...) {
+    spoiled_by_ = std::current_exception();
+    throw;
+  }
+}
+
+void open_inbox::set_handling(bool is_inside) {
+  is_handling_ = is_inside;
+  engine_.set_in_handler(is_inside);
+  if (ledger_.is_dropped())
+    handlers_.clear();
+}
+
+std::size_t open_inbox::handle_taken() {
   std::size_t count = 0;
   set_handling(true);
   try {
     for (arrived_batch& each : taken_) {
       count += handle_batch(each);
+      if (ledger_.is_dropped())
+        break;
       engine_.with_lock([&] {
         ledger_.note_handled(each);
         if (&each == &taken_.back())
@@ -63,9 +81,6 @@ std::size_t open_inbox::handle(std::size_t bytes) {
       });
       each.body = {};
     }
-  } catch (handler_trouble& trouble) {
-    set_handling(false);
-    engine_.fail(std::move(trouble.why));
   } catch (...) {
     set_handling(false);
     throw;
@@ -76,7 +91,8 @@ std::size_t open_inbox::handle(std::size_t bytes) {
 
 std::size_t open_inbox::handle_batch(const arrived_batch& batch) {
   std::size_t count = 0;
-  for (std::span<const std::byte> rest = batch.body.bytes; !rest.empty();) {
+  for (std::span<const std::byte> rest = batch.body.bytes;
+       !rest.empty() && !ledger_.is_dropped();) {
     auto type = std::to_integer<std::size_t>(rest.front()) % most_message_types;
     if (!handlers_.at(type))
       throw handler_trouble{{"it has no handler for " + describe_message(type, batch.peer)}};

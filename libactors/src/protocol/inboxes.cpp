@@ -57,11 +57,19 @@ std::vector<backlog> backlogs(const snapshot& positions, IsWanted is_wanted) {
 
 } // namespace
 
+const posted_call* opening_before(const position& at, const posted_call& call) {
+  const inbox_position* own = awaits_handler(call.call.what) ? inbox_at(at, call.inbox) : nullptr;
+  if (own == nullptr || own->is_agreed)
+    return nullptr;
+  auto found = std::ranges::find_if(at.calls, [&](const posted_call& each) {
+    return each.communicator == call.communicator && each.call.what == operation::open_inbox;
+  });
+  return found == at.calls.end() ? nullptr : &*found;
+}
+
 bool is_being_answered(const snapshot& positions, int rank, const posted_call& call) {
   const inbox_position* theirs = inbox_at(positions[call.call.peer], call.inbox);
-  const inbox_position* mine = inbox_at(positions[rank], call.inbox);
-  if (theirs == nullptr || mine == nullptr || !mine->is_agreed ||
-      call.standing != call_standing::open)
+  if (theirs == nullptr || call.standing != call_standing::open)
     return false;
   const message_traffic* in = messages_with(theirs, rank);
   return theirs->is_served ||

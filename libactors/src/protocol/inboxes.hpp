@@ -10,6 +10,10 @@ namespace actors::detail {
 // or for room in its inbox. Messages in flight therefore free no rank, and need not be counted to
 // prove a deadlock.
 
+/// For a call that awaits a handler on an inbox that not all have opened yet: the first opening
+/// that it has to wait for. Otherwise null.
+const posted_call* opening_before(const position& at, const posted_call& call);
+
 /// Whether a call that awaits a handler ends even if its peer stays where it is.
 bool is_being_answered(const snapshot& positions, int rank, const posted_call& call);
 

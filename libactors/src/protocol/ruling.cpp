@@ -48,10 +48,20 @@ std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decide
       continue;
     for (int rank : graph.unagreed_calls().at(id).info->ranks) {
       rulings[rank].broken.push_back(id);
-      // A shrink does not complete by itself, even when all have come.
-      for (const posted_call& each : graph.at(rank).calls)
-        if (each.communicator == id && graph.is_shrink_communicator(id))
+      for (const posted_call& each : graph.at(rank).calls) {
+        // A shrink does not complete by itself, even when all have come. Nor is a reply sure to
+        // leave a broken inbox.
+        if (each.communicator == id &&
+            (graph.is_shrink_communicator(id) || awaits_handler(each.call.what)))
           rulings[rank].aborted.push_back(each.serial);
+        if (each.communicator == id && awaits_handler(each.call.what))
+          affect(rank);
+      }
+      // An inbox counts on a communicator of its own, which stands and falls with its parent.
+      for (const inbox_position& each : graph.at(rank).inboxes)
+        if ((each.id == id || each.parent == id) && graph.unagreed_calls().contains(each.id) &&
+            graph.unagreed_calls().contains(each.parent))
+          to_break.push_back(each.id == id ? each.parent : each.id);
     }
     for (const blocked_call* each : blocked_on[id]) {
       for (auto [rank, call] : each->callers) {

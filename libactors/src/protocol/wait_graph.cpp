@@ -131,6 +131,11 @@ void wait_graph::find_blocked_calls() {
   for (int rank = 0; rank < size(); ++rank) {
     for (const posted_call& each : at(rank).calls) {
       const first_unagreed_call& unagreed = unagreed_calls_.at(each.communicator);
+      if (const posted_call* opening = opening_before(at(rank), each)) {
+        if (opening->sequence >= unagreed.sequence)
+          need_of_[rank][each.serial] = {blocked_collective(unagreed, opening->sequence), opening};
+        continue;
+      }
       if (each.sequence == 0 ? is_under_way(rank, each) : each.sequence < unagreed.sequence)
         continue;
       std::size_t index = each.sequence == 0 ? blocked_transfer(rank, each)

@@ -139,7 +139,7 @@ public:
   /// `packet`. A parcel reaches only a peer in this process.
   virtual bool try_send_to_inbox(int peer, owned_packet& packet) = 0;
 
-  /// Appends what has arrived on the inbox lane from any peer.
+  /// Appends what has arrived on the inbox lane from any peer. Only their envelopes say from whom.
   virtual void collect_for_inboxes(std::vector<owned_packet>& arrived) = 0;
 
   virtual std::optional<packet_view> peek(route from) = 0;

@@ -62,11 +62,13 @@ inline constexpr std::size_t window_bytes_across_hosts = std::size_t{512} << 10U
 /// The most bytes on their way to one process on another host.
 inline constexpr std::size_t network_backlog = std::size_t{4} << 20U;
 
-/// An inbox gathers up to this many bytes of messages for each of `members`, for up to this long.
+/// An inbox gathers messages for each of `members` in batches that grow from the first size to the
+/// second, for up to this long. It keeps the memory of a few.
+inline constexpr std::size_t first_batch_bytes = std::size_t{1} << 10U;
 constexpr std::size_t batch_bytes(std::size_t members) {
-  return std::clamp((std::size_t{4} << 20U) / members, std::size_t{1} << 10U,
-                    std::size_t{32} << 10U);
+  return std::clamp((std::size_t{4} << 20U) / members, first_batch_bytes, std::size_t{32} << 10U);
 }
+inline constexpr std::size_t spare_batches = 4;
 inline constexpr std::chrono::milliseconds flush_period{1};
 
 /// The default of `inbox_limits::window`, and what a batch takes of it besides its messages.

@@ -21,6 +21,13 @@ public:
                       message_body* reply) = 0;
 
   virtual const element_type& reply_type() const = 0;
+
+  /// Ends the row that it is in: a handler has dropped the inbox.
+  void stop() { is_stopped_ = true; }
+  bool is_stopped() const { return is_stopped_; }
+
+private:
+  bool is_stopped_ = false;
 };
 
 /// The id of what cannot travel matches no `ask`.
@@ -94,7 +101,7 @@ public:
       Handler& handler = *handler_;
       std::uint64_t count = handled.get();
       for (std::byte mark = records[0];
-           records.size() - at > sizeof(Message) && records[at] == mark;
+           records.size() - at > sizeof(Message) && records[at] == mark && !is_stopped();
            at += 1 + sizeof(Message)) {
         std::array<std::byte, sizeof(Message)> bytes;
         std::memcpy(bytes.data(), &records[at + 1], sizeof(Message));

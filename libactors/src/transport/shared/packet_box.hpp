@@ -1,7 +1,6 @@
 #pragma once
 
-#include "transport/links.hpp"
-#include "transport/tuning.hpp"
+#include "transport/shared/packet_ring.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -10,26 +9,41 @@
 namespace actors::detail {
 
 /// Where the ranks of a process leave packets for one rank's inboxes. The inboxes bound how many.
-class alignas(tuning::cache_line) packet_box {
+///
+/// Small packets go through a ring, which the reader empties without the lock. A packet enters it
+/// only while the list of the others is empty, so all that is in the ring is older than that list.
+class packet_box {
 public:
-  void put(owned_packet packet) {
+  void put(owned_packet& packet) {
     std::scoped_lock lock{mutex_};
-    packets_.push_back(std::move(packet));
-    has_any_.store(true, std::memory_order_relaxed);
+    if (others_.empty() && !packet.parcel && packet.payload.size() <= packet_ring::payload_limit &&
+        small_.try_push(packet.head, packet.payload))
+      return;
+    others_.push_back(std::move(packet));
+    has_others_.store(true, std::memory_order_relaxed);
   }
 
   void take_all(std::vector<owned_packet>& arrived) {
-    if (!has_any_.load(std::memory_order_relaxed))
+    if (!has_others_.load(std::memory_order_relaxed)) {
+      take_small(arrived);
       return;
+    }
     std::scoped_lock lock{mutex_};
-    move_all(packets_, arrived);
-    has_any_.store(false, std::memory_order_relaxed);
+    take_small(arrived);
+    move_all(others_, arrived);
+    has_others_.store(false, std::memory_order_relaxed);
   }
 
 private:
+  void take_small(std::vector<owned_packet>& arrived) {
+    for (; std::optional<packet_view> next = small_.peek(); small_.pop())
+      arrived.push_back({{}, next->head, copy_of(next->payload)});
+  }
+
+  packet_ring small_;
   std::mutex mutex_;
-  std::vector<owned_packet> packets_;
-  alignas(tuning::cache_line) std::atomic<bool> has_any_{false};
+  std::vector<owned_packet> others_;
+  alignas(tuning::cache_line) std::atomic<bool> has_others_{false};
 };
 
 /// The boxes of a process, each made when it is first used.

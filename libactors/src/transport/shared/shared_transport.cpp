@@ -14,13 +14,15 @@ bool shared_transport::try_send(route to, const envelope& head,
 }
 
 bool shared_transport::try_send_to_inbox(int peer, owned_packet& packet) {
-  box_of(peer).put(std::move(packet));
+  box_of(peer).put(packet);
   bells_[peer].ring();
   return true;
 }
 
 void shared_transport::collect_for_inboxes(std::vector<owned_packet>& arrived) {
-  box_of(rank_).take_all(arrived);
+  if (own_box_ == nullptr)
+    own_box_ = &box_of(rank_);
+  own_box_->take_all(arrived);
 }
 
 packet_box& shared_transport::box_of(int rank) {

@@ -64,6 +64,7 @@ private:
   int latest_peer_ = -1;
   ring_pair* latest_rings_ = nullptr;
   std::unordered_map<int, packet_box*> boxes_;
+  packet_box* own_box_ = nullptr;
 };
 
 } // namespace actors::detail
