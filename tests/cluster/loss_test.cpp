@@ -58,8 +58,8 @@ TEST_CASE("a process that dies in a handler is lost with what it was sent, and t
     program_result result = launch(4, {"messages", rank});
     INFO(text(result.out), text(result.err));
     CHECK(occurrences(result.out, " got lost " + rank + "\n") == 3);
-    CHECK(text(result.err) == holds("rank " + rank + " was sent "));
-    CHECK(text(result.err) == holds(" in inbox \"doomed\""));
+    CHECK(text(result.out) == holds("rank " + rank + " was sent "));
+    CHECK(text(result.out) == holds(" in inbox \"doomed\""));
     CHECK(text(result.out) == holds(rank == "0" ? "members 1 2 3\n" : "members 0 1 3\n"));
     CHECK(result.status == 0);
   }

@@ -189,13 +189,18 @@ void lose_messages(const communicator& world, int chosen) {
     });
     inbox.on([&](int /*number*/) {});
     int place = (world.rank() - chosen + world.size()) % world.size();
-    if (place != 0)
-      inbox.send(chosen, 'a');
-    while (place == 1)
-      inbox.ask<void>(chosen, 1).get();
-    while (place == 2)
-      inbox.send(chosen, 2);
-    inbox.until_quiet();
+    try {
+      if (place != 0)
+        inbox.send(chosen, 'a');
+      while (place == 1)
+        inbox.ask<void>(chosen, 1).get();
+      while (place == 2)
+        inbox.send(chosen, 2);
+      inbox.until_quiet();
+    } catch (const actors::group_error& error) {
+      say(error.what());
+      throw;
+    }
   });
   actors::inbox<int> inbox{survivors};
   inbox.on([](int number) { return number + 1; });
