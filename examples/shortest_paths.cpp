@@ -14,7 +14,7 @@ struct visit {
 constexpr int vertices = 10'000;
 
 /// The edges from `vertex`, each as where it leads and how long it is.
-std::vector<visit> edges_from(int vertex) {
+static std::vector<visit> edges_from(int vertex) {
   return {{(vertex + 1) % vertices, 5}, {(3 * vertex + 1) % vertices, 1 + vertex % 9}};
 }
 

@@ -5,6 +5,7 @@
 #include <actors/actors.hpp>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include <unistd.h>

@@ -192,11 +192,14 @@ void lose_messages(const communicator& world, int chosen) {
     try {
       if (place != 0)
         inbox.send(chosen, 'a');
-      while (place == 1)
-        inbox.ask<void>(chosen, 1).get();
-      while (place == 2)
-        inbox.send(chosen, 2);
-      inbox.until_quiet();
+      for (;;) {
+        if (place == 1)
+          inbox.ask<void>(chosen, 1).get();
+        else if (place == 2)
+          inbox.send(chosen, 2);
+        else
+          inbox.until_quiet();
+      }
     } catch (const actors::group_error& error) {
       say(error.what());
       throw;

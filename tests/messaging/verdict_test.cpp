@@ -265,7 +265,7 @@ TEST_CASE("an inbox whose handler has thrown another communicator's verdict thro
     search_inbox box = opened(world);
     actors::communicator other = world.duplicate("other");
     actors::group_error foreign = verdict_in([&] { other.barrier(std::to_string(world.rank())); });
-    box.on([&](visit /*message*/) { throw foreign; });
+    box.on([&](visit /*message*/) { throw actors::group_error{foreign}; });
     box.send(world.rank(), visit{});
     CHECK_THROWS_AS(box.poll(), actors::group_error);
     box.until_quiet();
@@ -301,7 +301,7 @@ TEST_CASE("the survivors of a failed handler go on with a new inbox") {
       box.until_quiet();
     });
     if (world.rank() == 2)
-      throw error;
+      throw actors::group_error{error};
     actors::communicator survivors = world.shrink();
     search_inbox box = opened(survivors);
     CHECK(box.ask<int>(1 - survivors.rank(), 5).get() == 5);

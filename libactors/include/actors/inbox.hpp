@@ -11,8 +11,10 @@ concept one_of = (std::same_as<T, Listed> + ...) == 1;
 
 template <class T, class... Listed>
 inline constexpr std::size_t place_among = [] {
+  constexpr std::array is_same{std::same_as<T, Listed>...};
   std::size_t place = 0;
-  static_cast<void>(((std::same_as<T, Listed> || (++place, false)) || ...));
+  while (!is_same.at(place))
+    ++place;
   return place;
 }();
 

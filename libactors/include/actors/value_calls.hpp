@@ -45,6 +45,7 @@ public:
   /// @must_agree the value's type, `root`, label.
   /// @rooted_call_errors
   template <collective_value T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a plain one is moved
   yield<T> broadcast_value(T value, int root, const call_info& info = {}) const {
     if constexpr (!plain_value<T>) {
       auto describe = [root](encoding& held) {
@@ -116,6 +117,7 @@ public:
   /// @must_agree the value's type, label.
   /// @call_errors
   template <collective_value T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a plain one is moved
   yield<std::vector<T>> all_gather_value(T value, const call_info& info = {}) const {
     return collect(operation::all_gather, std::move(value), this->size(), 0, info);
   }
@@ -126,6 +128,7 @@ public:
   /// @must_agree the value's type, `root`, label.
   /// @rooted_call_errors
   template <collective_value T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a plain one is moved
   yield<std::vector<T>> gather_value(T value, int root, const call_info& info = {}) const {
     int expected = this->rank() == root ? this->size() : 0;
     return collect(operation::gather, std::move(value), expected, root, info);

@@ -270,7 +270,7 @@ bool engine::is_wait_over() {
     requests = requests.subspan(1);
   return requests.empty() && (!waiter_->awaits_gpu || gpu_calls_->is_drained()) &&
          (!waiter_->awaits_verdict ||
-          (verdicts_.affected_by() && !(has_ended_ && calls_.any_open_call() != nullptr)));
+          (verdicts_.affected_by() && (!has_ended_ || calls_.any_open_call() == nullptr)));
 }
 
 void engine::block(waiter wanted) {

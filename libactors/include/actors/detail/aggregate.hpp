@@ -38,7 +38,7 @@ inline constexpr std::size_t unknown_fields = most_fields + 1;
 template <class T, std::size_t Found = 0>
 constexpr std::size_t count_fields() {
   if constexpr (takes_fields<T, any_union>(field_count<Found>{}))
-    return unknown_fields;
+    return unknown_fields; // NOLINT(bugprone-branch-clone): the order of the tests matters
   else if constexpr (Found < most_fields &&
                      takes_fields<T>(field_count<Found + (Found < most_fields ? 1 : 0)>{}))
     return count_fields<T, Found + 1>();
