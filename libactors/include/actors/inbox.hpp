@@ -51,6 +51,7 @@ public:
 
   /// `inbox::until_quiet` as a task.
   /// @label_param
+  /// @must_agree the inbox and the label.
   /// @call_errors
   task<> until_quiet(const call_info& info = {}) const { return core_->start_until_quiet(info); }
 
@@ -90,6 +91,7 @@ public:
   /// @param ranks Those that send to each other.
   /// @param limits For the messages that this rank sends.
   /// @label_param
+  /// @must_agree the types, in their order, and the label.
   /// @call_errors
   inbox(const communicator& ranks, inbox_limits limits, const call_info& info = {})
       : core_(ranks, detail::message_types<Messages...>::list, limits, info) {}
@@ -140,6 +142,7 @@ public:
   /// Handles messages until none is queued, in flight or being handled on any rank. It is a
   /// collective, and can be used again and again.
   /// @label_param
+  /// @must_agree the inbox and the label.
   /// @call_errors
   void until_quiet(const call_info& info = {}) { core_.until_quiet(info); }
 
