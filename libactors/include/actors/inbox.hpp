@@ -11,8 +11,10 @@ concept one_of = (std::same_as<T, Listed> + ...) == 1;
 
 template <class T, class... Listed>
 inline constexpr std::size_t place_among = [] {
+  constexpr std::array is_same{std::same_as<T, Listed>...};
   std::size_t place = 0;
-  static_cast<void>(((std::same_as<T, Listed> || (++place, false)) || ...));
+  while (!is_same.at(place))
+    ++place;
   return place;
 }();
 
@@ -20,7 +22,8 @@ namespace misuse {
 
 template <class Message, class... Listed>
 using in_message =
-    broken<one_of<Message, Listed...> ? rule{} : rule{"the inbox must list the message's type"}>;
+    broken<one_of<Message, Listed...> ? rule{}
+                                      : rule{"the inbox must list the type of the message"}>;
 
 } // namespace misuse
 
@@ -48,6 +51,7 @@ public:
 
   /// `inbox::until_quiet` as a task.
   /// @label_param
+  /// @must_agree the inbox and the label.
   /// @call_errors
   task<> until_quiet(const call_info& info = {}) const { return core_->start_until_quiet(info); }
 
@@ -87,6 +91,7 @@ public:
   /// @param ranks Those that send to each other.
   /// @param limits For the messages that this rank sends.
   /// @label_param
+  /// @must_agree the types, in their order, and the label.
   /// @call_errors
   inbox(const communicator& ranks, inbox_limits limits, const call_info& info = {})
       : core_(ranks, detail::message_types<Messages...>::list, limits, info) {}
@@ -137,6 +142,7 @@ public:
   /// Handles messages until none is queued, in flight or being handled on any rank. It is a
   /// collective, and can be used again and again.
   /// @label_param
+  /// @must_agree the inbox and the label.
   /// @call_errors
   void until_quiet(const call_info& info = {}) { core_.until_quiet(info); }
 
