@@ -260,7 +260,7 @@ struct player {
     CHECK(support::failure_of(reply).code == actors::service_error::deadline_passed);
   }
 
-  actors::service_restart next_restart() {
+  actors::service_restart next_restart() const {
     actors::service_restart told;
     listener->receive([&](const actors::service_restart& news) { told = news; });
     return told;

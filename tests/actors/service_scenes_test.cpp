@@ -143,8 +143,8 @@ TEST_CASE("handlers and receives send to other ranks, and a receive forwards its
       return;
     for (int round = 1; round <= 10; ++round) {
       self.all("pass");
-      std::string count = std::to_string(round);
-      CHECK(self.all("count") == count + " " + count + " " + count + " " + count);
+      std::string two = with_space(std::to_string(round), std::to_string(round));
+      CHECK(self.all("count") == with_space(two, two));
     }
     CHECK(self.one(1, "pass", 3) == "rank 1 of 4");
     CHECK(self.all("count") == "10 10 10 11");

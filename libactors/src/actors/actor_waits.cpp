@@ -43,7 +43,7 @@ void actor_waits::spawn(generation ranks, actor_wait::beginning begin,
       std::unique_lock ended{mutex_};
       auto entry = running_.extract(id);
       ended.unlock();
-      until_allocated(on_end);
+      until_allocated(std::cref(on_end));
     });
   });
 }

@@ -119,9 +119,8 @@ void dispatcher::send_to_rank(int rank, rank_task_queue::task work,
 
 void dispatcher::start_task(int rank, rank_task_queue::task work) {
   if (std::optional<int> index = rules_.others ? rules_.others->index_of(rank) : rank) {
-    give_task(*index, std::move(work), [this, rank, started = generation_](bool has_thrown) {
-      end_task(started, rank, has_thrown);
-    });
+    give_task(*index, std::move(work),
+              std::bind_front(&dispatcher::end_task, this, generation_, rank));
   } else if (std::exception_ptr loss = rules_.others->start_task(rank, *work)) {
     undeliverable_.emplace_back(std::move(work), std::move(loss));
     tasks_.on_end(rank, false);
@@ -130,16 +129,16 @@ void dispatcher::start_task(int rank, rank_task_queue::task work) {
 }
 
 void dispatcher::do_task(generation ranks, int index, rank_task_queue::task work,
-                         std::function<void(bool)> on_end) {
+                         const std::function<void(bool)>& on_end) {
   lock held{mutex_};
   if (ranks == generation_ && !present_.empty())
-    give_task(index, std::move(work), std::move(on_end));
+    give_task(index, std::move(work), on_end);
 }
 
 void dispatcher::give_task(int index, rank_task_queue::task work,
-                           std::function<void(bool)> on_end) {
+                           const std::function<void(bool)>& on_end) {
   std::string_view name = work->name();
-  auto run = [work = std::move(work), on_end = std::move(on_end)](rank_context& self) {
+  auto run = [work = std::move(work), on_end](rank_context& self) {
     auto& failed = self.state<failed_task>();
     try {
       work->run(self);

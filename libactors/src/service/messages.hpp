@@ -72,6 +72,7 @@ struct run_report {
 /// From the leader: one rank handles this now. It is answered by a `task_report`.
 struct task_order {
   generation ranks = 0;
+  int rank = 0;
   submission message;
 };
 

@@ -156,7 +156,7 @@ relay::started relay::join_ranks(lock& held) {
 settings relay::job_settings() {
   settings chosen = settings_;
   chosen.terms.clear();
-  launch_info& ticket = chosen.launch.value();
+  launch_info& ticket = chosen.launch.emplace(settings_.launch.value_or(launch_info{}));
   const std::vector<int>& processes = present_.processes;
   ticket.process = static_cast<int>(std::ranges::find(processes, self()) - processes.begin());
   ticket.processes = static_cast<int>(processes.size());
@@ -319,14 +319,15 @@ std::exception_ptr relay::start_task(int rank, rank_assignment& work) {
   lock held{mutex_};
   if (!std::ranges::binary_search(present_.processes, process))
     return exception_for(members_.loss_of(process));
-  link_.send(process, task_order{present_.ranks, static_cast<relayed_message&>(work).content()});
+  link_.send(process,
+             task_order{present_.ranks, rank, static_cast<relayed_message&>(work).content()});
   return nullptr;
 }
 
 void relay::on(int from, task_order given) {
-  int rank = given.message.rank.value();
-  queue_.do_task(given.ranks, index_of(rank).value(), owner_.make_message(std::move(given.message)),
-                 [this, from, rank, ranks = given.ranks](bool has_thrown) {
+  int index = given.rank - link_.where().own().first_rank;
+  queue_.do_task(given.ranks, index, owner_.make_message(std::move(given.message)),
+                 [this, from, rank = given.rank, ranks = given.ranks](bool has_thrown) {
                    link_.send(from, task_report{ranks, rank, has_thrown});
                  });
 }
