@@ -38,6 +38,16 @@ struct chore {
   std::function<void()> run;
 };
 
+/// CAF can print it, but would save none of it.
+class local_only {
+  template <class Inspector>
+  friend auto inspect(Inspector& inspector, local_only& it) {
+    return inspector(it.name_);
+  }
+
+  std::string name_;
+};
+
 } // namespace services
 
 #if ACTORS_CAF_1
@@ -56,6 +66,9 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::script)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::peek)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::note)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::chore)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(services::local_only)
+
+static_assert(!actors::structured<services::local_only>);
 
 namespace services {
 namespace {

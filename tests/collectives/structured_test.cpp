@@ -86,6 +86,11 @@ struct viewing {
   std::string_view text;
 };
 
+struct flagged {
+  std::string name;
+  unsigned flags : 3;
+};
+
 struct savings : account {
   std::string bank;
 };
@@ -96,6 +101,7 @@ static_assert(!actors::structured<holding<std::optional<std::span<int>>>>);
 static_assert(!actors::structured<holding<std::unique_ptr<int>>>);
 static_assert(!actors::structured<holding<const int&>> && !actors::structured<viewing>);
 static_assert(!actors::structured<std::optional<cached>>, "a copy would take `found` along");
+static_assert(!actors::structured<flagged> && !actors::structured<holding<flagged>>);
 static_assert(!actors::structured<savings>, "the function of its base would leave `bank` out");
 
 template <class T>

@@ -5,6 +5,7 @@
 #include "actors/detail/caf_version.hpp"
 #include "actors/structured.hpp"
 
+#include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
 
@@ -53,7 +54,9 @@ bool caf_load(std::span<const std::byte> bytes, T& value) {
 
 #endif
 
+// CAF does not save a type that is declared unsafe, whatever its `inspect` says.
 template <caf_inspectable T>
+  requires(!caf::allowed_unsafe_message_type<T>::value)
 struct foreign_codec<T> {
   static void write(encoder& sink, const T& value) {
     caf_bytes bytes;

@@ -19,7 +19,7 @@ constexpr bool takes_fields(field_count<0>) {
   return requires { T{Next{}...}; };
 }
 
-/// Returns `visit(fields...)`.
+/// Returns `visit(fields...)`, or a `Visit::if_unbound` if it cannot take them.
 template <class T, class Visit>
 auto visit_fields(T&, Visit visit, field_count<0>) {
   return visit();
@@ -71,7 +71,12 @@ auto visit_fields(T&, Visit visit, field_count<0>) {
   template <class T, class Visit>                                 \
   auto visit_fields(T& whole, Visit visit, field_count<count>) {  \
     auto& [ACTORS_LIST_##count(ACTORS_FIELD)] = whole;            \
-    return visit(ACTORS_LIST_##count(ACTORS_FIELD));              \
+    if constexpr (requires {                                      \
+                    visit(ACTORS_LIST_##count(ACTORS_FIELD));     \
+                  })                                              \
+      return visit(ACTORS_LIST_##count(ACTORS_FIELD));            \
+    else                                                          \
+      return typename Visit::if_unbound{};                        \
   }
 
 ACTORS_WITH_FIELDS(1) ACTORS_WITH_FIELDS(2) ACTORS_WITH_FIELDS(3) ACTORS_WITH_FIELDS(4)

@@ -91,6 +91,8 @@ concept has_stateless_keys =
     (std::is_empty_v<typename T::hasher> && std::is_empty_v<typename T::key_equal>);
 
 struct list_parts {
+  using if_unbound = std::false_type;
+
   template <class... Fields>
   part_list<Fields...> operator()(Fields&...) const {
     return {};
@@ -136,6 +138,13 @@ template <class T>
 concept element_with_fields = element<T> && plain_aggregate<T>;
 
 template <class T>
+using parts_of = decltype(visit_aggregate(std::declval<T&>(), list_parts{}));
+
+template <class T>
+concept aggregate_of_objects =
+    plain_aggregate<T> && !std::is_same_v<parts_of<T>, list_parts::if_unbound>;
+
+template <class T>
 constexpr auto classify() {
   if constexpr (!std::is_object_v<T> || !std::is_same_v<T, std::remove_cv_t<T>>)
     return made_of<form::none>{};
@@ -152,9 +161,8 @@ constexpr auto classify() {
     return made_of<form::bytes>{};
   else if constexpr (standard_container<T>)
     return classify_container<T>();
-  else if constexpr (plain_aggregate<T>)
-    return with_parts<form::aggregate>(
-        decltype(visit_aggregate(std::declval<T&>(), list_parts{})){});
+  else if constexpr (aggregate_of_objects<T>)
+    return with_parts<form::aggregate>(parts_of<T>{});
   else if constexpr (has_foreign_codec<T>)
     return made_of<form::foreign>{};
   else
