@@ -40,7 +40,13 @@ public:
     broker_protocol::send(record_.handle, std::move(message));
   }
   bool has_died() const override { return record_.is_down(); }
-  void listen(descriptor listener) override { self_->add_doorman(listener.release()); }
+
+  void listen(descriptor listener) override {
+    if (acceptor_)
+      self_->close(*std::exchange(acceptor_, std::nullopt));
+    if (listener)
+      acceptor_ = self_->add_doorman(listener.release());
+  }
 
   int adopt(descriptor socket) override {
     int number = socket.release();
@@ -83,6 +89,7 @@ private:
 
   connection_table& table_;
   caf::io::broker* self_ = nullptr;
+  std::optional<caf::io::accept_handle> acceptor_;
   actor_record record_{internal_failure::whole_process, "the broker"};
   own_system system_;
 };

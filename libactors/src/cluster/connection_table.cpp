@@ -35,7 +35,7 @@ void connection_table::receive(broker_message message) {
 }
 
 void connection_table::on(const accept_connections& order) {
-  sockets_->listen(std::move(*order.listener));
+  sockets_->listen(order.listener ? std::move(*order.listener) : descriptor{});
 }
 
 void connection_table::on(const send_to_peer& order) {

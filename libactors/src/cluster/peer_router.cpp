@@ -46,8 +46,12 @@ void peer_router::send(int process, control_message message) const {
 
 void peer_router::route(connection_event event) {
   auto* message = std::get_if<control_message>(&event.what);
-  if (const auto* late = std::get_if<introduction>(message))
+  if (const auto* late = std::get_if<introduction>(message)) {
+    // The first process of a later job needs this address.
+    if (late->process == 0 && late->run > peers_.run)
+      peers_.control->listen({});
     peers_.control->send(event.from, turn_away(*late, peers_.run, peers_.where));
+  }
   auto sender = processes_.find(event.from);
   if (sender == processes_.end())
     return;

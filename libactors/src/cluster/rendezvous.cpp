@@ -45,15 +45,17 @@ rendezvous::rendezvous(const join_settings& job, const launch_info& ticket,
 std::vector<profile> rendezvous::make() {
   if (ticket_.process == 0)
     listen_as_first();
-  if (is_first_)
-    return gather_processes();
-  for (;; pause()) {
-    connect_to_first();
-    if (std::optional<directory> all = await_directory()) {
+  while (!is_first_) {
+    if (std::optional<directory> all = call_first() ? await_directory() : std::nullopt) {
       peers_.name = all->job_name;
       return std::move(all->processes);
     }
+    pause();
+    // An earlier job that had the address gives it up when it is called.
+    if (ticket_.process == 0 && peers_.run > 1 && !ticket_.address.empty())
+      listen_as_first();
   }
+  return gather_processes();
 }
 
 std::string rendezvous::discovery_name() const {
@@ -83,6 +85,8 @@ void rendezvous::listen_as_first() {
     secret_ = secret;
   }
   is_first_ = true;
+  peers_.connections[0] = 0;
+  peers_.early_events.clear();
   peers_.control = start_control_(secret_);
   peers_.control->listen(std::move(listener));
 }
@@ -98,7 +102,7 @@ void rendezvous::pause() {
   std::this_thread::sleep_for(std::clamp(waited() / 8, seconds{0.001}, 5 * glance));
 }
 
-void rendezvous::connect_to_first() {
+bool rendezvous::call_first() {
   while (first_.port == 0) {
     std::string directions;
     if (ticket_.broadcast)
@@ -117,14 +121,14 @@ void rendezvous::connect_to_first() {
 
   seconds reach_time = std::min(job_.timeout, unreachable_time);
   dialled call = dial(first_, reach_time);
-  for (; !call.socket; call = dial(first_, reach_time)) {
+  if (!call.socket) {
     if (!call.is_refused && waited() >= reach_time)
       refuse(blame_first(fault::lost,
                          fmt::format("cannot be reached by process {} at {} (ACTORS_ADDRESS): {}",
                                      ticket_.process, first_.text(), call.problem)));
     if (call.is_refused && ticket_.address.empty())
       refuse(blame_first(fault::lost, loss_text(0)));
-    pause();
+    return false;
   }
 
   if (!peers_.control) {
@@ -141,6 +145,7 @@ void rendezvous::connect_to_first() {
   peers_.connections[0] = peers_.control->call(std::move(call.socket));
   peers_.control->send(peers_.connections[0],
                        introduce(own.is_loopback() ? "" : own.host, own_port_));
+  return true;
 }
 
 introduction rendezvous::introduce(const std::string& address, std::uint16_t port) const {

@@ -32,7 +32,8 @@ public:
 
 private:
   void listen_as_first();
-  void connect_to_first();
+  /// Returns whether it has got through.
+  bool call_first();
   introduction introduce(const std::string& address, std::uint16_t port) const;
   std::vector<profile> gather_processes();
   std::optional<directory> await_directory();
