@@ -8,6 +8,9 @@
 #include <random>
 #include <thread>
 
+#include <netinet/in.h>
+#include <unistd.h>
+
 namespace scenes {
 namespace {
 
@@ -60,6 +63,16 @@ void everywhere(scene act) {
   on_processes(act);
 }
 
+std::uint16_t free_port() {
+  int probe = socket(AF_INET, SOCK_STREAM, 0);
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t length = sizeof address;
+  REQUIRE(bind(probe, reinterpret_cast<sockaddr*>(&address), length) == 0);
+  getsockname(probe, reinterpret_cast<sockaddr*>(&address), &length);
+  close(probe);
+  return ntohs(address.sin_port);
+}
+
 void check_verdict(const caf::expected<std::string>& reply, const std::string& part) {
   actors::service_failure failure = failure_of(reply);
   CHECK(failure.code == service_error::verdict);
@@ -105,11 +118,53 @@ TEST_CASE("a large request is gathered in rank order") {
 }
 
 TEST_CASE("two services of the same processes stay apart") {
-  on_processes([] {
+  auto make_two = [] {
+    if (const char* port = std::getenv("ACTORS_TEST_PORT")) {
+      setenv("ACTORS_ADDRESS", (std::string{"127.0.0.1:"} + port).c_str(), 1);
+      setenv("ACTORS_SECRET", "between-the-three-of-us", 1);
+    }
     player first;
     player second;
     first.check_in();
     CHECK(second.all("count") == "0 0 0 0");
+  };
+  on_processes(make_two);
+  on_processes(make_two, {3, 0, {"ACTORS_TEST_PORT=" + std::to_string(free_port())}});
+}
+
+TEST_CASE("an exit sent to a rank ends the service, although its sender drops all handles") {
+  on_processes([] {
+    player self;
+    self.check_in();
+    if (self.is_last)
+      caf::anon_send_exit(self.service.rank(0), caf::exit_reason::user_shutdown);
+    else
+      CHECK(self.await_end().code == service_error::stopped);
+    CHECK(self.warned().empty());
+  });
+}
+
+TEST_CASE("a listener that holds the service does not keep it alive") {
+  everywhere([] {
+    player self;
+    auto listen = [](const log_service::group_actor& group) -> caf::behavior {
+      return {[group](const actors::service_restart& /*news*/) {}};
+    };
+    actors::watch_restarts(self.service.group(), self.system.spawn(listen, self.service.group()));
+    CHECK(self.all("rank") == "0 1 2 3");
+  });
+}
+
+TEST_CASE("a message that is forwarded without end fails alone") {
+  everywhere([] {
+    player self;
+    if (!self.is_last)
+      return;
+    self.all("add", 7);
+    actors::service_failure failure = failure_of(self.send_one(0, "circle")());
+    CHECK(failure.code == service_error::message_failed);
+    CHECK(text(failure.message) == holds("forwarded 1000 times"));
+    CHECK(self.all("count") == "1 1 1 1");
   });
 }
 
@@ -166,7 +221,6 @@ TEST_CASE("under fails_message an exception in a receive leaves every rank its s
     };
     check_fails(1, "throw", 0, "rank 1 failed on the message scenes::letter: a bad letter");
     check_fails(3, "pass", 4, "rank 4 is out of range");
-    check_fails(0, "circle", 0, "forwarded 1000 times");
     check_fails(2, "call", 0, "barrier");
     if (self.processes > 1)
       check_fails(2, "stray", 0, "must list to_rank<scenes::stray>");

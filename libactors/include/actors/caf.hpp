@@ -158,7 +158,7 @@ private:
 };
 
 /// For a `receive` to return: `message` then goes to a rank, whose reply the client gets. A message
-/// that is forwarded more than 1,000 times fails as if its `receive` had thrown.
+/// that is forwarded more than 1,000 times is answered with `service_error::message_failed`.
 /// @param self The context that the `receive` was given.
 /// @param rank The receiver's number in the world.
 /// @param message What to send. Its reply must have the type that the client expects.
@@ -200,7 +200,7 @@ task<caf::expected<Reply>> ask_actor(rank_context& self, Handle receiver, caf::t
 }
 
 /// Has a service send `listener` a `service_restart` each time that new ranks start, before any
-/// reply of theirs. It lasts until either of them ends.
+/// reply of theirs. It lasts until either of them ends, and like a monitor keeps neither alive.
 /// @param group The service's `group()`, which may have been published by another process.
 /// @param listener An actor that handles `service_restart`.
 /// @throws usage_error if either is null.

@@ -38,8 +38,9 @@ public:
         [this](rank_call& call) { ask_rank(call.rank, std::move(call.work)); },
         [this](caf::subscribe_atom, const caf::actor& listener) { add_listener(listener); },
         [this](const restart_news& news) {
-          for (const caf::actor& each : listeners_)
-            send_message(each, news.told);
+          for (const caf::actor_addr& each : listeners_)
+            if (auto listener = caf::actor_cast<caf::actor>(each))
+              send_message(listener, news.told);
         }};
     return own.or_else(make_handlers_(*this));
   }
@@ -63,9 +64,9 @@ private:
   };
 
   void add_listener(const caf::actor& listener) {
-    if (listener && listeners_.insert(listener).second)
+    if (listener && listeners_.insert(listener.address()).second)
       monitor_actor(this, listener, [this](const caf::actor_addr& ended, const caf::error&) {
-        std::erase_if(listeners_, [&](const caf::actor& each) { return each.address() == ended; });
+        listeners_.erase(ended);
       });
   }
 
@@ -110,7 +111,8 @@ private:
   service_plan::group_factory make_handlers_;
   std::size_t queue_limit_;
   std::vector<caf::actor> ranks_;
-  std::set<caf::actor> listeners_;
+  /// A listener often holds the service, so handles here would keep both alive for ever.
+  std::set<caf::actor_addr> listeners_;
   std::map<std::uint64_t, promise> promises_;
   std::map<int, std::size_t> open_by_rank_;
   std::uint64_t promises_made_ = 0;
@@ -148,6 +150,15 @@ private:
   std::shared_ptr<const caf::actor_addr> group_;
 };
 
+/// For a rank's front. Its link is not enough: the group's front here may have lost its last handle
+/// by then, while the service lives on in other processes.
+auto stop_on_exit(std::weak_ptr<service_core> service) {
+  return [service = std::move(service)](const caf::error& reason) {
+    if (auto core = service.lock(); core && reason != caf::exit_reason::unreachable)
+      core->stop();
+  };
+}
+
 /// The dispatcher's thread is an actor, so that the actor system waits for the ranks to end.
 class dispatcher_actor final : public detachable<caf::event_based_actor> {
 public:
@@ -181,6 +192,7 @@ service_actors spawn_service(caf::actor_system& system, const service_options& s
       auto group = std::make_shared<caf::actor_addr>();
       for (int rank = 0; rank < core->size(); ++rank) {
         fronts.ranks.push_back(system.spawn<rank_front>(rank, plan.rank_handlers, group));
+        fronts.ranks.back()->attach_functor(stop_on_exit(core));
         fronts.is_local.push_back(core->is_local(rank));
       }
       fronts.group = system.spawn<group_front, caf::detached>(core, plan.group_handlers,

@@ -51,13 +51,19 @@ public:
   const submission& content() const override { return content_; }
   std::string_view name() const override { return work_ ? work_->name() : entry().name; }
 
+  // Only what `receive` throws can have harmed the rank's state.
   void run(rank_context& self) override {
+    bool is_receiving = false;
     try {
-      handle(self);
+      std::shared_ptr<rank_request> work = work_ ? work_ : entry().decode_message(content_.content);
+      is_receiving = true;
+      rank_outcome outcome = work->run(self);
+      is_receiving = false;
+      pass_on(self, *work, std::move(outcome));
     } catch (const refusal&) {
       fail(std::current_exception());
     } catch (...) {
-      if (core_.on_receive_failure_ == receive_failure::fails_ranks)
+      if (is_receiving && core_.on_receive_failure_ == receive_failure::fails_ranks)
         throw;
       std::string text = fmt::format("rank {} failed on the message {}: {}", self.world().rank(),
                                      name(), printable(message_of(std::current_exception())));
@@ -75,11 +81,9 @@ private:
 
   const entry_codec& entry() const { return core_.plan_.entries.at(content_.entry); }
 
-  void handle(rank_context& self) {
-    std::shared_ptr<rank_request> work = work_ ? work_ : entry().decode_message(content_.content);
-    rank_outcome outcome = work->run(self);
+  void pass_on(rank_context& self, const rank_request& work, rank_outcome outcome) {
     if (!outcome.forwarded) {
-      core_.answer(client_, *work, std::move(outcome.reply));
+      core_.answer(client_, work, std::move(outcome.reply));
       return;
     }
     ticket next = client_;

@@ -139,9 +139,13 @@ void relay::on(int /*from*/, service_ended news) {
   announce(held);
 }
 
+// The others are told before the ranks here leave their job, which would look like a loss.
 void relay::end(const std::exception_ptr& cause) {
-  if (!end_)
-    end_ = cause;
+  if (end_ || !cause)
+    return;
+  end_ = cause;
+  if (speaks_for_all())
+    send_to_others(members_.living(), service_ended{failure_for(cause)});
 }
 
 /// Wakes the dispatcher's thread, wherever it waits. It lets go of the lock.
@@ -159,12 +163,10 @@ std::exception_ptr relay::serve() {
   lock held{mutex_};
   std::exception_ptr cause = end_;
   service_failure told = failure_for(cause);
-  bool speaks_for_all = !members_.is_lost(self()) && !link_.failure();
-  if (speaks_for_all)
-    send_to_others(members_.living(), service_ended{told});
+  bool may_post = speaks_for_all();
   held.unlock();
   if (launcher_state* launcher = settings_.launcher();
-      launcher != nullptr && speaks_for_all && !launcher->seats.at(self()).is_written_off)
+      launcher != nullptr && may_post && !launcher->seats.at(self()).is_written_off)
     post_outcome(*launcher,
                  told.code == service_error::stopped ? std::nullopt : std::optional{told.message});
   link_.close();

@@ -73,6 +73,7 @@ private:
   void end_if_unused();
   void end(const std::exception_ptr& cause);
   void announce(lock& held);
+  bool speaks_for_all() { return !members_.is_lost(self()) && !link_.failure(); }
   int self() const { return link_.where().self(); }
 
   // In relay_ranks.cpp.
