@@ -111,7 +111,7 @@ actors_add_test(footprint SOURCES job/footprint_test.cpp LIBRARIES job_support a
 actors_add_objects(thread_driver support/thread_broker.cpp support/thread_driver.cpp)
 target_link_libraries(thread_driver PRIVATE actors_job)
 actors_add_test(plain-threads LABELS threads
-  SOURCES support/one_mapping.cpp
+  SOURCES job/dispatcher_test.cpp support/one_mapping.cpp
   LIBRARIES job_support collective_tests verdict_tests thread_driver ${layers})
 target_link_options(test-plain-threads PRIVATE LINKER:--wrap=mmap LINKER:--wrap=munmap)
 if(ACTORS_SANITIZE MATCHES thread)

@@ -95,6 +95,8 @@ int support::failed_checks() {
 DOCTEST_REGISTER_LISTENER("cases", 1, case_listener);
 
 int main(int argc, char** argv) {
+  // A case that misses its deadline ends the process, and what it has printed must not be lost.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   int status = doctest::Context{argc, argv}.run();
   return has_run_nothing ? ACTORS_TEST_SKIP_STATUS : status;
 }

@@ -257,7 +257,10 @@ std::exception_ptr dispatcher::follow_orders(lock& held, const std::exception_pt
 
 std::exception_ptr dispatcher::set_up(lock& held, const std::exception_ptr& cause) {
   job& ranks = present_.front().driver->driven();
-  return run(step::setup, rules_.make_setup(ranks, generation_, cause), rules_.setup_name, held);
+  held.unlock();
+  std::unique_ptr<assignment> work = rules_.make_setup(ranks, generation_, cause);
+  held.lock();
+  return is_stopped_ ? nullptr : run(step::setup, std::move(work), rules_.setup_name, held);
 }
 
 /// Lets the ranks do their tasks until those are done and an assignment waits. Returns the verdict

@@ -21,7 +21,7 @@ public:
     /// the ranks carry on after any verdict.
     std::optional<int> restarts = std::nullopt;
     /// If set, makes the assignment that new ranks get before any other. `cause` has ended the
-    /// last.
+    /// last. It is called without the lock, since it may drop the last handle to its service.
     std::function<std::unique_ptr<assignment>(job&, generation, const std::exception_ptr& cause)>
         make_setup = nullptr;
     std::string_view setup_name = {};
