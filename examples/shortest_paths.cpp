@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <map>
 
+namespace {
+
 struct visit {
   int vertex;
   int distance;
@@ -14,9 +16,11 @@ struct visit {
 constexpr int vertices = 10'000;
 
 /// The edges from `vertex`, each as where it leads and how long it is.
-static std::vector<visit> edges_from(int vertex) {
+std::vector<visit> edges_from(int vertex) {
   return {{(vertex + 1) % vertices, 5}, {(3 * vertex + 1) % vertices, 1 + vertex % 9}};
 }
+
+} // namespace
 
 int main() {
   actors::run({}, [](actors::rank_context& self) {

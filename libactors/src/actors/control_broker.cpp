@@ -42,8 +42,8 @@ public:
   bool has_died() const override { return record_.is_down(); }
 
   void listen(descriptor listener) override {
-    if (acceptor_)
-      self_->close(*std::exchange(acceptor_, std::nullopt));
+    if (auto former = std::exchange(acceptor_, std::nullopt))
+      self_->close(*former);
     if (listener)
       acceptor_ = self_->add_doorman(listener.release());
   }

@@ -44,6 +44,17 @@ struct failed_task {
   std::exception_ptr thrown;
 };
 
+void run_task(const rank_task_queue::task& work, const std::function<void(bool)>& on_end,
+              rank_context& self) {
+  auto& failed = self.state<failed_task>();
+  try {
+    work->run(self);
+  } catch (...) {
+    failed.thrown = std::current_exception();
+  }
+  on_end(failed.thrown != nullptr);
+}
+
 /// A body that stands for the ranks' tasks, since only bodies are supervised. A rank begins it once
 /// its task is over, so a stuck task makes it late; and it throws what its task has thrown.
 class task_check final : public assignment, private body {
@@ -129,27 +140,19 @@ void dispatcher::start_task(int rank, rank_task_queue::task work) {
 }
 
 void dispatcher::do_task(generation ranks, int index, rank_task_queue::task work,
-                         const std::function<void(bool)>& on_end) {
+                         std::function<void(bool)> on_end) {
   lock held{mutex_};
   if (ranks == generation_ && !present_.empty())
-    give_task(index, std::move(work), on_end);
+    give_task(index, std::move(work), std::move(on_end));
 }
 
 void dispatcher::give_task(int index, rank_task_queue::task work,
-                           const std::function<void(bool)>& on_end) {
-  std::string_view name = work->name();
-  auto run = [work = std::move(work), on_end](rank_context& self) {
-    auto& failed = self.state<failed_task>();
-    try {
-      work->run(self);
-    } catch (...) {
-      failed.thrown = std::current_exception();
-    }
-    on_end(failed.thrown != nullptr);
-  };
+                           std::function<void(bool)> on_end) {
   job& ranks = present_.front().driver->driven();
-  ranks.failure()->guard(ranks.rank_at(index), "a message to it",
-                         [&] { ranks.send_task(index, {name, std::move(run)}); });
+  ranks.failure()->guard(ranks.rank_at(index), "a message to it", [&] {
+    std::string_view name = work->name();
+    ranks.send_task(index, {name, std::bind_front(run_task, std::move(work), std::move(on_end))});
+  });
 }
 
 void dispatcher::end_task(generation ranks, int rank, bool has_thrown) {

@@ -46,7 +46,7 @@ public:
 
   /// For a dispatcher that does not lead: has its rank `index` of that generation do `work` now.
   void do_task(generation ranks, int index, rank_task_queue::task work,
-               const std::function<void(bool has_thrown)>& on_end);
+               std::function<void(bool has_thrown)> on_end);
 
   /// A task that `rank` of that generation was given is over.
   void end_task(generation ranks, int rank, bool has_thrown);
@@ -95,7 +95,7 @@ private:
   std::exception_ptr await_outcome(started_ranks& ranks, lock& held);
   std::exception_ptr trouble() const { return rules_.others ? rules_.others->trouble() : nullptr; }
   void start_task(int rank, rank_task_queue::task work);
-  void give_task(int index, rank_task_queue::task work, const std::function<void(bool)>& on_end);
+  void give_task(int index, rank_task_queue::task work, std::function<void(bool)> on_end);
   void wait(lock& held, time_point limit = time_point::max());
   void fail_undeliverable(lock& held);
   void reject_overdue(lock& held);
