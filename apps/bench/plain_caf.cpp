@@ -33,15 +33,14 @@ caf::actor_system_config& with_sockets(caf::actor_system_config& config) {
 }
 
 /// An actor that keeps `done` when it has had `count` messages.
-caf::actor spawn_sink(caf::actor_system& system, std::int64_t count, std::promise<void>& done) {
-  return system.spawn([count, &done](caf::event_based_actor* self) -> caf::behavior {
-    return {[self, &done, left = count](std::int64_t /*from*/, std::int64_t /*to*/) mutable {
-      if (--left == 0) {
-        done.set_value();
-        self->quit();
-      }
-    }};
-  });
+caf::behavior act_as_sink(caf::event_based_actor* self, std::int64_t count,
+                          std::promise<void>* done) {
+  return {[self, done, left = count](std::int64_t /*from*/, std::int64_t /*to*/) mutable {
+    if (--left == 0) {
+      done->set_value();
+      self->quit();
+    }
+  }};
 }
 
 template <class T>
@@ -64,7 +63,7 @@ double time_plain_caf(const actors::communicator& world, std::int64_t count) {
   caf::actor_system_config config;
   caf::actor_system system{with_sockets(config)};
   bool has_sink = !is_remote || world.rank() == 1;
-  caf::actor sink = has_sink ? spawn_sink(system, count, done) : caf::actor{};
+  caf::actor sink = has_sink ? system.spawn(act_as_sink, count, &done) : caf::actor{};
   if (is_remote) {
     std::uint16_t port = has_sink ? value_of(system.middleman().publish(sink, 0, loopback)) : 0;
     port = world.broadcast_value(port, 1);
