@@ -5,7 +5,7 @@
 
 #include <cstdio>
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
   actors::run(actors::with_mpi(MPI_COMM_WORLD), [](actors::rank_context& self) {
     actors::communicator& world = self.world();
@@ -14,4 +14,7 @@ int main(int argc, char** argv) {
       std::printf("%d ranks have the sum %d\n", world.size(), total);
   });
   MPI_Finalize();
+} catch (const actors::error& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return MPI_Abort(MPI_COMM_WORLD, 1);
 }

@@ -7,9 +7,10 @@
 #include <actors/actors.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <cstring>
 
 using actors::buffer;
 
@@ -87,8 +88,12 @@ void measure(actors::rank_context& self, std::size_t batch, std::size_t features
 } // namespace
 
 int main(int argc, char** argv) {
-  auto size = [&](int index) { return index < argc ? std::max(0, std::atoi(argv[index])) : 0; };
-  if (argc != 4 || std::min({size(1), size(2), size(3)}) == 0) {
+  auto size = [&](int index) {
+    int value = 0;
+    const char* end = argv[index] + std::strlen(argv[index]);
+    return std::from_chars(argv[index], end, value).ptr == end ? value : 0;
+  };
+  if (argc != 4 || std::min({size(1), size(2), size(3)}) <= 0) {
     std::fputs("usage: overlap_bench BATCH FEATURES HIDDEN, each above 0\n", stderr);
     return 2;
   }
