@@ -90,8 +90,8 @@ std::string json_text(const std::optional<machine_figures>& machine,
       json entry{{"ranks", results.ranks}, {"operation", name_of(row.what)}, {"bytes", row.bytes}};
       for (std::size_t at = 0; at < row.seconds.size(); ++at)
         entry["seconds"][results.names[at]] = row.seconds[at];
-      if (row.ratio)
-        entry["ratio"] = *row.ratio;
+      if (auto ratio = row.ratio)
+        entry["ratio"] = *ratio;
       out["points"].push_back(std::move(entry));
     }
   }

@@ -256,6 +256,7 @@ void play(const words& arguments, int ranks_each, communicator& world) {
   } else {
     say_members(await_verdict(world, [&] {
       if (is_chosen)
+        // NOLINTNEXTLINE(bugprone-command-processor): the test gives a shell command
         scene == "reset" ? break_connections() : require(std::system(arguments.at(2).c_str()) == 0);
     }));
     // Its port stays open until the other side has made up its mind, and has ended.

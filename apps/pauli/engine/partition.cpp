@@ -14,6 +14,7 @@ namespace pauli {
 // bit, so going through the basis backwards never spoils a correction already made.
 partition::partition(const subspace& kernel, std::size_t words, std::size_t buckets)
     : buckets_{buckets} {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every rank must draw the same
   std::mt19937 random;
   std::vector<bucket_index> columns(128 * words);
   for (bucket_index& column : columns)

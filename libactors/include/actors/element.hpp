@@ -13,12 +13,12 @@
 #include <type_traits>
 
 // CUDA's own small floats, which match the library's without a CUDA header being needed here.
-// NOLINTBEGIN(clang-diagnostic-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
-// NOLINTEND(clang-diagnostic-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace actors {
 

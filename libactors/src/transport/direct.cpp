@@ -21,6 +21,7 @@ std::size_t offset_of_part(const call& mine, const peer_buffers& sender, int rec
 
 /// The arguments of the member `shown`, where a fixed count does not make its own enough.
 const call& call_of(const call& mine, const peer_buffers& shown) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a call outlives its transfer
   return mine.args.shape == extent::fixed ? mine : *shown.whole;
 }
 

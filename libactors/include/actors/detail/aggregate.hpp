@@ -50,7 +50,7 @@ constexpr std::size_t count_fields() {
 
 template <class T>
 concept plain_aggregate = std::is_class_v<T> && std::is_aggregate_v<T> && !requires {
-  std::tuple_size<T>::value;
+  std::tuple_size<T>::value; // NOLINT(modernize-type-traits): tuple_size_v is an error if absent
 } && !takes_fields<T, any_base_of<T>>(field_count<0>{}) && count_fields<T>() != unknown_fields;
 
 /// Returns `visit(fields...)`.
