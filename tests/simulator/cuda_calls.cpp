@@ -48,6 +48,7 @@ cudaError_t get_properties(cudaDeviceProp* properties, int gpu) {
                 gpu % 2 == 0 ? "Even 4090" : "Odd H100");
   properties->totalGlobalMem = now->chosen.gpu_bytes;
   properties->major = 9;
+  properties->uuid.bytes[0] = static_cast<char>(gpu);
   return cudaSuccess;
 }
 

@@ -31,6 +31,8 @@ struct gpu_info {
   std::uint64_t total_bytes = 0;
   /// As `9.0`.
   std::string capability;
+  /// In hexadecimal. It is the same in every process, and differs between MIG instances.
+  std::string uuid;
 };
 
 /// The GPUs that this process can see. Finding them takes none of them.

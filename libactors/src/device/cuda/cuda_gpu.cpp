@@ -3,7 +3,7 @@
 #include "device/gpu.hpp"
 #include "device/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <mutex>
@@ -49,8 +49,12 @@ gpu_info inspect(int index) {
   std::array<char, 32> bus{};
   check(cuda().cudaDeviceGetPCIBusId(bus.data(), bus.size() - 1, index), "cudaDeviceGetPCIBusId",
         index);
-  return {index, properties.name, lower_case(bus.data()), properties.totalGlobalMem,
-          fmt::format("{}.{}", properties.major, properties.minor)};
+  return {index,
+          properties.name,
+          lower_case(bus.data()),
+          properties.totalGlobalMem,
+          fmt::format("{}.{}", properties.major, properties.minor),
+          fmt::format("{:02x}", fmt::join(std::as_bytes(std::span{properties.uuid.bytes}), ""))};
 }
 
 /// Makes a GPU current, and then puts back the one that was.
