@@ -17,7 +17,7 @@ actors_startup_code(actors-bench main.cpp table.cpp)
 
 if(ACTORS_HAS_NCCL)
   target_sources(actors-bench PRIVATE gpu_comparison.cpp)
-  target_link_libraries(actors-bench PRIVATE actors_cuda_headers ${CMAKE_DL_LIBS})
+  target_link_libraries(actors-bench PRIVATE actors_cuda_headers CUDA::cudart_static ${CMAKE_DL_LIBS})
   target_compile_definitions(actors-bench PRIVATE ACTORS_BENCH_HAS_NCCL)
 endif()
 

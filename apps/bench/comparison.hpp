@@ -3,6 +3,7 @@
 #include "contender.hpp"
 
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace bench {
@@ -15,6 +16,13 @@ struct point {
   std::vector<double> seconds;
   /// The fastest MPI's time over that of the first contender.
   std::optional<double> ratio;
+};
+
+/// A time that the host waits for, as the median for checked calls and for plain NCCL.
+struct latency {
+  std::string name;
+  double checked_seconds = 0;
+  double plain_seconds = 0;
 };
 
 struct method {

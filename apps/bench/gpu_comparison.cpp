@@ -4,6 +4,7 @@
 
 #include <actors/actors.hpp>
 
+#include <cuda_runtime_api.h>
 #include <fmt/core.h>
 #include <nccl.h>
 
@@ -14,6 +15,20 @@ namespace bench {
 namespace {
 
 using doubles = actors::device_span<double>;
+
+constexpr std::size_t small_call_bytes = 1024;
+/// Fewer than the library lets a rank run ahead, so that no call waits for the GPU.
+constexpr int queued_calls = 100;
+constexpr int waits_per_round = 15;
+constexpr int warm_up_rounds = 2;
+constexpr double work_seconds = 3e-3;
+
+template <class Action>
+double seconds_for(const Action& action) {
+  auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
 
 /// NCCL as a program would use it alone: a blocking communicator, and calls on its own stream.
 class plain_nccl {
@@ -140,22 +155,93 @@ struct gpu_library {
   // The barrier also keeps the two libraries' kernels from running at the same time.
   double seconds_per_call(const trial& plan) const {
     world.barrier();
-    auto start = std::chrono::steady_clock::now();
-    for (std::uint64_t made = 0; made < plan.calls; ++made)
-      launch(plan.what, static_cast<int>(made % size()));
+    double seconds = seconds_for([&] {
+      for (std::uint64_t made = 0; made < plan.calls; ++made)
+        launch(plan.what, static_cast<int>(made % size()));
+      device.synchronize();
+    });
+    return world.all_reduce_value(seconds, actors::max) / static_cast<double>(plan.calls);
+  }
+
+  double seconds_to_queue() const {
+    doubles data = in.device<double>();
+    world.barrier();
+    double seconds = seconds_for([&] {
+      for (int made = 0; made < queued_calls; ++made) {
+        if (plain != nullptr)
+          plain->call(operation::all_reduce, data, {}, 0);
+        else
+          world.all_reduce(data, actors::sum);
+      }
+    });
     device.synchronize();
-    std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    return world.all_reduce_value(elapsed.count(), actors::max) / static_cast<double>(plan.calls);
+    return world.all_reduce_value(seconds, actors::max) / queued_calls;
   }
 };
 
+/// Copies that keep a GPU busy for about `work_seconds`, and take the host far less to queue.
+class gpu_work {
+public:
+  /// Rank 0 sizes the work while the others wait, since they may share its GPU.
+  gpu_work(const actors::communicator& world, actors::device_context& device) : device_(device) {
+    if (world.rank() == 0)
+      calibrate();
+    resize(world.broadcast_value(from_.size(), 0));
+    copies_ = world.broadcast_value(copies_, 0);
+  }
+
+  void queue() const {
+    for (int made = 0; made < copies_; ++made)
+      device_.copy(from_, to_);
+  }
+
+private:
+  void resize(std::size_t count) {
+    from_ = device_.full({count}, 0.0);
+    to_ = device_.allocate<double>({count});
+  }
+
+  double least_seconds() const {
+    auto run = [this] {
+      queue();
+      device_.synchronize();
+    };
+    return std::min({seconds_for(run), seconds_for(run), seconds_for(run)});
+  }
+
+  void calibrate() {
+    constexpr std::size_t most_count = std::size_t{32} << 20U;
+    resize(most_count >> 8U);
+    while (from_.size() < most_count && least_seconds() < work_seconds / 2)
+      resize(2 * from_.size());
+    copies_ = std::max(1, static_cast<int>(copies_ * work_seconds / least_seconds()));
+  }
+
+  actors::device_context& device_;
+  actors::buffer from_;
+  actors::buffer to_;
+  int copies_ = 16;
+};
+
+/// The median of `sample` for each library. They take turns, and so does the one that goes first.
+template <class Sample>
+std::vector<double> medians_in_turn(const std::array<gpu_library, 2>& libraries, int rounds,
+                                    const Sample& sample) {
+  std::array<std::vector<double>, 2> samples;
+  for (int turn = 0; turn < 2 * rounds; ++turn) {
+    int which = (turn + turn / 2) % 2;
+    samples[which].push_back(sample(libraries[which]));
+  }
+  return {median(samples[0]), median(samples[1])};
+}
+
 std::vector<double> time_point(actors::rank_context& self, const plain_nccl& plain,
-                               const point& row, int rounds) {
+                               const point& row, int rounds, std::size_t most_calls) {
   const actors::communicator& world = self.world();
   actors::device_context& device = self.device();
   constexpr std::size_t bytes_per_sample = std::size_t{1} << 30U;
   trial plan{row.what, false, row.bytes / sizeof(double),
-             std::clamp<std::size_t>(bytes_per_sample / row.bytes, 10, 200)};
+             std::min(std::max<std::size_t>(bytes_per_sample / row.bytes, 10), most_calls)};
   buffers data{plan.count, {}, {}, {}};
   data.in.resize(plan.count * (gives_to_each(plan.what) ? world.size() : 1));
   if (!is_in_place(plan.what))
@@ -172,12 +258,47 @@ std::vector<double> time_point(actors::rank_context& self, const plain_nccl& pla
           operation_names.at(static_cast<std::size_t>(plan.what)), plan.count)};
     world.barrier();
   }
-  std::array<std::vector<double>, 2> samples;
-  for (int turn = 0; turn < 2 * rounds; ++turn) {
-    int which = (turn + turn / 2) % 2;
-    samples[which].push_back(libraries[which].seconds_per_call(plan));
-  }
-  return {median(samples[0]), median(samples[1])};
+  return medians_in_turn(libraries, rounds,
+                         [&](const gpu_library& each) { return each.seconds_per_call(plan); });
+}
+
+std::vector<latency> time_latencies(actors::rank_context& self, const plain_nccl& plain, int rounds,
+                                    stream_waiter wait) {
+  const actors::communicator& world = self.world();
+  actors::device_context& device = self.device();
+  gpu_work work{world, device};
+  actors::buffer data = device.full({small_call_bytes / sizeof(double)}, 0.0);
+  std::array libraries{gpu_library{world, device, nullptr, data, data},
+                       gpu_library{world, device, &plain, data, data}};
+  device.synchronize();
+
+  auto compare = [&](const char* name, int samples, const auto& sample) {
+    medians_in_turn(libraries, warm_up_rounds, sample);
+    std::vector<double> seconds = medians_in_turn(libraries, samples, sample);
+    return latency{name, seconds[0], seconds[1]};
+  };
+  auto seconds_to_queue = [](const gpu_library& each) { return each.seconds_to_queue(); };
+  auto seconds_to_finish = [&](const gpu_library& each) {
+    world.barrier();
+    double seconds = seconds_for([&] {
+      work.queue();
+      each.launch(operation::all_reduce, 0);
+      if (each.plain != nullptr)
+        wait(device.stream());
+      else
+        device.synchronize();
+    });
+    return world.all_reduce_value(seconds, actors::max);
+  };
+  return {compare("queue", rounds, seconds_to_queue),
+          compare("synchronize", rounds * waits_per_round, seconds_to_finish)};
+}
+
+/// A checked call goes first, to name what plain NCCL would only fail or hang on.
+plain_nccl start_both(actors::rank_context& self, nccl_finder find) {
+  actors::buffer first = self.device().scalar(0.0);
+  self.world().async().all_reduce(first.device<double>(), actors::sum).wait();
+  return plain_nccl{self.world(), find};
 }
 
 } // namespace
@@ -190,21 +311,37 @@ void* find_in_system_nccl(const char* name) {
   return function;
 }
 
-void compare_on_gpus(const actors::options& options, int rounds, nccl_finder find,
-                     std::vector<point>& points) {
-  actors::run(options, [&](actors::rank_context& self) {
-    // A checked call goes first, to name what plain NCCL would only fail or hang on.
-    actors::buffer first = self.device().scalar(0.0);
-    self.world().async().all_reduce(first.device<double>(), actors::sum).wait();
-    plain_nccl plain{self.world(), find};
+void wait_in_cuda(actors::stream_handle stream) {
+  if (cudaError_t code = cudaStreamSynchronize(stream); code != cudaSuccess)
+    throw std::runtime_error{fmt::format("plain CUDA failed: {}", cudaGetErrorString(code))};
+}
+
+int compare_on_gpus(const actors::options& options, int rounds, nccl_finder find,
+                    std::vector<point>& points, std::size_t most_calls) {
+  std::vector<int> sizes = actors::run(options, [&](actors::rank_context& self) {
+    plain_nccl plain = start_both(self, find);
     for (point& row : points) {
-      std::vector<double> seconds = time_point(self, plain, row, rounds);
+      std::vector<double> seconds = time_point(self, plain, row, rounds, most_calls);
       if (self.world().rank() == 0) {
         row.ratio = seconds[1] / seconds[0];
         row.seconds = std::move(seconds);
       }
     }
+    return self.world().size();
   });
+  return sizes.front();
+}
+
+std::vector<latency> compare_latencies_on_gpus(const actors::options& options, int rounds,
+                                               nccl_finder find, stream_waiter wait) {
+  std::vector<latency> found;
+  actors::run(options, [&](actors::rank_context& self) {
+    plain_nccl plain = start_both(self, find);
+    std::vector<latency> own = time_latencies(self, plain, rounds, wait);
+    if (self.world().rank() == 0)
+      found = std::move(own);
+  });
+  return found;
 }
 
 } // namespace bench

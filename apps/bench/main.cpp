@@ -20,6 +20,7 @@ struct request {
   method how;
   std::string mpi;
   std::string device;
+  std::size_t most_calls = most_gpu_calls;
   placement where = placement::threads;
   std::string worker_socket;
   bool with_mailbox = false;
@@ -50,6 +51,10 @@ void describe_flags(CLI::App& app, request& asked) {
   app.add_option("--device", asked.device,
                  "Time device memory beside plain NCCL, on GPUs such as cuda or cuda:0,1")
       ->delimiter('\0');
+  app.add_option("--calls", asked.most_calls, "The most calls in one sample on GPUs")
+      ->check(CLI::Range(1, 100'000))
+      ->needs("--device")
+      ->capture_default_str();
   const std::map<std::string, placement> placements{{"threads", placement::threads},
                                                     {"processes", placement::processes},
                                                     {"hosts", placement::hosts}};
@@ -121,7 +126,8 @@ table run_table(const request& asked, int ranks) {
   return results;
 }
 
-table run_gpu_table(const request& asked, int ranks) {
+/// Under a launcher, only the process of rank 0 gets a table.
+std::optional<table> run_gpu_table(const request& asked, int ranks) {
   actors::options options;
   options.ranks = ranks;
   options.device = actors::device_choice::parse(asked.device);
@@ -136,14 +142,21 @@ table run_gpu_table(const request& asked, int ranks) {
     throw std::runtime_error{"--device times broadcast, reduce, all_reduce, all_gather, "
                              "reduce_scatter and all_to_all"};
 #ifdef ACTORS_BENCH_HAS_NCCL
-  compare_on_gpus(options, asked.how.rounds, find_in_system_nccl, results.points);
+  results.ranks = compare_on_gpus(options, asked.how.rounds, find_in_system_nccl, results.points,
+                                  asked.most_calls);
+  if (std::ranges::count(results.points, operation::all_reduce, &point::what) != 0)
+    results.latencies =
+        compare_latencies_on_gpus(options, asked.how.rounds, find_in_system_nccl, wait_in_cuda);
 #else
   throw std::runtime_error{"--device needs a build with CUDA and NCCL"};
 #endif
+  if (results.points.front().seconds.empty())
+    return std::nullopt;
   show(asked, heading_text(results));
   for (const point& row : results.points)
     show(asked, row_text(row));
   show(asked, means_text(results));
+  show(asked, latencies_text(results));
   return results;
 }
 
@@ -169,9 +182,13 @@ int run(int argc, char** argv) {
   }
   std::vector<table> tables;
   tables.reserve(asked.ranks.size());
-  for (int ranks : asked.ranks)
-    tables.push_back(asked.device.empty() ? run_table(asked, ranks) : run_gpu_table(asked, ranks));
-  if (asked.as_json)
+  for (int ranks : asked.ranks) {
+    if (asked.device.empty())
+      tables.push_back(run_table(asked, ranks));
+    else if (std::optional<table> results = run_gpu_table(asked, ranks))
+      tables.push_back(std::move(*results));
+  }
+  if (asked.as_json && !tables.empty())
     std::fputs(json_text(machine, tables).c_str(), stdout);
   return 0;
 }

@@ -75,6 +75,20 @@ std::string means_text(const table& results) {
   return text;
 }
 
+std::string latencies_text(const table& results) {
+  if (results.latencies.empty())
+    return "";
+  std::string text = fmt::format(
+      "\nmedian µs on the host, to queue a 1 KiB all_reduce, and to synchronize after 3 ms of GPU "
+      "work and one\n\n| {:14} | {:>12} | {:>12} | {:>10} |\n|{:-<16}|{:->14}|{:->14}|{:->12}|\n",
+      "wait", "actors", "NCCL", "difference", "", ":", ":", ":");
+  for (const latency& row : results.latencies)
+    text += fmt::format("| {:14} | {:12.2f} | {:12.2f} | {:+10.2f} |\n", row.name,
+                        row.checked_seconds * 1e6, row.plain_seconds * 1e6,
+                        (row.checked_seconds - row.plain_seconds) * 1e6);
+  return text;
+}
+
 std::string json_text(const std::optional<machine_figures>& machine,
                       const std::vector<table>& all) {
   using json = nlohmann::ordered_json;
@@ -93,6 +107,11 @@ std::string json_text(const std::optional<machine_figures>& machine,
       if (auto ratio = row.ratio)
         entry["ratio"] = *ratio;
       out["points"].push_back(std::move(entry));
+    }
+    for (const latency& row : results.latencies) {
+      json entry{{"ranks", results.ranks}, {"name", row.name}};
+      entry["seconds"] = json{{"actors", row.checked_seconds}, {"NCCL", row.plain_seconds}};
+      out["latencies"].push_back(std::move(entry));
     }
   }
   return out.dump(1) + "\n";

@@ -15,6 +15,8 @@ struct table {
   std::vector<point> points;
   /// Whose time the ratio divides by ours.
   std::string rival = "the fastest MPI";
+  /// Only on GPUs.
+  std::vector<latency> latencies = {};
 };
 
 // The text is Markdown, and comes a line at a time because a run is long.
@@ -24,6 +26,9 @@ std::string row_text(const point& row);
 
 /// The geometric mean and the lowest of each operation's ratios.
 std::string means_text(const table& results);
+
+/// A table of its own, or nothing if there are none.
+std::string latencies_text(const table& results);
 
 std::string json_text(const std::optional<machine_figures>& machine, const std::vector<table>& all);
 
