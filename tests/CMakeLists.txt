@@ -137,6 +137,11 @@ if(ACTORS_BUILD_APPS)
   add_dependencies(test-commands actors-command actors-bench)
 endif()
 
+# nvcc's code cannot be instrumented.
+if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
+  add_subdirectory(hardware)
+endif()
+
 # An outside project cannot link an instrumented library, and a .deb is for Debian's CAF.
 if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
   set(ways installed fetched)
