@@ -30,7 +30,7 @@ target_link_libraries(test-device PRIVATE simulator job_support)
 
 set(layer_tests context_test.cpp queue_test.cpp ../simulator/teeth_test.cpp)
 set(job_tests recovery_test.cpp suite_test.cpp verdict_test.cpp)
-list(APPEND job_tests latency_bench_test.cpp)
+list(APPEND job_tests latency_bench_test.cpp sharing_test.cpp)
 foreach(group layer_tests job_tests)
   target_sources(test-device PRIVATE ${${group}})
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})

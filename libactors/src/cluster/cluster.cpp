@@ -45,9 +45,12 @@ public:
       : job_(job), ticket_(ticket), peers_(peers), where_(peers.where), self_(ticket.process),
         rendezvous_(job, ticket, std::move(start_control), peers), profiles_(rendezvous_.make()) {
     peers_.where = placement_of(profiles_, self_);
-    for (const profile& each : profiles_)
+    for (const profile& each : profiles_) {
       peers_.endpoints.push_back(
           {each.address.empty() ? rendezvous_.first().host : each.address, each.port});
+      if (each.host == profiles_[self_].host)
+        peers_.host_processes.push_back({each.ranks, each.gpus});
+    }
   }
 
   void complete() {

@@ -3,6 +3,7 @@
 #include "cluster/control_plane.hpp"
 #include "cluster/launcher.hpp"
 #include "cluster/sockets.hpp"
+#include "device/machine.hpp"
 #include "transport/network.hpp"
 
 namespace actors::detail {
@@ -14,6 +15,8 @@ struct join_settings {
   int ranks = 1;
   /// The cores that this process may run on.
   int cores = 1;
+  /// Set only in a job of several processes.
+  gpu_list gpus;
   transport_kind transport = transport_kind::shared;
   std::optional<bool> ucx;
   bool compare_sites = false;
@@ -51,6 +54,8 @@ struct cluster {
   /// By process; 0 for this one.
   std::vector<connection_id> connections = {};
   std::vector<endpoint> endpoints = {};
+  /// Those on this host, this one among them.
+  std::vector<host_process> host_processes = {};
   /// What peers that started sooner have already sent.
   std::vector<connection_event> early_events = {};
   /// Lets processes that come late find process 0, and be told so.

@@ -22,7 +22,7 @@ namespace actors::detail {
 ACTORS_FIELDS(introduction, it.version, it.run, it.process, it.processes, it.profile)
 ACTORS_FIELDS(denial, it.kind, it.suspects, it.report)
 ACTORS_FIELDS(profile, it.ranks, it.host, it.address, it.port, it.pid, it.pid_namespace, it.cores,
-              it.terms, it.wants_summary)
+              it.terms, it.wants_summary, it.gpus)
 ACTORS_FIELDS(directory, it.job_name, it.processes)
 ACTORS_FIELDS(greeting, it.process)
 ACTORS_FIELDS(readiness, it.trouble, it.network_address, it.network_problem)

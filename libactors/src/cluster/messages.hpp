@@ -2,6 +2,7 @@
 
 // What the processes of a job say to each other.
 
+#include "device/machine.hpp"
 #include "protocol/wait_account.hpp"
 #include "supervision/messages.hpp"
 #include "transport/gpu_message.hpp"
@@ -11,7 +12,7 @@
 namespace actors::detail {
 
 /// It changes with any message, and with the layout of a `host_segment`.
-inline constexpr std::uint32_t protocol_version = 3;
+inline constexpr std::uint32_t protocol_version = 4;
 
 /// To process 0, first of all. It and `denial` are the same in every version, so that a process of
 /// another version can be named.
@@ -45,6 +46,7 @@ struct profile {
   /// The options that all processes must share, in words.
   std::string terms = {};
   bool wants_summary = false;
+  gpu_list gpus = {};
 };
 
 /// From process 0, once all have come.

@@ -160,7 +160,8 @@ introduction rendezvous::introduce(const std::string& address, std::uint16_t por
               .terms = fmt::format("transport {}, compare_sites {:d}, rank_order {:d}{}",
                                    job_.transport == transport_kind::shared ? "shared" : "mailbox",
                                    job_.compare_sites, job_.rank_order, job_.terms),
-              .wants_summary = job_.summary};
+              .wants_summary = job_.summary,
+              .gpus = job_.gpus};
   return {.run = peers_.run,
           .process = ticket_.process,
           .processes = ticket_.processes,

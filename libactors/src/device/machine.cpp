@@ -4,15 +4,44 @@
 #include "device/selection.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace actors::detail {
+
+namespace {
+
+gpu_survey survey_for(const device_choice& choice) {
+  return choice.kind() == device_kind::cpu ? gpu_survey{} : survey_gpus();
+}
+
+std::vector<std::string> uuids_of(const std::vector<gpu_info>& gpus) {
+  std::vector<std::string> uuids(gpus.size());
+  std::ranges::transform(gpus, uuids.begin(), &gpu_info::uuid);
+  return uuids;
+}
+
+/// How many of `count` local ranks from `first` are dealt the GPU `uuid` out of `gpus`.
+int count_dealt(const std::string& uuid, const std::vector<std::string>& gpus, int first,
+                int count) {
+  int dealt = 0;
+  for (int rank = first; rank < first + count && !gpus.empty(); ++rank)
+    dealt += gpus[rank % gpus.size()] == uuid ? 1 : 0;
+  return dealt;
+}
+
+} // namespace
+
+gpu_list list_gpus(const device_choice& choice) {
+  if (!choice.kind() && std::getenv("CUDA_VISIBLE_DEVICES") == nullptr)
+    return std::nullopt;
+  return uuids_of(select_gpus(choice, survey_for(choice)));
+}
 
 const std::vector<gpu_info>& machine::selected() {
   std::scoped_lock lock{mutex_};
   if (!selected_) {
-    gpu_survey survey = settings_.device.kind() == device_kind::cpu ? gpu_survey{} : survey_gpus();
-    selected_ = select_gpus(settings_.device, survey);
-    absence_ = survey.absence;
+    survey_ = survey_for(settings_.device);
+    selected_ = select_gpus(settings_.device, survey_);
   }
   return *selected_;
 }
@@ -25,7 +54,7 @@ const gpu_info* machine::gpu_of(int local_rank) {
 std::string machine::reason() {
   if (settings_.device.kind())
     return "asked for as \"" + settings_.device.to_string() + "\"";
-  return selected().empty() ? "chosen automatically, because " + absence_
+  return selected().empty() ? "chosen automatically, because " + survey_.absence
                             : "chosen automatically, by local rank";
 }
 
@@ -36,12 +65,25 @@ budget_share machine::host_share() {
   return {settings_.host_memory, *host_memory_, settings_.local_ranks};
 }
 
-budget_share machine::device_share(gpu& taken) {
-  const std::vector<gpu_info>& gpus = selected();
-  int index = taken.info().index;
+// A process that has not looked chose `auto`, so it takes all that it sees. That is taken to be
+// what this one sees.
+int machine::ranks_on(const std::string& uuid) {
+  const std::vector<gpu_info>& own = selected();
+  if (settings_.processes.empty())
+    return count_dealt(uuid, uuids_of(own), 0, settings_.local_ranks);
+  std::vector<std::string> visible = uuids_of(survey_.gpus);
   int sharers = 0;
-  for (int rank = 0; rank < settings_.local_ranks; ++rank)
-    sharers += gpus[rank % gpus.size()].index == index ? 1 : 0;
+  int first = 0;
+  for (const host_process& each : settings_.processes) {
+    sharers += count_dealt(uuid, each.gpus ? *each.gpus : visible, first, each.ranks);
+    first += each.ranks;
+  }
+  return sharers;
+}
+
+budget_share machine::device_share(gpu& taken) {
+  int index = taken.info().index;
+  int sharers = ranks_on(taken.info().uuid);
   std::scoped_lock lock{mutex_};
   if (!gpu_memory_.contains(index))
     gpu_memory_.emplace(index, taken.measure());

@@ -8,8 +8,24 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace actors::detail {
+
+/// The UUIDs of the GPUs that a process deals to its ranks, in turn; none if it uses the CPU.
+/// Unset if it has not looked.
+using gpu_list = std::optional<std::vector<std::string>>;
+
+/// The GPUs that `choice` selects, for the job's other processes. For `auto` it looks only if
+/// CUDA_VISIBLE_DEVICES is set, since a job on host memory must otherwise leave CUDA alone.
+gpu_list list_gpus(const device_choice& choice);
+
+/// One of the job's processes on this host.
+struct host_process {
+  int ranks = 1;
+  gpu_list gpus = {};
+};
 
 /// The options that concern devices, with their defaults filled in.
 struct device_settings {
@@ -21,6 +37,8 @@ struct device_settings {
   int threads = 1;
   /// The job's ranks on this host.
   int local_ranks = 1;
+  /// Whose ranks those are, in their order. Empty if all are this process's.
+  std::vector<host_process> processes = {};
 };
 
 /// One rank's part of a budget, and how it came about.
@@ -57,11 +75,12 @@ public:
 
 private:
   const std::vector<gpu_info>& selected();
+  int ranks_on(const std::string& uuid);
 
   device_settings settings_;
   std::mutex mutex_;
   std::optional<std::vector<gpu_info>> selected_;
-  std::string absence_;
+  gpu_survey survey_;
   std::optional<memory_amount> host_memory_;
   std::map<int, memory_amount> gpu_memory_;
   std::atomic<bool> wedged_ = false;

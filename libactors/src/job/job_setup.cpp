@@ -106,6 +106,7 @@ std::shared_ptr<job_context> job::make_context() {
   context->timeout = settings_.timeout;
   device_settings devices = settings_.devices;
   devices.local_ranks = neighbours;
+  devices.processes = peers_.host_processes;
   if (!settings_.has_chosen_threads)
     devices.threads = std::clamp(peers_.host_cores / neighbours, 1, devices.threads);
   context->devices = std::make_shared<machine>(devices);

@@ -57,6 +57,8 @@ settings resolve(const options& given, launcher_rule launcher) {
     all.launch = launch_info_from(*set.ticket);
   else if (set.join.value_or(launcher == launcher_rule::joined))
     all.launch = launch_info_from_variables();
+  if (all.launch && all.launch->processes > 1)
+    all.gpus = list_gpus(devices.device);
   all.shows_status = all.launch || launcher == launcher_rule::joined;
   all.ranks =
       all.launch ? given.ranks.value_or(1) : set.ranks.value_or(gpus > 0 ? gpus : all.cores);
