@@ -104,7 +104,8 @@ target_compile_definitions(test-job PRIVATE
 
 actors_add_test(partition LABELS quick
   SOURCES patterns/partition_test.cpp LIBRARIES job_support actors::actors)
-actors_add_test(footprint SOURCES job/footprint_test.cpp LIBRARIES job_support actors::actors)
+actors_add_test(footprint SOURCES job/footprint_test.cpp support/allocations.cpp
+  LIBRARIES job_support actors::actors)
 
 # ThreadSanitizer cannot see into Debian's CAF, so the tests with the label "threads" run on a driver
 # and a broker that are made of plain threads.

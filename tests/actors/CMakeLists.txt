@@ -17,7 +17,7 @@ actors_add_test(deaths LABELS quick
   SOURCES death_test.cpp LIBRARIES job_support ${layers} actors_caf CAF::core CAF::io)
 actors_startup_code(test-deaths death_test.cpp)
 
-actors_add_test(shortages SOURCES shortage.cpp shortage_test.cpp
+actors_add_test(shortages SOURCES ../support/allocations.cpp shortage.cpp shortage_test.cpp
   LIBRARIES job_support actors::caf ${CMAKE_DL_LIBS})
 target_compile_options(test-shortages PRIVATE -Wno-deprecated-declarations)
 actors_startup_code(test-shortages)

@@ -1,11 +1,10 @@
 #include "actors/shortage.hpp"
 
+#include "support/allocations.hpp"
+
 #include <atomic>
 #include <cerrno>
-#include <cstddef>
-#include <cstdlib>
 #include <limits>
-#include <new>
 #include <thread>
 
 #include <dlfcn.h>
@@ -20,49 +19,9 @@ std::atomic<long> threads_left = plenty;
 std::atomic<bool> do_threads_stay_short = false;
 std::atomic<std::thread::id> short_of_threads;
 
-void* allocate(std::size_t bytes, std::size_t alignment) {
-  void* block = nullptr;
-  if (--allocations_left == 0 ||
-      posix_memalign(&block, std::max(alignment, sizeof(void*)), bytes) != 0)
-    throw std::bad_alloc{};
-  return block;
-}
-
-[[gnu::noinline]] void release(void* block) {
-  std::free(block);
-}
-
 } // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-void* operator new(std::size_t bytes) {
-  return allocate(bytes, alignof(std::max_align_t));
-}
-
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return allocate(bytes, static_cast<std::size_t>(alignment));
-}
-
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return --allocations_left == 0 ? nullptr : std::malloc(bytes);
-}
-
-void operator delete(void* block) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::size_t /*bytes*/) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  release(block);
-}
-
 extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                               void* (*run)(void*), void* argument) noexcept {
   static auto real =
@@ -76,6 +35,12 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 namespace support {
+
+bool on_allocation() noexcept {
+  return --allocations_left != 0;
+}
+
+void on_release() noexcept {}
 
 memory_shortage::memory_shortage(long n) {
   allocations_left = n;

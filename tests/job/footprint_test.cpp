@@ -1,59 +1,26 @@
 // What calls and jobs allocate and leave behind. This program counts every allocation.
 
+#include "support/allocations.hpp"
 #include "support/jobs.hpp"
 
 #include <filesystem>
-#include <new>
 
 namespace {
 
 thread_local long allocations_here = 0;
 std::atomic<long> live_blocks = 0;
 
-void* counted(void* block) {
-  if (block == nullptr)
-    throw std::bad_alloc{};
-  ++allocations_here;
-  ++live_blocks;
-  return block;
-}
-
-[[gnu::noinline]] void release(void* block) {
-  live_blocks -= block != nullptr ? 1 : 0;
-  std::free(block);
-}
-
 } // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-void* operator new(std::size_t bytes) {
-  return counted(std::malloc(bytes));
+bool support::on_allocation() noexcept {
+  ++allocations_here;
+  ++live_blocks;
+  return true;
 }
 
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return counted(std::malloc(bytes));
+void support::on_release() noexcept {
+  --live_blocks;
 }
-
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return counted(std::aligned_alloc(static_cast<std::size_t>(alignment), bytes));
-}
-
-void operator delete(void* block) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::size_t /*bytes*/) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
-  release(block);
-}
-
-void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  release(block);
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 namespace footprint {
 namespace {
