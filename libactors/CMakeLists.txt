@@ -126,16 +126,26 @@ actors_add_layer(collectives ON supervision SOURCES
   tree_agreement.cpp)
 
 if(ACTORS_HAS_NCCL)
-  set(nccl_sources device_thread.cpp launch.cpp nccl_api.cpp nccl_work_queue.cpp)
+  set(nccl_sources nccl_api.cpp nccl_library.cpp)
 else()
   set(nccl_sources no_nccl.cpp)
 endif()
 actors_add_layer(gpu ON collectives SOURCES
   ${nccl_sources}
+  captured_graph.cpp
   device_call.cpp
   device_call_order.cpp
-  nccl_handshake.cpp
-  nccl_op.cpp)
+  device_graph.cpp
+  device_op.cpp
+  device_queue.cpp
+  launcher.cpp
+  link_handshake.cpp
+  link_mail.cpp
+  link_table.cpp
+  op_queue.cpp
+  op_transfers.cpp
+  op_watch.cpp
+  staging.cpp)
 
 # Packing neighbouring fields into vectors makes a call wait for its own stores.
 foreach(layer transport collectives)

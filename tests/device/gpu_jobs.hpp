@@ -5,6 +5,7 @@
 #include <actors/actors.hpp>
 
 #include <functional>
+#include <iostream>
 #include <vector>
 
 namespace support {
@@ -31,6 +32,16 @@ inline actors::options on_gpus(int ranks) {
   actors::options options;
   options.ranks = ranks;
   options.device = actors::device_choice::cuda();
+  // Staging is expected of many jobs.
+  options.log = [](actors::log_level /*level*/, std::string_view text) {
+    if (text.find("are staged") == std::string_view::npos)
+      std::cerr << text << '\n';
+  };
+  return options;
+}
+
+inline actors::options without_staging(actors::options options) {
+  options.device_staging = false;
   return options;
 }
 

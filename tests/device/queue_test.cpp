@@ -5,6 +5,7 @@
 #include "device/buffer_access.hpp"
 #include "device/checks.hpp"
 #include "gpu/device_queue.hpp"
+#include "gpu/nccl_library.hpp"
 #include "simulator/simulator.hpp"
 
 #include <nccl.h>
@@ -43,8 +44,11 @@ public:
                          [this, rank](const std::string& message, const std::exception_ptr&) {
                            update([&] { failures_[rank] = message; });
                          },
-                         [this, rank] { return excused == rank; }};
-      queues_.push_back(make_device_queue(states_.back(), rank, limits, hooks));
+                         [this, rank] { return excused == rank; },
+                         [](const gpu_message::welcome&) { return nullptr; },
+                         [](const std::string&) {}};
+      queues_.push_back(
+          std::make_unique<device_queue>(queue_setup{states_.back(), rank, limits, true, hooks}));
     }
   }
 
@@ -59,23 +63,25 @@ public:
   device_queue& queue(int rank) { return *queues_[rank]; }
 
   /// Submits a sum of `count` ones among `members`.
-  std::shared_ptr<nccl_op> sum(int rank, std::vector<int> members, std::size_t count = 4) {
+  std::shared_ptr<device_op> sum(int rank, std::vector<int> members, std::size_t count = 4) {
     buffer& data = data_.emplace_back(device(rank).full({count}, 1));
-    auto job = std::make_shared<nccl_op>();
+    auto job = std::make_shared<device_op>();
     job->what = operation::all_reduce;
     job->rank = static_cast<int>(std::ranges::find(members, rank) - members.begin());
     job->members = std::make_shared<std::vector<int>>(std::move(members));
-    job->element_size = sizeof(int);
-    job->reduction = {element_kind::i32};
+    job->type = &type_of<int>;
+    job->reduction = nccl_reduction{element_kind::i32};
     job->in = job->out = buffer_access::data(data);
     job->count = count;
     job->name = "the sum";
-    prepare(*job, *states_[rank], std::array{data.stream()});
+    job->followed = {data.stream()};
+    job->follow_streams(*states_[rank]);
     queue(rank).submit(job);
+    queue(rank).hurry();
     return job;
   }
 
-  int result_of(int rank, const nccl_op& job) {
+  int result_of(int rank, const device_op& job) {
     device_span<int> first{reinterpret_cast<int*>(job.out), 1, device(rank).stream()};
     return device(rank).to_host<int>(buffer::view(first))[0];
   }
@@ -86,7 +92,7 @@ public:
     changed_.wait(lock, is_met);
   }
 
-  op_stage await(const std::shared_ptr<nccl_op>& job, op_stage least = op_stage::finished) {
+  op_stage await(const std::shared_ptr<device_op>& job, op_stage least = op_stage::finished) {
     await([&] { return job->reached() >= least; });
     return job->reached();
   }
@@ -173,12 +179,12 @@ TEST_CASE("a rank that has had no verdict does not trust a peer that aborts") {
 }
 
 TEST_CASE("jobs run in order, on one link, however many are queued and however NCCL returns") {
-  for (bool forces_blocking : {false, true}) {
-    simulator::gpus gpus{{.forces_blocking = forces_blocking}};
+  for (bool forces_non_blocking : {false, true}) {
+    simulator::gpus gpus{{.forces_non_blocking = forces_non_blocking}};
     {
       queues ranks{2};
       gpus.hold(ranks.device(1).stream());
-      std::vector<std::shared_ptr<nccl_op>> jobs;
+      std::vector<std::shared_ptr<device_op>> jobs;
       for (std::size_t count = 1; count <= 150; ++count) {
         jobs.push_back(ranks.sum(0, {0, 1}, count));
         ranks.sum(1, {0, 1}, count);
@@ -199,11 +205,11 @@ TEST_CASE("jobs run in order, on one link, however many are queued and however N
 
 TEST_CASE("the rank whose NCCL is of another version is named before NCCL starts") {
   simulator::gpus gpus{{.gpus = 3}};
-  gpus.fail_call("ncclGetVersion", 1, 22105);
+  gpus.fail_call("ncclGetVersion", 1, 22705);
   queues ranks{3};
   for (int rank : {0, 1, 2})
     ranks.sum(rank, {0, 1, 2});
-  CHECK_HAS(ranks.judge().at(1), "2.21.5 on rank 1");
+  CHECK_HAS(ranks.judge().at(1), "2.27.5 on rank 1");
   CHECK(gpus.calls("ncclGetUniqueId") == 0);
 }
 
@@ -215,6 +221,27 @@ TEST_CASE("a start that stalls is given up") {
   CHECK_HAS(ranks.judge().begin()->second, "took more than 300 ms");
   for (const auto& job : jobs)
     CHECK(ranks.await(job) == op_stage::abandoned);
+}
+
+TEST_CASE("a first connection that a peer never joins is given up") {
+  simulator::gpus gpus;
+  gpus.fail_call("ncclAllReduce", 1, ncclInternalError);
+  queues ranks{2, {60s, 60s, 300ms, 60s}};
+  std::array jobs{ranks.sum(0, {0, 1}), ranks.sum(1, {0, 1})};
+  CHECK_HAS(ranks.judge(2).at(0), "took more than 300 ms");
+  for (const auto& job : jobs)
+    CHECK(ranks.await(job) == op_stage::abandoned);
+}
+
+TEST_CASE("an end that a peer takes no part in becomes an abort") {
+  simulator::gpus gpus;
+  queues ranks{2, {60s, 60s, 60s, 300ms}};
+  ranks.sum(1, {0, 1});
+  REQUIRE(ranks.await(ranks.sum(0, {0, 1})) == op_stage::finished);
+  ranks.queue(0).close();
+  gpus.await_calls("ncclCommAbort", 1);
+  ranks.queue(0).join();
+  CHECK(gpus.calls("ncclCommDestroy") == 0);
 }
 
 TEST_CASE("a call that a peer agreed to but never launches is given up") {
@@ -259,8 +286,10 @@ TEST_CASE("an error in the background fails its rank") {
 TEST_CASE("an NCCL that is missing or too old is named") {
   {
     simulator::gpus gpus{{.has_nccl = false}};
-    CHECK_REFUSED(device_error, nccl_version(), "NCCL could not be loaded: libnccl.so.2");
+    CHECK_REFUSED(device_error, load_nccl(), "NCCL could not be loaded: libnccl.so.2");
   }
   simulator::gpus gpus{{.missing_function = "ncclCommFinalize"}};
-  CHECK_REFUSED(device_error, nccl_version(), "has no ncclCommFinalize; 2.14.3 or later");
+  CHECK_REFUSED(device_error, load_nccl(), "has no ncclCommFinalize");
+  gpus.fail_call("ncclGetVersion", 0, 22105);
+  CHECK_REFUSED(device_error, load_nccl(), "NCCL is 2.21.5, but 2.22.3 or later is needed");
 }

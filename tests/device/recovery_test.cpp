@@ -1,10 +1,12 @@
-// Jobs on simulated GPUs that span processes, or go on after a verdict. The processes are threads.
+// Jobs on simulated GPUs that span processes, or go on after a verdict. Most processes are threads.
 
 #include "device/gpu_jobs.hpp"
 #include "simulator/simulator.hpp"
 #include "support/placements.hpp"
+#include "support/program.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 namespace recovering {
 namespace {
@@ -52,7 +54,7 @@ TEST_CASE("buffers in messages go from GPU to GPU within a process, and otherwis
 }
 
 TEST_CASE("processes take a GPU each by local rank, and use it on after losing two of them") {
-  simulator::gpus gpus{{.gpus = 4}};
+  simulator::gpus gpus{{.gpus = 4, .finalizes_together = false}};
   auto thrown =
       in_each_process(tickets_for(on_gpus(1), {1, 1, 1, 1}), [](const actors::options& own) {
         actors::group part{own};
@@ -79,14 +81,43 @@ TEST_CASE("processes take a GPU each by local rank, and use it on after losing t
   CHECK(std::ranges::count(thrown, std::exception_ptr{}) == 4);
 }
 
-TEST_CASE("two processes that pick one GPU are both named before NCCL starts") {
+TEST_CASE("without staging, two processes that pick one GPU are both named before NCCL starts") {
   simulator::gpus gpus{{.gpus = 1}};
-  in_each_process(tickets_for(on_gpus(1), {1, 1}), [](const actors::options& own) {
+  in_each_process(tickets_for(without_staging(on_gpus(1)), {1, 1}), [](const actors::options& own) {
     outcome end = outcome_of(own, [](gpu_rank& rank) { device_sum(rank, rank.world); });
     CHECK(end.suspects == std::vector{0, 1});
     CHECK_HAS(end.report, "share the GPU");
   });
   CHECK(gpus.calls("ncclGetUniqueId") == 0);
+}
+
+// Each process has a simulator of its own. The first has ranks 0 and 1, and the second rank 2.
+TEST_CASE("one process of a job in which the second is killed" * doctest::skip()) {
+  bool is_victim = std::getenv("ACTORS_PROCESS") == std::string{"1"};
+  simulator::gpus gpus{{.gpus = 3, .elsewhere = is_victim ? std::vector{0, 1} : std::vector{2}}};
+  gpus.before_call(std::getenv("ACTORS_TEST_KILL_IN"), 2, [] { std::raise(SIGKILL); });
+  run_on(on_gpus(is_victim ? 1 : 2), [](gpu_rank& rank) {
+    CHECK(fault_in_sum(rank) == actors::fault::lost);
+    std::cout << "the survivors' sum is " + std::to_string(device_sum(rank, rank.world.shrink())) +
+                     "\n"
+              << std::flush;
+  });
+}
+
+TEST_CASE("a real process is killed inside NCCL, and the others shrink and go on") {
+#if defined(ACTORS_TEST_HAS_APPS)
+  for (std::string function : {"ncclGetVersion", "ncclCommInitRankConfig", "ncclAllReduce"}) {
+    program_result ended = run_program(
+        {program_path("actors"), "run", "-n", "2", std::filesystem::read_symlink("/proc/self/exe"),
+         "--no-skip", "--test-case=one process of a job in which the second is killed"},
+        {"ACTORS_TEST_KILL_IN=" + function});
+    INFO(function, ": ", ended.err);
+    CHECK_HAS(ended.out, "the survivors' sum is 3");
+    CHECK_HAS(ended.out, "Status: SUCCESS");
+  }
+#else
+  skip("the command `actors` is not built");
+#endif
 }
 
 } // namespace

@@ -1,12 +1,8 @@
-// The suite that runs on simulated GPUs, or on the real ones if ACTORS_TEST_REAL_GPUS is set.
-// Results are compared with those of the same call on host memory.
+// Calls on device memory. Results are compared with those of the same call on host memory.
 
 #include "device/buffer_access.hpp"
 #include "device/cuda/entry_points.hpp"
-#include "device/gpu.hpp"
-#include "device/gpu_jobs.hpp"
-#include "simulator/simulator.hpp"
-#include "support/program.hpp"
+#include "device/each_job.hpp"
 
 #include <numeric>
 
@@ -14,38 +10,6 @@ using namespace actors;
 using namespace support;
 
 namespace {
-
-/// Calls `test` with the options of jobs of at least `least` ranks, each rank with its own GPU.
-void each_gpu_job(int least, const std::function<void(const options&)>& test) {
-  if (std::getenv("ACTORS_TEST_REAL_GPUS") != nullptr) {
-    detail::gpu_survey survey = detail::survey_gpus();
-    int gpus = std::min(8, static_cast<int>(survey.gpus.size()));
-    if (gpus == 0)
-      skip("there is no GPU: " + survey.absence);
-    else if (gpus < least)
-      skip("it needs " + std::to_string(least) + " GPUs");
-    else
-      test(on_gpus(gpus));
-    return;
-  }
-  unsigned seed = 0;
-  for (int ranks : {1, 2, 3, 8}) {
-    for (transport_kind transport : {transport_kind::shared, transport_kind::mailbox}) {
-      if (ranks < least)
-        continue;
-      auto order = ++seed % 3 == 0 ? simulator::schedule::shuffled : simulator::schedule::latest;
-      INFO(ranks, " simulated GPUs, seed ", seed);
-      simulator::gpus gpus{{.gpus = ranks, .seed = seed, .order = order}};
-      options chosen = on_gpus(ranks);
-      chosen.transport = transport;
-      test(chosen);
-    }
-  }
-}
-
-void on_each_job(const gpu_body& body) {
-  each_gpu_job(1, [&](const options& chosen) { run_on(chosen, body); });
-}
 
 std::vector<int> counting(std::size_t count, int first) {
   std::vector<int> values(count);
@@ -194,35 +158,54 @@ TEST_CASE("each type is reduced as on the host") {
   });
 }
 
-TEST_CASE("a scan larger than its scratch memory goes in pieces") {
-  each_gpu_job(1, [](const options& chosen) {
-    if (chosen.ranks == 2 && chosen.transport == transport_kind::mailbox)
+TEST_CASE("a call that is larger than the scratch memory or a chunk goes in pieces") {
+  each_gpu_job(2, [](const options& chosen, int size) {
+    if (size > 3 || chosen.transport == transport_kind::mailbox)
       return;
     run_on(chosen, [&](gpu_rank& rank) {
-      std::size_t count = rank.size == 2 ? 2'200'000 : 1000;
-      compare(rank, "scan", count, 0, [&](span in, span) { rank.world.scan(in, sum); });
+      // A scan has 16 MiB of scratch memory, and a chunk is 1 MiB.
+      std::size_t count = (std::size_t{4} << 20U) / size + 1001;
+      compare(rank, "scan", count, 0, [&](span in, span) { rank.world.exclusive_scan(in, max); });
+      std::size_t own = 300'001;
+      compare(rank, "all_gather", own, own * size,
+              [&](span in, span out) { rank.world.all_gather(in, out); });
     });
   });
 }
 
-TEST_CASE("what NCCL lacks is refused by name, and the communicator goes on") {
+TEST_CASE("what NCCL lacks is reduced as on the host") {
+  on_each_job([](gpu_rank& rank) {
+    const communicator& world = rank.world;
+    using enum reduce_op;
+    compare_reductions<std::int16_t>(rank, {sum, avg});
+    compare_reductions<std::uint32_t>(rank, {bit_xor, logical_and});
+    compare_reductions<std::complex<float>>(rank, {prod});
+    user_op first{"first", [](int a, int) { return a; }};
+    user_op last{"last", [](int, int b) { return b; }};
+    std::size_t many = 40'000;
+    compare(rank, "a user's operators", many, many, [&](span in, span out) {
+      world.all_reduce(in, out, last);
+      world.scan(part(in, 0, many / 2), first);
+      world.reduce(part(in, many / 2, 5), last, rank.size / 2);
+    });
+    compare(rank, "reduce_scatter", many * rank.size, many,
+            [&](span in, span out) { world.reduce_scatter(in, out, bit_or); });
+    CHECK_HAS(rank.device.report(), "calls were staged through the host, because ");
+  });
+}
+
+TEST_CASE("misplaced memory is refused, and the communicator goes on") {
   on_each_job([](gpu_rank& rank) {
     const communicator& world = rank.world;
     buffer data = rank.put({1, 2});
-    buffer narrow = rank.device.full({2}, static_cast<std::int16_t>(rank.me));
     std::vector<int> host(2);
-    user_op first{"first", [](int a, int) { return a; }};
-    CHECK_REFUSED(usage_error, world.all_reduce(narrow.device<std::int16_t>(), sum),
-                  "NCCL cannot reduce i16 with sum");
-    CHECK_REFUSED(usage_error, world.all_reduce(ints(data), bit_xor), "i32 with bit_xor");
-    CHECK_REFUSED(usage_error, world.all_reduce(ints(data), first),
-                  "\"first\" works on host memory");
     CHECK_REFUSED(usage_error, world.all_reduce(ints(data), host, sum),
                   "one buffer is in device memory");
     CHECK_REFUSED(usage_error, world.all_reduce(std::span(ints(data).data(), 2), sum),
                   "a device pointer was passed as host memory");
     CHECK_REFUSED(usage_error, world.all_reduce(device_span(host.data(), 2), sum),
                   "host memory was passed as device memory");
+    buffer narrow = rank.device.full({2}, static_cast<std::int16_t>(rank.me));
     world.broadcast(narrow.device<std::int16_t>(), rank.size - 1);
     CHECK(rank.device.to_host<std::int16_t>(narrow)[1] == rank.size - 1);
   });
@@ -273,7 +256,7 @@ TEST_CASE("sends and receives work before and after the first collective") {
 }
 
 TEST_CASE("a group's messages reach a peer that takes them one by one, in another order") {
-  each_gpu_job(2, [](const options& chosen) {
+  each_gpu_job(2, [](const options& chosen, int /*size*/) {
     run_on(chosen, [](gpu_rank& rank) {
       std::array data{rank.put({rank.me + 10}), rank.put({rank.me + 20})};
       if (rank.me == 0)
@@ -286,6 +269,29 @@ TEST_CASE("a group's messages reach a peer that takes them one by one, in anothe
       CHECK(rank.get(data[0]) == std::vector{10});
     });
   });
+}
+
+TEST_CASE("a pair's first transfers connect, however the two ends group them") {
+  for (bool in_groups : {false, true}) {
+    on_each_job(
+        [&](gpu_rank& rank) {
+          std::array data{rank.put({rank.me + 10}), rank.put({0}), rank.put({1}), rank.put({0}),
+                          rank.put({0})};
+          if (rank.me == 0)
+            rank.world.async().send_recv(ints(data[0]), 1, ints(data[1]), 1).wait();
+          if (rank.me == 1) {
+            int self = in_groups ? 1 : no_rank;
+            auto start = [&](transfers parts, const buffer& own) {
+              return rank.world.async().post(parts.send(ints(data[2]), self).recv(ints(own), self));
+            };
+            request first = start(transfers{}.send(ints(data[0]), 0), data[3]);
+            request second = start(transfers{}.recv(ints(data[1]), 0), data[4]);
+            wait_all(first, second);
+          }
+          CHECK(rank.get(data[1])[0] == (rank.me < 2 ? 11 - rank.me : 0));
+        },
+        2);
+  }
 }
 
 TEST_CASE("a token goes round a ring in which one rank sends and receives at once") {
@@ -351,7 +357,7 @@ TEST_CASE("a call follows and precedes the work on the user's own stream") {
 }
 
 TEST_CASE("a coroutine awaits a call on device memory") {
-  each_gpu_job(1, [](const options& chosen) {
+  each_gpu_job(1, [](const options& chosen, int /*size*/) {
     run(chosen, [](rank_context& self) -> task<> {
       buffer data = self.device().full({4}, 3);
       co_await self.world().async().all_reduce(ints(data), sum);
@@ -365,7 +371,7 @@ TEST_CASE("device buffers travel as messages and replies, around a collective") 
 }
 
 TEST_CASE("a mismatch after a healthy call is a verdict, and writes nothing") {
-  each_gpu_job(2, [](const options& chosen) {
+  each_gpu_job(2, [](const options& chosen, int size) {
     outcome end = outcome_of(chosen, [](gpu_rank& rank) {
       buffer data = rank.put({1, 1, 1});
       rank.world.async().all_reduce(ints(data), sum).wait();
@@ -375,7 +381,7 @@ TEST_CASE("a mismatch after a healthy call is a verdict, and writes nothing") {
       CHECK(rank.get(data) == std::vector(3, rank.size));
     });
     CHECK(end.kind == fault::mismatch);
-    CHECK(end.suspects == (chosen.ranks == 2 ? std::vector{0, 1} : std::vector{1}));
+    CHECK(end.suspects == (size == 2 ? std::vector{0, 1} : std::vector{1}));
     CHECK_HAS(end.report, "all_reduce(sum, device i32[2])");
   });
 }

@@ -91,7 +91,8 @@ TEST_CASE("a group that is half under way ends with the verdict on its other hal
   });
   CHECK(end.kind == fault::mismatch);
   CHECK(end.suspects == std::vector{0, 2});
-  CHECK(gpus.calls("ncclSend") == 1);
+  // One is the transfer, and two connect its pair.
+  CHECK(gpus.calls("ncclSend") == 3);
 }
 
 TEST_CASE("requests on two communicators in opposite orders are a deadlock on the host") {
@@ -197,9 +198,9 @@ TEST_CASE("asking for CUDA gives a rank for each GPU, which starts as its curren
   CHECK_REFUSED(device_error, run(chosen, [](rank_context&) {}), "no GPU matches \"4\"");
 }
 
-TEST_CASE("two ranks that pick one GPU are both named before NCCL starts") {
+TEST_CASE("without staging, two ranks that pick one GPU are both named before NCCL starts") {
   simulator::gpus gpus{{.gpus = 3}};
-  options chosen = on_gpus(4);
+  options chosen = without_staging(on_gpus(4));
   chosen.device = device_choice::parse("cuda:0,1,2,1");
   outcome end = outcome_of(chosen, sum_once);
   CHECK(end.kind == fault::failed);
@@ -248,7 +249,14 @@ TEST_CASE("a failure of one rank's GPU is that rank's, on every rank") {
 }
 
 TEST_CASE("the rank whose stream never finishes is named, and the job ends") {
-  simulator::gpus gpus{{.gpus = 3}};
+  int cards = 0;
+  SUBCASE("through NCCL") {
+    cards = 3;
+  }
+  SUBCASE("staged") {
+    cards = 1;
+  }
+  simulator::gpus gpus{{.gpus = cards}};
   gpus.allow_leaks();
   options chosen = on_gpus(3);
   chosen.timeout = 500ms;
@@ -256,8 +264,8 @@ TEST_CASE("the rank whose stream never finishes is named, and the job ends") {
     buffer data = rank.put({1});
     if (rank.me == 2)
       gpus.hold(rank.device.stream());
-    rank.world.all_reduce(ints(data), sum, "loss");
-    CHECK_THROWS_AS(rank.device.synchronize(), group_error);
+    CHECK_THROWS_AS((rank.world.all_reduce(ints(data), sum, "loss"), rank.device.synchronize()),
+                    group_error);
   });
   CHECK(end.suspects == std::vector{2});
   CHECK_HAS(end.report, "the work on its GPU stream before all_reduce \"loss\" did not end");
@@ -312,21 +320,40 @@ TEST_CASE("a group keeps its NCCL communicator between tasks, and cancelling it 
   CHECK(gpus.calls("ncclCommAbort") == 2);
 }
 
-TEST_CASE("a stream that is being captured is refused before any announcement") {
+TEST_CASE("without staging, what NCCL lacks is refused by name, and the communicator goes on") {
   simulator::gpus gpus;
-  run_on(on_gpus(2), [&](gpu_rank& rank) {
-    buffer data = rank.put({1});
-    gpus.capture(rank.device.stream(1));
-    if (rank.me == 0)
-      CHECK_REFUSED(usage_error, rank.world.all_reduce(ints(data).on(rank.device.stream(1)), sum),
-                    "captured into a graph");
+  run_on(without_staging(on_gpus(2)), [](gpu_rank& rank) {
+    buffer data = rank.put({1, 2});
+    buffer narrow = rank.device.full({2}, std::int16_t{1});
+    user_op first{"first", [](int a, int) { return a; }};
+    CHECK_REFUSED(usage_error, rank.world.all_reduce(narrow.device<std::int16_t>(), sum),
+                  "NCCL cannot reduce i16 with sum, and the option device_staging is off");
+    CHECK_REFUSED(usage_error, rank.world.all_reduce(ints(data), bit_xor), "i32 with bit_xor");
+    CHECK_REFUSED(usage_error, rank.world.all_reduce(ints(data), first),
+                  "\"first\" works on host memory");
     sum_once(rank);
   });
 }
 
-TEST_CASE("without NCCL the GPUs still hold buffers, and a call on them says what is missing") {
+TEST_CASE("ranks that a verdict does not reach abort the link that the others abort") {
+  simulator::gpus gpus{{.gpus = 4, .aborts_together = true}};
+  outcome end = outcome_of(on_gpus(4), [&](gpu_rank& rank) {
+    communicator pair = rank.world.split(rank.me / 2, 0);
+    sum_once(rank);
+    rank.world.barrier();
+    buffer data = rank.put({1, 1});
+    if (rank.me >= 2)
+      gpus.await_calls("ncclCommAbort", 4);
+    pair.all_reduce(ints(data).subspan(0, rank.me == 0 ? 1 : 2), sum);
+    CHECK(rank.get(data) == std::vector{2, 2});
+  });
+  CHECK(end.suspects == std::vector{0, 1});
+}
+
+TEST_CASE(
+    "without NCCL or staging the GPUs hold buffers, and a call on them says what is missing") {
   simulator::gpus gpus{{.has_nccl = false}};
-  run_on(on_gpus(2), [](gpu_rank& rank) {
+  run_on(without_staging(on_gpus(2)), [](gpu_rank& rank) {
     CHECK_REFUSED(device_error, sum_once(rank), "NCCL could not be loaded");
     CHECK(rank.world.all_reduce_value(rank.get(rank.put({2}))[0], sum) == 4);
   });

@@ -3,6 +3,7 @@
 #include "simulator/model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 #include <cstring>
@@ -15,11 +16,9 @@ namespace {
 
 constexpr std::byte junk{0xa5};
 
-/// Why a call that needs the current GPU fails, if it does.
-cudaError_t obstacle(const call& now) {
-  gpu_state& gpu = now->gpus.at(current_gpu());
-  gpu.has_context = true;
-  return gpu.has_faulted ? cudaErrorIllegalAddress : static_cast<cudaError_t>(now.injected);
+CUcontext context_of(int gpu) {
+  static std::array<char, 64> contexts;
+  return reinterpret_cast<CUcontext>(&contexts.at(gpu));
 }
 
 event* find_event(const call& now, cudaEvent_t handle) {
@@ -27,11 +26,6 @@ event* find_event(const call& now, cudaEvent_t handle) {
   if (found->is_destroyed)
     now->violations.emplace_back("an event was used after it was destroyed");
   return found;
-}
-
-void join(vector_clock& into, const vector_clock& other) {
-  for (auto [one, tick] : other)
-    into[one] = std::max(into[one], tick);
 }
 
 cudaError_t get_device_count(int* count) {
@@ -58,8 +52,8 @@ cudaError_t set_device(int gpu) {
     return cudaErrorInvalidDevice;
   if (now.injected != 0)
     return static_cast<cudaError_t>(now.injected);
-  current_gpu() = gpu;
-  now->gpus[gpu].has_context = true;
+  this_thread().gpu = gpu;
+  this_thread().has_context = now->gpus[gpu].has_context = true;
   return cudaSuccess;
 }
 
@@ -70,8 +64,14 @@ cudaError_t get_memory(std::size_t* available, std::size_t* total) {
   return obstacle(now);
 }
 
+cudaError_t obstacle_to_allocation(const call& now) {
+  if (now->chosen.maps_peers && awaits_a_launch(now.machine, current_gpu()))
+    now->violations.emplace_back("memory was allocated or freed while a peer had yet to launch");
+  return obstacle_to_unsafe_call(now);
+}
+
 cudaError_t allocate(const call& now, void** pointer, std::size_t size, bool is_pinned) {
-  if (cudaError_t code = obstacle(now))
+  if (cudaError_t code = obstacle_to_allocation(now))
     return code;
   gpu_state& gpu = now->gpus[current_gpu()];
   if (!is_pinned && size > now->chosen.gpu_bytes - gpu.used)
@@ -86,7 +86,7 @@ cudaError_t allocate(const call& now, void** pointer, std::size_t size, bool is_
 }
 
 cudaError_t release(call& now, void* pointer, bool is_pinned) {
-  if (cudaError_t code = obstacle(now))
+  if (cudaError_t code = obstacle_to_allocation(now))
     return code;
   block* found = now->find_block(pointer);
   if (found == nullptr || found->address != pointer || found->is_freed ||
@@ -186,6 +186,7 @@ cudaError_t create_stream(cudaStream_t* handle, unsigned flags, int /*priority*/
 
 cudaError_t destroy_stream(cudaStream_t handle) {
   call now{"cudaStreamDestroy"};
+  obstacle(now);
   if (stream* found = now->find_stream(handle))
     found->is_destroyed = true;
   return cudaSuccess;
@@ -196,7 +197,7 @@ cudaError_t is_capturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
   stream* found = now->find_stream(handle);
   if (found == nullptr)
     return cudaErrorInvalidResourceHandle;
-  *status = found->is_capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  *status = found->capture != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   return obstacle(now);
 }
 
@@ -216,9 +217,11 @@ cudaError_t record(cudaEvent_t handle, cudaStream_t stream_handle) {
   stream* on = now->find_stream(stream_handle);
   if (on == nullptr || on->gpu != mark.gpu)
     return cudaErrorInvalidResourceHandle;
-  now->enqueue(*on, {}, {});
+  if (on->capture == nullptr)
+    now->enqueue(*on, {}, {});
   mark.recorded_on = on;
-  mark.clock = on->clock;
+  mark.capture = on->capture;
+  mark.clock = on->capture != nullptr ? on->capture->clocks[on] : on->clock;
   return cudaSuccess;
 }
 
@@ -230,7 +233,15 @@ cudaError_t wait_for_event(cudaStream_t stream_handle, cudaEvent_t handle, unsig
   stream* on = now->find_stream(stream_handle);
   if (on == nullptr)
     return cudaErrorInvalidResourceHandle;
-  if (mark.recorded_on != nullptr) {
+  if (mark.capture != nullptr || on->capture != nullptr) {
+    if (mark.capture == nullptr || !mark.capture->is_open ||
+        (on->capture != nullptr && on->capture != mark.capture)) {
+      now->violations.emplace_back("a stream waited for an event across the edge of a capture");
+      return cudaErrorStreamCaptureIsolation;
+    }
+    on->capture = mark.capture;
+    join(mark.capture->clocks[on], mark.clock);
+  } else if (mark.recorded_on != nullptr) {
     join(on->clock, mark.clock);
     now->enqueue(*on, {.awaited = mark.recorded_on, .awaited_tick = mark.clock[mark.recorded_on]},
                  {});
@@ -241,8 +252,14 @@ cudaError_t wait_for_event(cudaStream_t stream_handle, cudaEvent_t handle, unsig
 cudaError_t query(cudaEvent_t handle) {
   call now{"cudaEventQuery"};
   event& mark = *find_event(now, handle);
+  if (cudaError_t code = obstacle_to_unsafe_call(now))
+    return code;
   if (now->gpus[mark.gpu].has_faulted)
     return cudaErrorIllegalAddress;
+  if (mark.capture != nullptr) {
+    now->violations.emplace_back("an event of a capture was queried");
+    return cudaErrorCapturedEvent;
+  }
   auto has_passed = [&] {
     return mark.recorded_on == nullptr ||
            mark.recorded_on->completed >= mark.clock[mark.recorded_on];
@@ -287,11 +304,47 @@ void install_queries(actors::detail::entry_points& table) {
   table.cudaGetLastError = [] { return cudaSuccess; };
 }
 
+void install_contexts(actors::detail::entry_points& table) {
+  table.cuDeviceGet = [](CUdevice* device, int gpu) {
+    *device = gpu;
+    return CUDA_SUCCESS;
+  };
+  table.cuDevicePrimaryCtxRetain = [](CUcontext* context, CUdevice gpu) {
+    call{"cuDevicePrimaryCtxRetain"} -> gpus.at(gpu).has_context = true;
+    *context = context_of(gpu);
+    return CUDA_SUCCESS;
+  };
+  table.cuCtxGetCurrent = [](CUcontext* context) {
+    *context = this_thread().has_context ? context_of(current_gpu()) : nullptr;
+    return CUDA_SUCCESS;
+  };
+  table.cuCtxPushCurrent_v2 = [](CUcontext context) {
+    thread_state& own = this_thread();
+    own.pushed.emplace_back(own.gpu, std::exchange(own.has_context, true));
+    own.gpu =
+        static_cast<int>(reinterpret_cast<char*>(context) - reinterpret_cast<char*>(context_of(0)));
+    return CUDA_SUCCESS;
+  };
+  table.cuCtxPopCurrent_v2 = [](CUcontext*) {
+    thread_state& own = this_thread();
+    std::tie(own.gpu, own.has_context) = own.pushed.back();
+    own.pushed.pop_back();
+    return CUDA_SUCCESS;
+  };
+}
+
 } // namespace
+
+cudaError_t obstacle(const call& now) {
+  gpu_state& gpu = now->gpus.at(current_gpu());
+  this_thread().has_context = gpu.has_context = true;
+  return gpu.has_faulted ? cudaErrorIllegalAddress : static_cast<cudaError_t>(now.injected);
+}
 
 // The functions that name errors and give the runtime's version need no driver, and stay real.
 void install_cuda(actors::detail::entry_points& table) {
   install_queries(table);
+  install_contexts(table);
   table.cudaSetDevice = set_device;
   table.cudaMalloc = [](void** pointer, std::size_t size) {
     return allocate(call{"cudaMalloc"}, pointer, size, false);
@@ -320,6 +373,7 @@ void install_cuda(actors::detail::entry_points& table) {
   table.cudaEventQuery = query;
   table.cudaEventDestroy = [](cudaEvent_t handle) {
     call now{"cudaEventDestroy"};
+    obstacle(now);
     find_event(now, handle)->is_destroyed = true;
     return cudaSuccess;
   };

@@ -15,6 +15,7 @@ namespace simulator {
 namespace {
 
 std::atomic<model*> installed = nullptr;
+thread_local bool is_thread_in_call = false;
 
 std::string name_of(const stream& one) {
   return fmt::format("stream {} of GPU {}", one.number, one.gpu);
@@ -79,29 +80,47 @@ void report_leaks(model& machine) {
   report("streams", std::ranges::count(machine.streams, false, &stream::is_destroyed) -
                         std::ssize(machine.gpus));
   report("events", std::ranges::count(machine.events, false, &event::is_destroyed));
+  report("graphs", std::ranges::count_if(machine.graphs, &graph::handles));
   report("communicators", std::ranges::count_if(machine.communicators, [](const auto& each) {
-           return each.state != phase::gone;
+           return each.state != phase::gone && !each.is_elsewhere;
          }));
 }
 
 } // namespace
 
-int& current_gpu() {
-  static thread_local int current = 0;
-  return current;
+thread_state& this_thread() {
+  static thread_local thread_state state;
+  return state;
+}
+
+void join(vector_clock& into, const vector_clock& other) {
+  for (auto [one, tick] : other)
+    into[one] = std::max(into[one], tick);
 }
 
 call::call(const char* function) : machine(*installed), lock(machine.mutex) {
+  is_thread_in_call = true;
+  ++this_thread().calls[function];
   ++machine.callers;
   ++machine.calls[function];
-  for (planned_failure& plan : machine.failures)
-    if (plan.function == function && plan.gpu == current_gpu() && --plan.calls_left == 0)
+  std::function<void()> action;
+  for (planned_failure& plan : machine.failures) {
+    if (plan.function == function && plan.gpu == current_gpu() && --plan.calls_left == 0) {
       injected = plan.code;
+      action = plan.action;
+    }
+  }
+  if (action) {
+    lock.unlock();
+    action();
+    lock.lock();
+  }
 }
 
 call::~call() {
   --machine.callers;
   machine.changed.notify_all();
+  is_thread_in_call = false;
 }
 
 stream& model::make_stream(int gpu) {
@@ -150,6 +169,12 @@ std::optional<region> model::find_region(const void* pointer, std::size_t size, 
 void model::enqueue(stream& on, entry next, const std::vector<region>& touched) {
   if (on.awaits_launch)
     violations.push_back(name_of(on) + " was used while an NCCL call on it was in progress");
+  if (on.capture != nullptr) {
+    ++on.capture->clocks[&on][&on];
+    on.capture->nodes.push_back({std::move(next), touched});
+    return;
+  }
+  std::ranges::for_each(next.operations, line_up);
   std::uint64_t tick = ++on.clock[&on];
   for (const region& one : touched)
     if (one.in != nullptr)
@@ -203,10 +228,11 @@ gpus::gpus(settings chosen) : model_(std::make_unique<model>()) {
   for (int gpu = 0; gpu < chosen.gpus; ++gpu)
     model_->gpus.push_back({&model_->make_stream(gpu)});
   model_->chosen = std::move(chosen);
-  current_gpu() = 0;
+  this_thread() = {};
   installed = model_.get();
   model_->replaced = actors::detail::cuda();
   install_cuda(actors::detail::cuda());
+  install_graphs(actors::detail::cuda());
   install_nccl(actors::detail::cuda());
 }
 
@@ -249,6 +275,14 @@ std::size_t gpus::calls(const std::string& function) const {
   return model_->calls[function];
 }
 
+std::map<std::string, std::size_t> gpus::calls_of_this_thread() {
+  return this_thread().calls;
+}
+
+bool gpus::is_in_call() {
+  return is_thread_in_call;
+}
+
 void gpus::await_calls(const std::string& function, std::size_t count) const {
   std::unique_lock lock{model_->mutex};
   model_->changed.wait(lock, [&] { return model_->calls[function] >= count; });
@@ -275,9 +309,9 @@ void gpus::release(cudaStream_t stream) {
     each.is_held = false;
 }
 
-void gpus::capture(cudaStream_t stream) {
-  call control{"capture"};
-  model_->find_stream(stream)->is_capturing = true;
+void gpus::before_call(const std::string& function, int gpu, std::function<void()> action) {
+  call control{"before_call"};
+  model_->failures.push_back({function, gpu, 0, 1, std::move(action)});
 }
 
 void gpus::fail_call(const std::string& function, int gpu, int code, int nth) {

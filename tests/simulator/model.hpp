@@ -68,6 +68,10 @@ struct operation {
   bool is_done = false;
 };
 
+inline bool is_transfer(const operation& one) {
+  return one.function == "ncclSend" || one.function == "ncclRecv";
+}
+
 /// What a stream does next: some work, a wait for another stream, a group of NCCL calls, or a hold.
 struct entry {
   std::function<void()> work = {};
@@ -77,6 +81,24 @@ struct entry {
   bool is_held = false;
 };
 
+/// A capture, and the graph that comes of it. It runs its work in the order of capturing.
+struct graph {
+  struct node {
+    entry next;
+    std::vector<region> touched;
+  };
+
+  stream* origin = nullptr;
+  bool is_global = false;
+  bool is_open = true;
+  bool is_invalid = false;
+  /// Its handles that have yet to be destroyed.
+  int handles = 1;
+  std::vector<node> nodes = {};
+  /// For each of its streams, the captured work that it follows.
+  std::map<stream*, vector_clock> clocks = {};
+};
+
 struct stream {
   int gpu = 0;
   int number = 0;
@@ -84,7 +106,7 @@ struct stream {
   std::uint64_t completed = 0;
   vector_clock clock = {};
   bool is_destroyed = false;
-  bool is_capturing = false;
+  graph* capture = nullptr;
   /// An NCCL call has returned, but has not put its kernel here yet.
   bool awaits_launch = false;
 };
@@ -93,6 +115,7 @@ struct event {
   int gpu = 0;
   stream* recorded_on = nullptr;
   vector_clock clock = {};
+  graph* capture = nullptr;
   bool is_destroyed = false;
 };
 
@@ -113,8 +136,14 @@ struct communicator {
   /// How many more polls the call in progress takes at least.
   unsigned polls_left = 0;
   std::vector<std::shared_ptr<operation>> launching = {};
-  /// The peers that it has begun to connect to; -1 stands for the collectives.
-  std::set<int> connected = {};
+  bool is_elsewhere = false;
+  /// Whether a thread is blocked in a call on it.
+  bool is_in_use = false;
+  bool has_begun_collectives = false;
+  /// For each peer, the directions that each of its handshakes has connected.
+  std::map<int, std::vector<unsigned>> handshakes = {};
+  /// How many calls it has launched, by function and peer; all collectives count as one function.
+  std::map<std::pair<std::string, int>, std::size_t> launched = {};
   queue collectives = {};
   std::map<int, queue> sends = {};
   std::map<int, queue> receives = {};
@@ -133,6 +162,7 @@ struct planned_failure {
   int gpu;
   int code;
   int calls_left;
+  std::function<void()> action = {};
 };
 
 /// The whole simulated machine, under one lock.
@@ -149,6 +179,7 @@ struct model {
   std::map<const std::byte*, block> blocks;
   std::list<stream> streams;
   std::list<event> events;
+  std::list<graph> graphs;
   std::list<communicator> communicators;
   std::deque<std::vector<communicator*>> cliques;
   /// What the host has seen end.
@@ -198,10 +229,38 @@ public:
   int injected = 0;
 };
 
-/// The calling thread's current GPU.
-int& current_gpu();
+/// What CUDA keeps for each thread.
+struct thread_state {
+  int gpu = 0;
+  /// Until it has, its first call that needs one makes a context on `gpu`.
+  bool has_context = false;
+  std::vector<std::pair<int, bool>> pushed;
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+  std::map<std::string, std::size_t> calls;
+};
+
+thread_state& this_thread();
+
+inline int current_gpu() {
+  return this_thread().gpu;
+}
+
+/// Why a call that needs the current GPU fails, if it does.
+cudaError_t obstacle(const call& now);
+
+/// The same for a call that a capture in the global mode forbids, and that then breaks the capture.
+cudaError_t obstacle_to_unsafe_call(const call& now);
+
+void join(vector_clock& into, const vector_clock& other);
+
+/// Whether a kernel on `gpu` waits for a call that another rank has yet to launch.
+bool awaits_a_launch(const model& machine, int gpu);
+
+/// Makes `one` the next of its kind on its communicator.
+void line_up(const std::shared_ptr<operation>& one);
 
 void install_cuda(actors::detail::entry_points& table);
+void install_graphs(actors::detail::entry_points& table);
 void install_nccl(actors::detail::entry_points& table);
 
 /// The other ranks' sides that `mine` has to meet; null where a rank has not made its call.

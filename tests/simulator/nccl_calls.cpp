@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace simulator {
 
@@ -13,6 +14,7 @@ namespace {
 struct open_group {
   int depth = 0;
   std::vector<std::shared_ptr<operation>> operations;
+  communicator* starting = nullptr;
   std::vector<communicator*> aborted;
 };
 
@@ -30,43 +32,71 @@ communicator& unwrap(const call& now, ncclComm_t handle) {
   return comm;
 }
 
-int connection_of(const operation& one) {
-  return one.function == "ncclSend" || one.function == "ncclRecv" ? one.peer : -1;
+constexpr unsigned sending = 1;
+constexpr unsigned receiving = 2;
+
+/// The directions of a handshake, as the other end sees them.
+unsigned mirrored(unsigned directions) {
+  return directions == (sending | receiving) ? directions : directions ^ (sending | receiving);
+}
+
+/// Begins a handshake with each peer that `comm` is to use in a new direction.
+void begin_connecting(communicator& comm) {
+  std::map<int, unsigned> used;
+  for (const auto& one : comm.launching) {
+    if (is_transfer(*one))
+      used[one->peer] |= one->function == "ncclSend" ? sending : receiving;
+    else
+      comm.has_begun_collectives = true;
+  }
+  for (auto [peer, directions] : used) {
+    std::vector<unsigned>& earlier = comm.handshakes[peer];
+    if (unsigned fresh = directions & ~std::reduce(earlier.begin(), earlier.end()))
+      earlier.push_back(fresh);
+  }
 }
 
 /// Whether the other ranks have come far enough for the call in progress on `comm` to end.
 bool has_company(const model& machine, const communicator& comm) {
-  const std::vector<communicator*>& clique = *comm.clique;
-  if (comm.state == phase::starting)
-    return std::ranges::all_of(clique, [&](const communicator* member) {
-      return member != nullptr && !machine.gpus[member->gpu].stalls_startup;
+  auto have_all = [&](auto has_come) {
+    return std::ranges::all_of(*comm.clique, [&](const communicator* member) {
+      return member != nullptr && (member->is_elsewhere || has_come(*member));
     });
+  };
+  if (comm.state == phase::starting)
+    return have_all([&](auto& member) { return !machine.gpus[member.gpu].stalls_startup; });
   if (comm.state == phase::finalizing)
-    return std::ranges::all_of(clique, &communicator::has_finalized);
-  return std::ranges::all_of(comm.launching, [&](const auto& one) {
-    if (int peer = connection_of(*one); peer >= 0)
-      return clique[peer]->connected.contains(comm.rank);
-    return std::ranges::all_of(clique, [](auto* member) { return member->connected.contains(-1); });
+    return !machine.chosen.finalizes_together ||
+           have_all([](auto& member) { return member.has_finalized; });
+  if (comm.has_begun_collectives &&
+      !have_all([](auto& member) { return member.has_begun_collectives; }))
+    return false;
+  return std::ranges::all_of(comm.handshakes, [&](const auto& own) {
+    return (*comm.clique)[own.first]->handshakes[comm.rank].size() >= own.second.size();
   });
 }
 
 void put_on_stream(model& machine, communicator& comm) {
-  std::vector<region> touched;
-  for (const auto& one : comm.launching) {
-    touched.insert(touched.end(), {one->in, one->out});
-    if (connection_of(*one) < 0)
-      comm.collectives.push_back(one);
-    else
-      (one->function == "ncclSend" ? comm.sends : comm.receives)[one->peer].push_back(one);
-  }
   stream& on = *comm.launching.front()->on;
   on.awaits_launch = false;
+  for (const auto& [peer, own] : comm.handshakes) {
+    if (!own.empty() && own[0] != mirrored((*comm.clique)[peer]->handshakes[comm.rank][0])) {
+      machine.violations.emplace_back("the ends of a connection began with different directions");
+      comm.error = ncclInternalError;
+      return;
+    }
+  }
+  std::vector<region> touched;
+  for (const auto& one : comm.launching)
+    touched.insert(touched.end(), {one->in, one->out});
   machine.enqueue(on, {.operations = std::exchange(comm.launching, {})}, touched);
 }
 
 ncclResult_t poll(model& machine, communicator& comm) {
   if (comm.error != ncclSuccess || comm.state == phase::ready || comm.state == phase::finalized)
     return comm.error;
+  if (comm.is_aborted)
+    return ncclInternalError;
   if (comm.polls_left > 0) {
     --comm.polls_left;
     return ncclInProgress;
@@ -88,25 +118,55 @@ ncclResult_t begin(call& now, communicator& comm, phase next) {
   if (!comm.is_blocking)
     return ncclInProgress;
   now->changed.notify_all();
-  now->changed.wait(now.lock, [&] { return poll(now.machine, comm) != ncclInProgress; });
-  return comm.error;
+  ncclResult_t result = ncclInProgress;
+  comm.is_in_use = true;
+  now->changed.wait(now.lock, [&] { return (result = poll(now.machine, comm)) != ncclInProgress; });
+  comm.is_in_use = false;
+  if (!comm.launching.empty())
+    std::exchange(comm.launching, {}).front()->on->awaits_launch = false;
+  return result;
+}
+
+/// Returns when no graph uses `comm` and its GPU has run dry.
+void await_release(call& now, const communicator& comm) {
+  auto uses_it = [&](const graph::node& node) {
+    return !node.next.operations.empty() && node.next.operations.front()->comm == &comm;
+  };
+  now->changed.notify_all();
+  now->changed.wait(now.lock, [&] {
+    return std::ranges::none_of(now->graphs, [&](const graph& each) {
+      return each.handles > 0 && std::ranges::any_of(each.nodes, uses_it);
+    });
+  });
+  now->drain(now.lock, comm.gpu);
+}
+
+void free_aborted(call& now, communicator& comm) {
+  if (comm.is_in_use)
+    now->violations.emplace_back("a communicator was freed while another thread was inside it");
+  comm.state = phase::gone;
+  await_release(now, comm);
+  if (now->chosen.aborts_together)
+    now->changed.wait(now.lock,
+                      [&] { return std::ranges::all_of(*comm.clique, &communicator::is_aborted); });
 }
 
 ncclResult_t end_group(call& now) {
   open_group ended = std::exchange(group, {});
   for (communicator* comm : ended.aborted)
-    now->drain(now.lock, comm->gpu);
+    free_aborted(now, *comm);
+  if (ended.starting != nullptr)
+    return begin(now, *ended.starting, phase::starting);
   if (ended.operations.empty())
     return ncclSuccess;
   const operation& first = *ended.operations.front();
   communicator& comm = *first.comm;
-  for (const auto& one : ended.operations) {
+  for (const auto& one : ended.operations)
     if (one->comm != &comm || one->on != first.on)
       return refuse(now, "a group with several communicators or streams is not simulated");
-    comm.connected.insert(connection_of(*one));
-  }
   first.on->awaits_launch = true;
   comm.launching = std::move(ended.operations);
+  begin_connecting(comm);
   return begin(now, comm, phase::launching);
 }
 
@@ -136,6 +196,7 @@ struct arguments {
 ncclResult_t issue(const char* function, const arguments& given, ncclComm_t handle,
                    cudaStream_t stream_handle) {
   call now{function};
+  obstacle(now);
   communicator& comm = unwrap(now, handle);
   if (now.injected != 0)
     comm.error = static_cast<ncclResult_t>(now.injected);
@@ -166,7 +227,7 @@ ncclResult_t issue(const char* function, const arguments& given, ncclComm_t hand
   if (!is_laid_out(made))
     return refuse(now, name + " was given buffers that overlap", ncclInvalidArgument);
   // An empty collective is dropped on the spot, but an empty send or receive is not.
-  if (given.count > 0 || connection_of(made) >= 0)
+  if (given.count > 0 || is_transfer(made))
     group.operations.push_back(std::make_shared<operation>(made));
   return group.depth > 0 ? ncclSuccess : end_group(now);
 }
@@ -186,25 +247,37 @@ ncclResult_t init_rank(ncclComm_t* handle, int ranks, ncclUniqueId id, int rank,
   *handle = nullptr;
   if (now.injected != 0)
     return static_cast<ncclResult_t>(now.injected);
+  if (obstacle_to_unsafe_call(now) != cudaSuccess)
+    return ncclUnhandledCudaError;
   std::size_t number = 0;
   std::memcpy(&number, id.internal + sizeof(id.internal) - sizeof(number), sizeof(number));
+  if (!now->chosen.elsewhere.empty() && number > now->cliques.size())
+    now->cliques.resize(number);
   if (number == 0 || number > now->cliques.size() || !group.operations.empty())
     return refuse(now, "a communicator was made with a false id, or among other calls");
   std::vector<communicator*>& clique = now->cliques[number - 1];
   if (clique.empty())
     clique.resize(ranks);
+  for (int other : now->chosen.elsewhere)
+    if (other < ranks && clique[other] == nullptr)
+      (clique[other] = &now->communicators.emplace_back(communicator{&clique, other, -1}))
+          ->is_elsewhere = true;
   if (std::ssize(clique) != ranks || clique.at(rank) != nullptr)
     return refuse(now, "an id was used twice, or with different sizes");
-  bool is_blocking = config->blocking != 0 || now->chosen.forces_blocking;
+  bool is_blocking = config->blocking != 0 && !now->chosen.forces_non_blocking;
   clique[rank] =
       &now->communicators.emplace_back(communicator{&clique, rank, current_gpu(), is_blocking});
   *handle = reinterpret_cast<ncclComm_t>(clique[rank]);
-  return begin(now, *clique[rank], phase::starting);
+  group.starting = clique[rank];
+  return group.depth > 0 ? ncclSuccess : end_group(now);
 }
 
 ncclResult_t get_async_error(ncclComm_t handle, ncclResult_t* state) {
   call now{"ncclCommGetAsyncError"};
-  *state = poll(now.machine, unwrap(now, handle));
+  communicator& comm = unwrap(now, handle);
+  if (comm.is_in_use)
+    now->violations.emplace_back("a communicator was polled while another thread was inside it");
+  *state = poll(now.machine, comm);
   return ncclSuccess;
 }
 
@@ -222,7 +295,7 @@ ncclResult_t destroy(ncclComm_t handle) {
   communicator& comm = unwrap(now, handle);
   if (comm.error != ncclSuccess || (comm.state != phase::finalized && !comm.is_blocking))
     return refuse(now, "a communicator was destroyed after an error, or before it was finalized");
-  now->drain(now.lock, comm.gpu);
+  await_release(now, comm);
   comm.state = phase::gone;
   return ncclSuccess;
 }
@@ -231,9 +304,6 @@ ncclResult_t abort_communicator(ncclComm_t handle) {
   call now{"ncclCommAbort"};
   communicator& comm = unwrap(now, handle);
   comm.is_aborted = true;
-  comm.state = phase::gone;
-  if (!comm.launching.empty())
-    comm.launching.front()->on->awaits_launch = false;
   group.aborted.push_back(&comm);
   return group.depth > 0 ? ncclSuccess : end_group(now);
 }

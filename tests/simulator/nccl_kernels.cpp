@@ -13,10 +13,6 @@ namespace {
 
 constexpr std::byte garbage{0xdd};
 
-bool is_transfer(const operation& one) {
-  return one.function == "ncclSend" || one.function == "ncclRecv";
-}
-
 communicator::queue& queue_of(const operation& one) {
   if (!is_transfer(one))
     return one.comm->collectives;
@@ -106,6 +102,29 @@ void run_collective(const std::vector<operation*>& all) {
 }
 
 } // namespace
+
+void line_up(const std::shared_ptr<operation>& one) {
+  queue_of(*one).push_back(one);
+  ++one->comm->launched[is_transfer(*one) ? std::pair{one->function, one->peer}
+                                          : std::pair{std::string{}, 0}];
+}
+
+bool awaits_a_launch(const model& machine, int gpu) {
+  for (const communicator& comm : machine.communicators) {
+    if (comm.gpu != gpu || comm.is_aborted)
+      continue;
+    for (const auto& [key, count] : comm.launched) {
+      const auto& [function, peer] = key;
+      std::pair<std::string, int> mirror{function == "ncclSend" ? "ncclRecv" : "ncclSend",
+                                         comm.rank};
+      for (communicator* other : *comm.clique)
+        if (function.empty() ? other->launched[key] < count
+                             : other->rank == peer && other->launched[mirror] < count)
+          return true;
+    }
+  }
+  return false;
+}
 
 std::size_t size_of(ncclDataType_t type) {
   return types.at(type).size;

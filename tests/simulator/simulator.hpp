@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,8 +15,12 @@
 // - Device memory faults when the host touches it, starts as junk, and is never reused.
 // - Nothing runs inside the call that queues it. Work runs only while somebody polls for it.
 // - Two accesses to the same memory that no event orders are reported, whatever the schedule.
-// - NCCL calls stay in progress for some polls. Calls that do not match never end.
-// - An aborted call ends normally, over junk. Freeing and aborting wait for all queued work.
+// - NCCL blocks while it starts and connects, and both ends must connect the same directions at
+//   once. Calls that do not match never end.
+// - An aborted call ends normally, over junk. Freeing and aborting wait for all queued work, and
+// the
+//   end of a communicator for the graphs that use it.
+// - A thread without a context makes one, and a capture in the global mode is easily broken.
 
 namespace simulator {
 
@@ -35,8 +41,17 @@ struct settings {
   bool has_nccl = true;
   /// A function that NCCL lacks.
   std::string missing_function = {};
-  /// Whether communicators block whatever their configuration, as under NCCL_COMM_BLOCKING.
-  bool forces_blocking = false;
+  /// Whether communicators do not block whatever their configuration, as NCCL_COMM_BLOCKING=0 says.
+  bool forces_non_blocking = false;
+  /// Whether the GPUs are mapped into each other, as within a process. Allocating is then reported
+  /// while a kernel waits for another rank's launch, which the allocation could hold up.
+  bool maps_peers = false;
+  /// Whether the abort of a communicator returns only when all its ranks have begun theirs.
+  bool aborts_together = false;
+  /// The same for a clean end.
+  bool finalizes_together = true;
+  /// The ranks of each communicator that are in other processes. They connect, and never launch.
+  std::vector<int> elsewhere = {};
 };
 
 struct model;
@@ -59,6 +74,12 @@ public:
   /// How often `function` has been called.
   std::size_t calls(const std::string& function) const;
 
+  /// The calls of all functions that the calling thread has made.
+  static std::map<std::string, std::size_t> calls_of_this_thread();
+
+  /// Whether the calling thread is inside one of them.
+  static bool is_in_call();
+
   /// Returns once `function` has been called `count` times.
   void await_calls(const std::string& function, std::size_t count) const;
 
@@ -72,11 +93,11 @@ public:
   void hold(cudaStream_t stream);
   void release(cudaStream_t stream);
 
-  /// Makes `stream` claim that it is being captured into a graph.
-  void capture(cudaStream_t stream);
-
   /// Makes the `nth` next call of `function` with `gpu` current return `code`.
   void fail_call(const std::string& function, int gpu, int code, int nth = 1);
+
+  /// Runs `action` at the start of the next call of `function` with `gpu` current.
+  void before_call(const std::string& function, int gpu, std::function<void()> action);
 
   /// Makes NCCL on `gpu` never finish starting.
   void stall_startup(int gpu);

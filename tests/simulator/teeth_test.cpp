@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <thread>
 
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ struct bare_rank {
 };
 
 struct bare_pair {
-  simulator::gpus gpus;
+  simulator::gpus gpus{{.maps_peers = true}};
   nccl_api nccl = nccl_api::load();
   std::array<bare_rank, 2> ranks{bare_rank{0}, bare_rank{1}};
   std::array<ncclComm_t, 2> comms = connect();
@@ -141,12 +142,52 @@ TEST_CASE_FIXTURE(bare_pair, "two communicators in opposite orders deadlock") {
 
 TEST_CASE_FIXTURE(bare_pair, "two ranks that both send first deadlock") {
   for (int rank : {0, 1})
+    nccl.group([&] {
+      nccl.ncclSend(nullptr, 0, ncclInt32, 1 - rank, comms[rank], ranks[rank].stream);
+      nccl.ncclRecv(nullptr, 0, ncclInt32, 1 - rank, comms[rank], ranks[rank].stream);
+    });
+  settle(comms);
+  for (int rank : {0, 1})
     nccl.ncclSend(ranks[rank].data, 1, ncclInt32, 1 - rank, comms[rank], ranks[rank].stream);
   settle(comms);
   for (int rank : {0, 1})
     nccl.ncclRecv(ranks[rank].data, 1, ncclInt32, 1 - rank, comms[rank], ranks[rank].stream);
   settle(comms);
   CHECK(gpus.wait_graph().size() == 2);
+}
+
+TEST_CASE_FIXTURE(bare_pair, "ends that connect different directions at once fail") {
+  nccl.group([&] {
+    nccl.ncclSend(ranks[0].data, 1, ncclInt32, 1, comms[0], ranks[0].stream);
+    nccl.ncclRecv(nullptr, 0, ncclInt32, 1, comms[0], ranks[0].stream);
+  });
+  nccl.ncclRecv(ranks[1].data, 1, ncclInt32, 0, comms[1], ranks[1].stream);
+  CHECK_THROWS_AS(settle(comms), actors::detail::nccl_error);
+  CHECK_HAS(gpus.take_violations().at(0), "began with different directions");
+}
+
+TEST_CASE("a thread that has no context makes one on GPU 0") {
+  simulator::gpus gpus;
+  std::size_t room = 0;
+  std::thread{[&] { cuda().cudaMemGetInfo(&room, &room); }}.join();
+  CHECK(gpus.has_context(0));
+}
+
+TEST_CASE_FIXTURE(bare_pair, "a poll from any thread breaks a capture in the global mode") {
+  cudaGraph_t captured = nullptr;
+  cuda().cudaStreamBeginCapture(ranks[1].stream, cudaStreamCaptureModeGlobal);
+  std::thread{[&] { cuda().cudaEventQuery(ranks[1].event); }}.join();
+  CHECK(cuda().cudaStreamEndCapture(ranks[1].stream, &captured) ==
+        cudaErrorStreamCaptureInvalidated);
+}
+
+TEST_CASE_FIXTURE(bare_pair, "allocating while a peer has yet to launch is caught") {
+  sum_on_both(comms);
+  sum(1, comms[1]);
+  settle(comms);
+  void* more = nullptr;
+  cuda().cudaMalloc(&more, bytes);
+  CHECK_HAS(gpus.take_violations().at(0), "while a peer had yet to launch");
 }
 
 TEST_CASE_FIXTURE(bare_pair, "a missing stream wait is caught, even if the schedule was kind") {

@@ -3,6 +3,7 @@
 #include "actors/checked_fields.hpp"
 #include "actors/communicator.hpp"
 #include "actors/device.hpp"
+#include "actors/device_graph.hpp"
 #include "actors/dlpack.hpp"
 #include "actors/error.hpp"
 #include "actors/group.hpp"

@@ -114,6 +114,10 @@ struct options {
   /// is available.
   std::optional<budget> device_memory;
 
+  /// Whether a device call that NCCL cannot carry goes through the host, and is no error.
+  /// `ACTORS_DEVICE_STAGING`; by default it does.
+  std::optional<bool> device_staging;
+
   /// The real type that `device_context::precision` gives: `f16`, `bf16`, `f32` or `f64`.
   /// `ACTORS_PRECISION`; by default `f64`.
   std::optional<element_kind> precision;

@@ -77,8 +77,11 @@ ACTORS_FIELDS(tally, it.lowest_fingerprint, it.highest_fingerprint, it.balance, 
 ACTORS_FIELDS(tally_message, it.from, it.so_far, it.inputs)
 ACTORS_FIELDS(retraction_notice, it.from)
 ACTORS_FIELDS(gpu_message, it.from, it.content)
-ACTORS_FIELDS(gpu_message::hello, it.members, it.host, it.pci_bus_id, it.nccl_version)
-ACTORS_FIELDS(gpu_message::welcome, it.members, it.id, it.culprits, it.refusal)
+ACTORS_FIELDS(gpu_message::hello, it.members, it.host, it.pci_bus_id, it.uuid, it.nccl_version,
+              it.nccl_absence, it.allows_staging)
+ACTORS_FIELDS(gpu_message::welcome, it.members, it.link, it.id, it.obstacle, it.culprits)
+ACTORS_FIELDS(gpu_message::chunk, it.link, it.bytes)
+ACTORS_FIELDS(gpu_message::credit, it.link)
 // clang-format on
 
 #undef ACTORS_FIELDS

@@ -15,8 +15,7 @@ void require_ranks(const member* self, std::span<const call_args> args, const ca
 }
 
 [[gnu::noinline]] void perform_on_device(member& self, call_list calls) {
-  std::unique_ptr<device_request> whole =
-      self.owner()->gpu_calls().prepare(calls, device_goal::launched);
+  device_request_handle whole = self.owner()->gpu_calls().prepare(calls, device_goal::launched);
   self.owner()->perform(calls);
   whole->conclude(whole->buffer_streams());
 }

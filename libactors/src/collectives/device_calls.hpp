@@ -1,7 +1,9 @@
 #pragma once
 
 #include "collectives/pending_call.hpp"
+#include "transport/channel.hpp"
 #include "transport/gpu_message.hpp"
+#include "transport/links.hpp"
 
 namespace actors::detail {
 
@@ -11,18 +13,30 @@ enum class device_goal : std::uint8_t { launched, finished };
 /// The calls of one request that are on device memory.
 class device_request {
 public:
-  virtual ~device_request() = default;
-
   /// The streams of its buffers.
   virtual std::span<const stream_handle> buffer_streams() const = 0;
 
-  /// Lets the calls be over once they are on the GPU's queue. It needs the engine's lock.
+  /// Lets the calls be over once they are on the GPU's queue, or once `conclude` can put them
+  /// there. It needs the engine's lock.
   virtual void settle_for_launch() = 0;
 
-  /// Hands over what an exchange received, and makes later work on each of `followers` see the
-  /// result. It does nothing unless the calls are complete.
+  /// For the body, once the calls are over and without the lock. It launches them if that has been
+  /// left to it, and may then find them aborted after all. If they are complete, it hands over what
+  /// an exchange received, and makes later work on each of `followers` see the result.
   virtual void conclude(std::span<const stream_handle> followers) = 0;
+
+  struct releaser {
+    void operator()(device_request* done) const noexcept { done->release(); }
+  };
+
+protected:
+  ~device_request() = default;
+
+private:
+  virtual void release() noexcept = 0;
 };
+
+using device_request_handle = std::unique_ptr<device_request, device_request::releaser>;
 
 /// All that the engine knows of GPUs: one rank's device calls, from their posting to their end.
 /// The ranks agree on such a call as on any other, and its payload then moves behind this
@@ -38,8 +52,8 @@ public:
   virtual void check_memory(call& made, int rank) = 0;
 
   /// Readies those of `calls` that are on device memory, which may reorder them. Throws
-  /// `usage_error`, and `device_error` if there is no NCCL.
-  virtual std::unique_ptr<device_request> prepare(call_list calls, device_goal goal) = 0;
+  /// `usage_error`, and `device_error` if there is neither NCCL nor staging.
+  virtual device_request_handle prepare(call_list calls, device_goal goal) = 0;
 
   // For the holder of the engine's lock.
 
@@ -57,6 +71,12 @@ public:
 
   /// A poll of all calls has found nothing new.
   virtual void on_idle() = 0;
+
+  /// The body has begun to wait for some call, or has tested one.
+  virtual void on_wait() = 0;
+
+  /// Moves the payloads of staged calls to and from other processes.
+  virtual pace advance(links& wires, effort allowed) = 0;
 
   /// An agreed call that is over, with `aborted_by` set if it did not complete; or null.
   virtual pending_call* take_ended() = 0;
@@ -83,7 +103,7 @@ public:
   /// What has ended it, here or on a peer; or null.
   virtual std::shared_ptr<const verdict> stopped_by() const = 0;
 
-  /// Whether the GPU has nothing of this rank's left to do.
+  /// Whether the GPU has nothing of this rank's left to do. If it has, the bell rings at the end.
   virtual bool is_drained() const = 0;
 
 protected:

@@ -146,6 +146,8 @@ bool engine::test(call_list calls) {
   calls_.advance(effort::brief);
   if (is_over(calls))
     return true;
+  if (gpu_calls_->is_busy())
+    gpu_calls_->on_wait();
 
   clock::time_point now = clock::now();
   if (!is_polling(now))
@@ -228,6 +230,8 @@ void engine::begin_wait(waiter wanted) {
   waiter_ = wanted;
   calls_.set_serving(!wanted.served.empty());
   ++wait_id_;
+  if (gpu_calls_->is_busy())
+    gpu_calls_->on_wait();
   if (job_->observers.empty())
     return;
   waiting_since_ = clock::now();

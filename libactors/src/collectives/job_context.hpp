@@ -14,6 +14,8 @@
 
 namespace actors::detail {
 
+class launch_tally;
+
 /// What the engines of one job in one process share.
 struct job_context {
   job_context(placement ranks, std::shared_ptr<internal_failure> reports)
@@ -31,6 +33,9 @@ struct job_context {
   int spins = 0;
   seconds timeout = std::chrono::minutes{10};
   std::shared_ptr<machine> devices;
+  bool allows_staging = true;
+  std::atomic<bool> has_warned_of_staging{false};
+  shared_registry<launch_tally> launch_tallies;
 
   doorbells bells;
   shared_registry<const communicator_info> communicator_infos;
@@ -39,6 +44,7 @@ struct job_context {
   std::function<void(supervisor_message)> tell_supervisor;
   std::function<void(int rank, engine_message)> tell_rank;
   std::function<bool(int rank)> is_in_long_phase;
+  std::function<void(std::string_view text)> warn;
   /// Has the rank given an `inbox_timeout` shortly.
   std::function<void(int rank)> set_timer;
   /// From then on none of these may be called.

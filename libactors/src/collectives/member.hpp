@@ -30,6 +30,9 @@ public:
   /// The same for shrinks. They are counted apart, since a verdict can cut a split short for some.
   std::uint64_t shrinks = 0;
 
+  /// The graphs that have been captured on it.
+  std::uint64_t graphs = 0;
+
   /// Room for the parts of a blocking group of sends and receives.
   std::vector<pending_call> spare_calls;
 

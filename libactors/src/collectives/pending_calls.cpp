@@ -114,7 +114,7 @@ pace pending_calls::advance(effort allowed) noexcept {
     if (inboxes_) [[unlikely]]
       result = std::max(result, inboxes_->advance(open_inbox_calls_ != 0 || is_serving_));
     if (gpu_calls_.is_busy()) [[unlikely]]
-      result = advance_device_calls(result);
+      result = advance_device_calls(std::max(result, gpu_calls_.advance(links_, allowed)));
   });
   return result;
 }

@@ -66,7 +66,7 @@ private:
   std::shared_ptr<const void> user_op_;
   std::unique_ptr<held_values> values_;
   std::vector<pending_call> calls_;
-  std::unique_ptr<device_request> device_;
+  device_request_handle device_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   bool is_finished_ = false;
 };

@@ -67,7 +67,7 @@ void device_context::order(stream_handle waiter, stream_handle source) {
 
 void device_context::synchronize(stream_handle stream) {
   if (kind() == device_kind::cuda)
-    state_->wait_for({state_->take_gpu(), stream});
+    state_->synchronize(stream);
 }
 
 void device_context::synchronize() {

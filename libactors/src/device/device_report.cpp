@@ -71,6 +71,8 @@ std::string device_context::report() const {
     text += account_text(*state_, memory_kind::device);
   else if (gpu != nullptr)
     text += "device memory: the GPU has not been used\n";
+  for (const std::string& reason : state_->staging_reasons())
+    text += fmt::format("calls were staged through the host, because {}\n", reason);
   for (const detail::recorded_plan& made : state_->plans())
     text +=
         fmt::format("plan \"{}\": {} items in {} chunk{} of {}, taking {} of the {} of {} "
@@ -97,6 +99,8 @@ std::string device_context::report_json() const {
   report["threads"] = threads();
   report["host_memory"] = account_json(*state_, memory_kind::host);
   report["device_memory"] = state_->has_gpu() ? account_json(*state_, memory_kind::device) : json{};
+  for (const std::string& reason : state_->staging_reasons())
+    report["staged_because"].push_back(reason);
   report["plans"] = json::array();
   for (const detail::recorded_plan& made : state_->plans())
     report["plans"].push_back(plan_json(made));

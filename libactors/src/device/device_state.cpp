@@ -11,7 +11,6 @@
 #include <array>
 #include <cstring>
 #include <optional>
-#include <thread>
 
 namespace actors::detail {
 
@@ -19,6 +18,9 @@ namespace {
 
 /// The staging block has two halves of this size, so that one is filled while the other travels.
 constexpr std::size_t staging_half = std::size_t{1} << 20U;
+
+/// A sleep returns 50 us late, so a wait for the GPU polls without one for this long, as CUDA's do.
+constexpr std::chrono::seconds eager_time{1};
 
 std::byte* half_of(const std::shared_ptr<void>& staging, std::size_t offset) {
   return static_cast<std::byte*>(staging.get()) + offset % (2 * staging_half);
@@ -129,11 +131,15 @@ buffer device_state::allocate(element_kind type, buffer_shape shape, memory_kind
   // A buffer of no bytes has no block, but its stream must last as long as it does.
   if (!block && where == memory_kind::device)
     block = gpu_;
+  if (where == memory_kind::device)
+    if (std::scoped_lock lock{mutex_}; kept_blocks_ != nullptr)
+      kept_blocks_->push_back(block);
   return buffer_access::make(std::move(block), start, type, std::move(shape), where, order);
 }
 
 void device_state::require_on_device(const void* pointer) {
-  int own = take_gpu()->info().index;
+  gpu_scope scope{*take_gpu()};
+  int own = gpu_->info().index;
   pointer_place place = locate(pointer);
   if (place.kind == pointer_kind::pageable || place.kind == pointer_kind::pinned)
     throw usage_error{"host memory was passed as device memory"};
@@ -143,28 +149,32 @@ void device_state::require_on_device(const void* pointer) {
 }
 
 void device_state::require_on_host(const void* pointer) const {
-  if (has_gpu() && locate(pointer).kind == pointer_kind::device)
+  if (!has_gpu())
+    return;
+  if (gpu_scope scope{*gpu_}; locate(pointer).kind == pointer_kind::device)
     throw usage_error{"a device pointer was passed as host memory; pass an actors::device_span"};
 }
 
 void device_state::upload(std::byte* to, const std::byte* from, std::size_t bytes,
-                          stream_handle stream) {
+                          stream_handle stream, on_verdict rule) {
+  require_no_capture(stream);
   std::scoped_lock lock{staging_mutex_};
   std::array<std::optional<stream_mark>, 2> sent;
   for (std::size_t at = 0; at < bytes; at += staging_half) {
     std::optional<stream_mark>& earlier = sent[at / staging_half % 2];
     if (earlier)
-      wait_for(*earlier);
+      wait_for(*earlier, rule);
     std::size_t piece = std::min(staging_half, bytes - at);
     copy_bytes(half_of(staging_, at), from + at, piece);
     gpu_->copy(to + at, half_of(staging_, at), piece, stream);
     earlier.emplace(gpu_, stream);
   }
-  wait_for({gpu_, stream});
+  wait_for({gpu_, stream}, rule);
 }
 
 void device_state::download(std::byte* to, const std::byte* from, std::size_t bytes,
-                            stream_handle stream) {
+                            stream_handle stream, on_verdict rule) {
+  require_no_capture(stream);
   std::scoped_lock lock{staging_mutex_};
   auto fetch = [&](std::size_t at) {
     gpu_->copy(half_of(staging_, at), from + at, std::min(staging_half, bytes - at), stream);
@@ -174,30 +184,38 @@ void device_state::download(std::byte* to, const std::byte* from, std::size_t by
     stream_mark arrived{gpu_, stream};
     if (at + staging_half < bytes)
       fetch(at + staging_half);
-    wait_for(arrived);
+    wait_for(arrived, rule);
     copy_bytes(to + at, half_of(staging_, at), std::min(staging_half, bytes - at));
   }
 }
 
-void device_state::wait_for(const stream_mark& mark) {
-  poll_pace pace;
+void device_state::synchronize(stream_handle stream) {
+  require_no_capture(stream);
+  wait_for({gpu_, stream});
+}
+
+void device_state::require_no_capture(stream_handle stream) {
+  if (take_gpu()->is_capturing(stream))
+    throw usage_error{"the host cannot wait for a stream that is being captured into a graph"};
+}
+
+void device_state::wait_for(const stream_mark& mark, on_verdict rule) {
+  poll_pace pace{eager_time};
   std::optional<poll_pace> since_verdict;
   while (!mark.has_passed()) {
     std::unique_lock lock{mutex_};
-    if (verdict_ && !since_verdict)
+    if (verdict_ && !since_verdict && rule == on_verdict::give_up)
       since_verdict.emplace();
     if (since_verdict && since_verdict->waited() > patience_) {
       host_->mark_wedged();
       std::rethrow_exception(verdict_);
     }
     lock.unlock();
-    if (auto rest = pace.rest(); rest.count() > 0)
-      std::this_thread::sleep_for(rest);
-    else
-      std::this_thread::yield();
+    pace.pause();
   }
   std::scoped_lock lock{mutex_};
-  if (std::exchange(aftermath_, aftermath::intact) == aftermath::spoiled)
+  if (rule == on_verdict::give_up &&
+      std::exchange(aftermath_, aftermath::intact) == aftermath::spoiled)
     std::rethrow_exception(verdict_);
 }
 
@@ -230,6 +248,21 @@ chunk_plan device_state::plan(const workload& work, memory_kind where) {
 std::vector<recorded_plan> device_state::plans() const {
   std::scoped_lock lock{mutex_};
   return plans_;
+}
+
+void device_state::keep_blocks_in(std::vector<std::shared_ptr<void>>* kept) {
+  std::scoped_lock lock{mutex_};
+  kept_blocks_ = kept;
+}
+
+void device_state::note_staging(const std::string& reason) {
+  std::scoped_lock lock{mutex_};
+  staging_reasons_.insert(reason);
+}
+
+std::set<std::string> device_state::staging_reasons() const {
+  std::scoped_lock lock{mutex_};
+  return staging_reasons_;
 }
 
 } // namespace actors::detail

@@ -8,6 +8,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 namespace actors::detail {
@@ -23,6 +24,9 @@ struct recorded_plan {
 
 /// Whether a verdict stopped work that had already been queued.
 enum class aftermath : std::uint8_t { intact, spoiled };
+
+/// What a wait for the GPU does after `interrupt`. Only the body's waits are there to report it.
+enum class on_verdict : std::uint8_t { give_up, wait_on };
 
 /// What stands behind a rank's `device_context`. Making one costs nothing: budgets are measured and
 /// the GPU is taken on first use. Any thread may use it.
@@ -57,13 +61,16 @@ public:
   void require_on_host(const void* pointer) const;
 
   /// Copies between pageable and device memory through pinned memory, and waits for the end.
-  void upload(std::byte* to, const std::byte* from, std::size_t bytes, stream_handle stream);
-  void download(std::byte* to, const std::byte* from, std::size_t bytes, stream_handle stream);
+  void upload(std::byte* to, const std::byte* from, std::size_t bytes, stream_handle stream,
+              on_verdict rule = on_verdict::give_up);
+  void download(std::byte* to, const std::byte* from, std::size_t bytes, stream_handle stream,
+                on_verdict rule = on_verdict::give_up);
 
-  /// Returns once `mark` has passed, or throws what `interrupt` was given.
-  void wait_for(const stream_mark& mark);
+  /// Returns once the work on `stream` is done, or throws what `interrupt` was given.
+  void synchronize(stream_handle stream);
+  void wait_for(const stream_mark& mark, on_verdict rule = on_verdict::give_up);
 
-  /// Tells `wait_for` of a verdict. From now on it gives up after `patience`; and if work was
+  /// Tells the waits of a verdict. From now on they give up after `patience`; and if work was
   /// spoiled, the next wait throws even if its mark passes, since an aborted kernel ends normally.
   void interrupt(std::exception_ptr verdict, aftermath work,
                  std::chrono::duration<double> patience);
@@ -76,7 +83,15 @@ public:
   /// The latest plan for each workload.
   std::vector<recorded_plan> plans() const;
 
+  /// From now on, adds each device block that it hands out to `kept`; or stops, if that is null.
+  void keep_blocks_in(std::vector<std::shared_ptr<void>>* kept);
+
+  /// Records a reason for which calls were staged through the host.
+  void note_staging(const std::string& reason);
+  std::set<std::string> staging_reasons() const;
+
 private:
+  void require_no_capture(stream_handle stream);
   const std::shared_ptr<ledger>& host_account();
   memory_pool& pool(memory_kind where);
 
@@ -99,6 +114,8 @@ private:
   mutable std::mutex mutex_;
   std::map<std::size_t, stream_handle> streams_;
   std::vector<recorded_plan> plans_;
+  std::vector<std::shared_ptr<void>>* kept_blocks_ = nullptr;
+  std::set<std::string> staging_reasons_;
   std::exception_ptr verdict_;
   aftermath aftermath_ = aftermath::intact;
   std::chrono::duration<double> patience_{};

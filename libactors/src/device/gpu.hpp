@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-struct CUevent_st; // NOLINT(readability-identifier-naming)
+struct CUevent_st;     // NOLINT(readability-identifier-naming)
+struct CUgraphExec_st; // NOLINT(readability-identifier-naming)
 
 // All that the library needs of CUDA, free of its headers. cuda/cuda_gpu.cpp implements it, or
 // cuda/no_cuda.cpp in a build without the toolkit.
@@ -17,6 +18,8 @@ struct CUevent_st; // NOLINT(readability-identifier-naming)
 namespace actors::detail {
 
 using event_handle = ::CUevent_st*;
+/// A CUDA graph that is ready to launch. It may be dropped while it runs.
+using executable_graph = std::shared_ptr<::CUgraphExec_st>;
 
 struct memory_amount {
   std::uint64_t total = 0;
@@ -32,7 +35,7 @@ struct gpu_info {
   /// As `9.0`.
   std::string capability;
   /// In hexadecimal. It is the same in every process, and differs between MIG instances.
-  std::string uuid;
+  std::string uuid = {};
 };
 
 /// The GPUs that this process can see. Finding them takes none of them.
@@ -60,9 +63,22 @@ pointer_place locate(const void* pointer);
 /// Makes GPU `index` the calling thread's current one, if it is not already.
 void make_current(int index);
 
-/// One rank's hold on a GPU. Any thread may use it, whatever its current device. Nothing but
-/// `allocate` and `release` can wait for the GPU. Failures are thrown as `device_error`.
-class gpu {
+/// Keeps the calling thread's CUDA calls from breaking another thread's capture of a graph.
+void allow_captures_elsewhere();
+
+/// Shows a name in NVIDIA's profilers while it lives.
+class profiler_range {
+public:
+  explicit profiler_range(const std::string& name);
+  profiler_range(const profiler_range&) = delete;
+  profiler_range& operator=(const profiler_range&) = delete;
+  ~profiler_range();
+};
+
+/// One rank's hold on a GPU. Any thread may use it, whatever its current device, and whatever
+/// stream is being captured. Nothing but `allocate` and `release` waits for the GPU, unless a
+/// stream's queue is full. Failures are thrown as `device_error`.
+class gpu : public std::enable_shared_from_this<gpu> {
 public:
   virtual ~gpu() = default;
 
@@ -79,7 +95,13 @@ public:
 
   /// A stream that lasts as long as this object, and does not wait for the default stream.
   virtual stream_handle make_stream(priority level) = 0;
+
   virtual bool is_capturing(stream_handle stream) = 0;
+  /// Any thread may add to the capture, and end it.
+  virtual void begin_capture(stream_handle stream) = 0;
+  /// The capture is over even if this throws.
+  virtual executable_graph end_capture(stream_handle stream) = 0;
+  virtual void launch(const executable_graph& graph, stream_handle stream) = 0;
 
   /// Queues a copy within device and pinned memory.
   virtual void copy(void* to, const void* from, std::size_t bytes, stream_handle stream) = 0;
@@ -96,7 +118,12 @@ public:
             stream_handle stream);
 
 private:
+  friend class gpu_scope;
   friend class stream_mark;
+
+  /// Returns whether the thread had another context, or none, and so has to `leave`.
+  virtual bool enter() = 0;
+  virtual void leave() noexcept = 0;
 
   virtual event_handle record(stream_handle stream) = 0;
   virtual void await(stream_handle stream, event_handle event) = 0;
@@ -106,13 +133,30 @@ private:
 
 std::shared_ptr<gpu> open_gpu(const gpu_info& info);
 
+/// Makes a GPU current, and then leaves the thread as it was: one that had no GPU has none again.
+class gpu_scope {
+public:
+  explicit gpu_scope(gpu& entered) : gpu_(entered), has_entered_(entered.enter()) {}
+  gpu_scope(const gpu_scope&) = delete;
+  gpu_scope& operator=(const gpu_scope&) = delete;
+
+  ~gpu_scope() {
+    if (has_entered_)
+      gpu_.leave();
+  }
+
+private:
+  gpu& gpu_;
+  bool has_entered_;
+};
+
 /// The end of the work that was on a stream when this was made.
 class stream_mark {
 public:
   stream_mark(std::shared_ptr<gpu> owner, stream_handle stream)
       : owner_(std::move(owner)), event_(owner_->record(stream)) {}
 
-  /// No mark yet. It can only be assigned to.
+  /// No mark yet. It can only be tested and assigned to.
   stream_mark() = default;
   stream_mark(stream_mark&&) noexcept = default;
 
@@ -126,6 +170,8 @@ public:
     if (owner_)
       owner_->recycle(event_);
   }
+
+  explicit operator bool() const { return owner_ != nullptr; }
 
   bool has_passed() const { return owner_->has_passed(event_); }
 

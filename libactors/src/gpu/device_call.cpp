@@ -4,6 +4,7 @@
 #include "collectives/call_rules.hpp"
 #include "collectives/collective_queue.hpp"
 #include "device/buffer_access.hpp"
+#include "gpu/device_call_order.hpp"
 
 #include <fmt/format.h>
 
@@ -42,43 +43,51 @@ bool writes_output(const call_args& args, int rank) {
 
 void describe_collective(device_call& whole, const call& made, call& host_announcement) {
   const call_args& args = made.args;
-  nccl_op& job = *whole.job;
-  job.what = args.what;
-  job.shape = args.shape;
-  job.root = args.peer;
-  job.kind = args.type->kind;
-  job.element_size = args.type->size;
-  job.in = args.in.data();
-  job.out = args.out.data();
-  job.count = args.what == operation::gather    ? args.in.size() / args.type->size
-              : args.what == operation::scatter ? args.out.size() / args.type->size
-                                                : made.count;
-  job.in_counts.assign(args.in_counts.begin(), args.in_counts.end());
-  job.out_counts.assign(args.out_counts.begin(), args.out_counts.end());
+  device_op& op = *whole.op;
+  op.what = args.what;
+  op.shape = args.shape;
+  op.root = args.peer;
+  op.type = args.type;
+  op.op = args.op;
+  op.in = args.in.data();
+  op.out = args.out.data();
+  op.count = made.count;
+  if (args.what == operation::gather || args.what == operation::all_gather)
+    op.count = args.in.size() / args.type->size;
+  else if (args.what == operation::scatter)
+    op.count = args.out.size() / args.type->size;
+  op.in_counts.assign(args.in_counts.begin(), args.in_counts.end());
+  op.out_counts.assign(args.out_counts.begin(), args.out_counts.end());
   if (is_reduction(args.what))
-    job.reduction = lower_reduction(*args.type, args.op);
+    op.reduction = lower_reduction(*args.type, args.op);
   if (args.what != operation::exchange)
     return;
 
   for (buffer& parcel : device_parcels(args)) {
-    job.transfers.push_back({operation::send, static_cast<int>(job.held.size()),
-                             buffer_access::data(parcel), parcel.size_bytes()});
+    op.transfers.push_back({operation::send, static_cast<int>(op.held.size()),
+                            buffer_access::data(parcel), parcel.size_bytes()});
     whole.parcel_counts.push_back(parcel.size());
     whole.streams.push_back(parcel.stream());
-    job.held.push_back(std::exchange(parcel, {}));
+    op.held.push_back(std::exchange(parcel, {}));
   }
-  job.out_counts.resize(whole.parcel_counts.size());
-  host_announcement.args = args_for(operation::all_to_all, whole.parcel_counts, job.out_counts);
+  op.out_counts.resize(whole.parcel_counts.size());
+  host_announcement.args = args_for(operation::all_to_all, whole.parcel_counts, op.out_counts);
   host_announcement.count = 1;
 }
 
 void describe_transfer(device_call& whole, const call_args& args, call& host_announcement) {
-  const std::vector<int>& members = *whole.job->members;
+  const std::vector<int>& members = *whole.op->members;
   auto peer = static_cast<int>(std::ranges::find(members, args.peer) - members.begin());
   std::span<const std::byte> data = args.what == operation::send ? args.in : args.out;
-  whole.job->what = operation::send;
+  whole.op->what = operation::send;
   whole.transfers.push_back({args.what, peer, const_cast<std::byte*>(data.data()), data.size()});
   host_announcement.args = {.what = args.what, .peer = args.peer, .tag = args.tag};
+}
+
+void describe_graph_step(device_call& whole, const call_args& args) {
+  whole.op->what = args.what;
+  whole.op->graph = *static_cast<const std::shared_ptr<captured_graph>*>(args.parcels.first);
+  whole.streams.push_back(args.in_stream);
 }
 
 void add_part(device_call& whole, pending_call& part) {
@@ -94,6 +103,8 @@ void add_part(device_call& whole, pending_call& part) {
                                                  .balance = made.balance});
   if (is_transfer(args.what))
     describe_transfer(whole, args, host_announcement);
+  else if (is_graph_call(args.what))
+    describe_graph_step(whole, args);
   else
     describe_collective(whole, made, host_announcement);
   if (!args.in.empty())
@@ -103,6 +114,25 @@ void add_part(device_call& whole, pending_call& part) {
   part.device = &whole;
   part.host_announcement = &host_announcement;
   whole.parts.push_back(&part);
+}
+
+/// CUDA's `cudaStreamPerThread` means another stream on each thread.
+bool is_per_thread(stream_handle stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) == 2;
+}
+
+void require_capturable(const device_op& op, const captured_graph& graph) {
+  if (op.what == operation::exchange)
+    throw usage_error{"an exchange makes new buffers, and cannot be captured; use all_to_all_v"};
+  if (op.what == operation::capture || op.what == operation::replay)
+    throw usage_error{"this rank is already capturing a graph"};
+  if (op.members.get() == &graph.members())
+    return;
+  for (int member : *op.members)
+    if (std::ranges::count(graph.members(), member) == 0)
+      throw usage_error{fmt::format("its communicator has rank {}, which is not capturing this "
+                                    "graph and would not launch it",
+                                    member)};
 }
 
 } // namespace
@@ -116,7 +146,9 @@ void check_placement(call& made, int rank, device_state& device) {
     refuse(made, "one buffer is in device memory and the other in host memory");
   made.on_device = reads ? args.in_on_device : args.out_on_device;
   try {
-    for (std::span<const std::byte> data : {args.in, std::span<const std::byte>{args.out}}) {
+    std::span<const std::byte> out = args.out;
+    bool is_in_place = !args.in.empty() && out.data() == args.in.data();
+    for (std::span<const std::byte> data : {args.in, is_in_place ? out.first(0) : out}) {
       if (!data.empty() && made.on_device)
         device.require_on_device(data.data());
       else if (!data.empty())
@@ -133,54 +165,107 @@ void check_placement(call& made, int rank, device_state& device) {
 
 // NCCL matches a pair's transfers by position, so both ends list them in the order in which the
 // other end posted them. That is one order if each end posts those of a group by tag.
-std::unique_ptr<device_call> prepare_device_call(device_state& device, call_list calls,
-                                                 op_stage goal) {
-  const collective_queue& queue = *calls.front().queue;
-  if (calls.size() > 1)
-    std::ranges::stable_sort(calls, {},
-                             [](const pending_call& each) { return each.made.args.tag; });
-  auto whole = std::make_unique<device_call>();
-  whole->goal = goal;
-  whole->host_announcements.reserve(calls.size());
-  nccl_op& job = *whole->job;
-  job.members = {queue.info(), &queue.info()->ranks};
-  job.rank = queue.rank();
+void device_call::describe(call_list calls, device_state& device,
+                           std::shared_ptr<captured_graph> capture) {
+  auto tag_of = [](const pending_call& each) { return each.made.args.tag; };
+  if (!std::ranges::is_sorted(calls, {}, tag_of))
+    std::ranges::stable_sort(calls, {}, tag_of);
+  const collective_queue& on = *calls.front().queue;
+  host_announcements.reserve(calls.size());
+  op->members = {on.info(), &on.info()->ranks};
+  op->rank = on.rank();
   const call& first = calls.front().made;
-  job.name = call_name(first.args.what, first.args.shape);
+  op->name = call_name(first.args.what, first.args.shape);
   if (!first.label.empty())
-    job.name += fmt::format(" \"{}\"", first.label);
-  try {
-    for (pending_call& each : calls)
-      if (each.made.on_device)
-        add_part(*whole, each);
-    std::ranges::sort(whole->streams);
-    whole->streams.erase(std::unique(whole->streams.begin(), whole->streams.end()),
-                         whole->streams.end());
-    prepare(job, device, whole->streams);
-    if (job.what == operation::exchange)
-      whole->parcel_stream = device.stream(0);
-  } catch (const usage_error& problem) {
-    refuse(first, problem.what());
+    op->name.append(" \"").append(first.label).push_back('"');
+
+  for (pending_call& each : calls) {
+    if (each.made.on_device)
+      add_part(*this, each);
+    else if (each.made.args.peer != no_rank)
+      is_whole_request = false;
   }
-  whole->unagreed = whole->parts.size();
+  unagreed = parts.size();
   static constexpr std::array<std::byte, 1> group_mark{};
-  if (whole->parts.size() > 1)
-    for (call& host_announcement : whole->host_announcements)
+  if (parts.size() > 1)
+    for (call& host_announcement : host_announcements)
       host_announcement.args.in = group_mark;
-  return whole;
+  if (op->what == operation::exchange)
+    parcel_stream = device.stream(0);
+  std::ranges::sort(streams);
+  streams.erase(std::unique(streams.begin(), streams.end()), streams.end());
+
+  // A request runs on the queue's own stream, beside its caller's work. A blocking call has nothing
+  // to run beside, and is spared the waits between streams.
+  is_attended = goal == op_stage::launched;
+  if (is_attended && !streams.empty() && !is_per_thread(streams.front()))
+    op->stream = streams.front();
+  op->followed = streams;
+  if (capture) {
+    require_capturable(*op, *capture);
+    if (streams.empty())
+      op->followed.push_back(capture->stream());
+    goal = op_stage::launched;
+    op->is_captured = true;
+    op->graph = graph = std::move(capture);
+  }
+  op->follow_streams(device);
 }
 
-void device_call::conclude(std::span<const stream_handle> followers) {
-  if (parts.front()->reached != pending_call::stage::complete)
+void device_call::settle_for_launch() {
+  goal = op_stage::launched;
+  if (std::ranges::any_of(parts, &pending_call::is_over))
     return;
-  if (job->reached() != op_stage::finished) {
-    for (stream_handle follower : followers)
-      job->done.hold_back(follower);
-    if (job->what == operation::exchange)
-      job->done.hold_back(parcel_stream);
+  is_attended = true;
+  if (queue != nullptr && is_whole_request && !is_claimed)
+    is_claimed = queue->claim(*op) == device_queue::launcher_of::caller;
+}
+
+void device_call::launch_if_claimed() noexcept {
+  if (!std::exchange(is_claimed, false))
+    return;
+  queue->launch(*op);
+  if (op->reached() == op_stage::abandoned)
+    parts.front()->aborted_by = verdict::in(op->verdict);
+}
+
+// In a capture nothing finishes, so a wait for the end orders the streams of the buffers instead.
+void device_call::conclude(std::span<const stream_handle> followers) {
+  launch_if_claimed();
+  if (std::ranges::any_of(parts,
+                          [](const pending_call* each) { return each->aborted_by != nullptr; }))
+    return;
+  if (graph ? graph->is_open() : op->reached() != op_stage::finished) {
+    for (stream_handle follower : graph&& followers.empty() && !is_attended ? streams : followers)
+      if (follower != op->stream)
+        op->done.hold_back(follower);
+    if (op->what == operation::exchange && parcel_stream != op->stream)
+      op->done.hold_back(parcel_stream);
   }
-  std::ranges::move(job->received, device_parcels(parts.front()->made.args).begin());
-  job->received.clear();
+  if (op->what == operation::exchange)
+    std::ranges::move(op->received, device_parcels(parts.front()->made.args).begin());
+  op->received.clear();
+}
+
+void device_call::release() noexcept {
+  launch_if_claimed();
+  if (queue == nullptr)
+    op->let_go();
+  else if (op->reached() == op_stage::abandoned)
+    op->received.clear();
+  op.reset();
+  early.reset();
+  graph.reset();
+  aborted_by.reset();
+  parts.clear();
+  host_announcements.clear();
+  transfers.clear();
+  streams.clear();
+  parcel_counts.clear();
+  queue = nullptr;
+  is_whole_request = true;
+  is_spoiled = false;
+  order.recycle(*this);
 }
 
 buffer_parcels::buffer_parcels(std::vector<buffer> parcels) {

@@ -1,6 +1,9 @@
 #include "gpu/device_call_order.hpp"
 
+#include "collectives/call_rules.hpp"
 #include "collectives/make_room.hpp"
+#include "gpu/launch_tally.hpp"
+#include "gpu/nccl_library.hpp"
 #include "protocol/verdict.hpp"
 
 #include <algorithm>
@@ -25,15 +28,47 @@ void device_call_order::check_memory(call& made, int rank) {
   check_placement(made, rank, *device_);
 }
 
-std::unique_ptr<device_request> device_call_order::prepare(call_list calls, device_goal goal) {
+device_request_handle device_call_order::prepare(call_list calls, device_goal goal) {
+  std::unique_lock lock{spares_mutex_};
+  std::shared_ptr<device_op> op = ops_.take();
+  if (spare_calls_.empty()) {
+    make_room(spare_calls_, all_calls_.size() + 1);
+    spare_calls_.push_back(&all_calls_.emplace_back(*this));
+  }
+  device_call& whole = *spare_calls_.back();
+  spare_calls_.pop_back();
+  lock.unlock();
+
+  whole.op = std::move(op);
+  device_request_handle handle{&whole};
+  whole.goal = goal == device_goal::launched ? op_stage::launched : op_stage::finished;
+  try {
+    whole.describe(calls, *device_, capture_);
+    if (!job_.allows_staging)
+      require_nccl(*whole.op);
+  } catch (const usage_error& problem) {
+    refuse(calls.front().made, problem.what());
+  }
+  return handle;
+}
+
+void device_call_order::require_nccl(const device_op& op) {
   if (!has_nccl_)
-    has_nccl_ = nccl_version() > 0;
-  return prepare_device_call(
-      *device_, calls, goal == device_goal::launched ? op_stage::launched : op_stage::finished);
+    has_nccl_ = load_nccl() != nullptr;
+  if (op.is_lacking_in_nccl())
+    throw usage_error{what_nccl_lacks(*op.type, op.op) + ", and the option device_staging is off"};
+}
+
+void device_call_order::recycle(device_call& done) noexcept {
+  std::scoped_lock lock{spares_mutex_};
+  spare_calls_.push_back(&done);
 }
 
 // The parts of a group are announced together. A communicator announces its collectives one at a
 // time, so those need not wait here for each other.
+//
+// A single send or receive may block in its launch until the other end has launched. If the next
+// call were announced meanwhile, a peer could have both in one group, and wait for the second.
 bool device_call_order::must_wait(const pending_call& made, std::size_t earlier) const {
   auto holds_up = [&](const pending_call* other) {
     return (made.device != nullptr && other->device != nullptr) || share_a_sequence(made, *other);
@@ -42,13 +77,19 @@ bool device_call_order::must_wait(const pending_call& made, std::size_t earlier)
     return other->device != made.device &&
            (is_transfer(made.made.args.what) || !share_a_sequence(made, *other));
   };
+  auto is_launching_alone = [](const pending_call* other) {
+    const device_call& whole = device_call::of(*other);
+    return whole.transfers.size() == 1 && whole.op->reached() == op_stage::waiting;
+  };
   return std::ranges::any_of(std::span{waiting_}.first(earlier), holds_up) ||
-         (made.device != nullptr && std::ranges::any_of(announced_, is_unordered));
+         (made.device != nullptr && (std::ranges::any_of(announced_, is_unordered) ||
+                                     std::ranges::any_of(agreed_, is_launching_alone)));
 }
 
 bool device_call_order::enter(pending_call& made) {
   for (auto* calls : {&waiting_, &announced_, &agreed_})
     make_room(*calls, calls_ + 1);
+  is_awaited_ &= made.device == nullptr;
   bool waits = must_wait(made, waiting_.size());
   if (waits || made.device != nullptr) {
     (waits ? waiting_ : announced_).push_back(&made);
@@ -83,13 +124,13 @@ void device_call_order::on_agreed(pending_call& part) try {
   device_call& whole = device_call::of(part);
   if (!whole.transfers.empty()) {
     auto index = std::ranges::find(whole.parts, &part) - whole.parts.begin();
-    whole.job->transfers.emplace_back(whole.transfers[index]).order = part.partner;
+    whole.op->transfers.emplace_back(whole.transfers[index]).order = part.partner;
   }
   if (whole.is_spoiled)
     return;
   if (--whole.unagreed == 0) {
     awaited_group_ = nullptr;
-    open_queue().submit(whole.job);
+    submit(whole);
   } else if (!part.transfer.is_peer_in_group && !whole.aborted_by) {
     awaited_group_ = &whole;
   }
@@ -98,22 +139,76 @@ void device_call_order::on_agreed(pending_call& part) try {
   throw;
 }
 
+// What an op holds is charged to a budget, so its end is wanted at once too.
+void device_call_order::submit(device_call& whole) {
+  using enum device_queue::launcher_of;
+  device_queue& queue = open_queue();
+  bool is_end_wanted = (is_awaited_ && whole.goal == op_stage::finished) || !whole.op->held.empty();
+  bool can_launch = whole.is_attended && whole.is_whole_request;
+  whole.is_claimed = queue.submit(whole.op, can_launch ? caller : launch_thread) == caller;
+  whole.queue = &queue;
+  if (is_end_wanted)
+    queue.hurry();
+}
+
+void device_call_order::on_wait() {
+  is_awaited_ = true;
+  if (queue_ && std::ranges::any_of(agreed_, [](const pending_call* each) {
+        return device_call::of(*each).goal == op_stage::finished;
+      }))
+    queue_->hurry();
+}
+
+bool device_call_order::is_drained() const {
+  if (queue_)
+    queue_->hurry();
+  return !queue_ || queue_->is_idle();
+}
+
+// A queue stages one op at a time.
+pace device_call_order::advance(links& wires, effort allowed) {
+  const device_op* staged = nullptr;
+  for (const pending_call* part :
+       job_.where.spans_processes() ? agreed_ : std::span<pending_call*>{})
+    for (const device_op* op :
+         {device_call::of(*part).early.get(), device_call::of(*part).op.get()})
+      if (op != nullptr && op->is_staged && op->reached() == op_stage::waiting)
+        staged = op;
+  if (staged == nullptr || !queue_)
+    return pace::idle;
+  if (allowed == effort::brief)
+    return pace::deferred;
+  pace result = pace::idle;
+  for (int peer : *staged->members) {
+    if (job_.where.is_own(peer))
+      continue;
+    if (route_.send(wires, peer))
+      result = pace::moved;
+    if (std::optional<gpu_message> arrived = staging_route::receive(wires, peer)) {
+      queue_->deliver(std::move(*arrived));
+      result = pace::moved;
+    }
+  }
+  return result;
+}
+
 // A peer whose call is not in a group may wait for it before it makes the call that the rest of the
-// group needs. Sending all that is matched so far keeps the jobs in the order of agreement,
+// group needs. Sending all that is matched so far keeps the ops in the order of agreement,
 // provided that no announcement is unread which came before one that has been read.
 void device_call_order::on_idle() {
   device_call* whole = std::exchange(awaited_group_, nullptr);
   if (whole == nullptr)
     return;
-  nccl_op& rest = *whole->job;
+  device_op& rest = *whole->op;
   bool was_spoiled = std::exchange(whole->is_spoiled, true);
-  auto ahead = std::make_shared<nccl_op>();
-  nccl_op& early = *ahead;
-  early.what = rest.what;
+  auto ahead = std::make_shared<device_op>();
+  device_op& early = *ahead;
+  static_cast<op_arguments&>(early) = rest;
+  early.graph = rest.graph;
   early.members = rest.members;
-  early.rank = rest.rank;
   early.name = rest.name;
   early.transfers = std::exchange(rest.transfers, {});
+  early.followed = std::exchange(rest.followed, {});
   early.ready = std::exchange(rest.ready, {});
   open_queue().submit(ahead);
   whole->early = std::move(ahead);
@@ -132,13 +227,14 @@ pending_call* device_call_order::take_ended() {
   for (auto next = agreed_.begin(); next != agreed_.end(); ++next) {
     pending_call* part = *next;
     device_call& whole = device_call::of(*part);
-    op_stage stage = whole.job->reached();
+    op_stage stage = whole.op->reached();
     if (stage == op_stage::abandoned && !whole.aborted_by)
-      whole.aborted_by = verdict::in(whole.job->verdict);
+      whole.aborted_by = verdict::in(whole.op->verdict);
     if (whole.is_spoiled && !whole.aborted_by)
       whole.aborted_by = aborted_by_;
-    bool is_let_go = !whole.early || whole.early->reached() >= op_stage::finished;
-    if (whole.aborted_by ? is_let_go : stage >= whole.goal) {
+    bool is_let_go = !whole.early || whole.early->reached() >=
+                                         (whole.graph ? op_stage::launched : op_stage::finished);
+    if (whole.aborted_by ? is_let_go : whole.is_claimed || stage >= whole.goal) {
       part->aborted_by = whole.aborted_by;
       agreed_.erase(next);
       --calls_;
@@ -171,17 +267,45 @@ void device_call_order::amend(position& where) const {
   where.awaited.push_back(std::move(holders));
 }
 
+device_hooks device_call_order::make_hooks() {
+  device_hooks hooks;
+  hooks.wake = [this] { job_.bells[rank_].ring(); };
+  hooks.post = [this](int to, gpu_message message) {
+    auto* piece = std::get_if<gpu_message::chunk>(&message.content);
+    if (piece == nullptr || job_.where.is_own(to)) {
+      job_.tell_rank(to, std::move(message));
+      return;
+    }
+    route_.post(to, std::move(*piece));
+    job_.bells[rank_].ring();
+  };
+  hooks.fail = [this](std::string message, std::exception_ptr cause) {
+    job_.tell_rank(rank_, gpu_failed{{std::move(message), std::move(cause)}});
+  };
+  hooks.is_in_long_phase = [this] { return job_.is_in_long_phase(rank_); };
+  hooks.join_tally = [this](const gpu_message::welcome& link) -> std::shared_ptr<launch_tally> {
+    std::vector<int> own;
+    for (int member = 0; member < std::ssize(link.members); ++member)
+      if (job_.where.is_own(link.members[member]))
+        own.push_back(member);
+    if (own.size() == 1)
+      return nullptr;
+    return job_.launch_tallies.join(link.link, own.size(),
+                                    [&] { return std::make_shared<launch_tally>(own); });
+  };
+  hooks.warn_of_staging = [this](const std::string& reason) {
+    if (!job_.has_warned_of_staging.exchange(true))
+      job_.warn("calls on device memory are staged through the host, which is slow, because " +
+                reason + ". Turn the option device_staging off to make this an error.");
+  };
+  return hooks;
+}
+
 device_queue& device_call_order::open_queue() {
   if (queue_)
     return *queue_;
-  device_hooks hooks{
-      [this] { job_.bells[rank_].ring(); },
-      [this](int to, gpu_message message) { job_.tell_rank(to, std::move(message)); },
-      [this](std::string message, std::exception_ptr cause) {
-        job_.tell_rank(rank_, gpu_failed{{std::move(message), std::move(cause)}});
-      },
-      [this] { return job_.is_in_long_phase(rank_); }};
-  queue_ = make_device_queue(device_, rank_, device_limits::for_timeout(job_.timeout), hooks);
+  queue_ = std::make_unique<device_queue>(queue_setup{
+      device_, rank_, device_limits::for_timeout(job_.timeout), job_.allows_staging, make_hooks()});
   if (aborted_by_)
     queue_->abort(exception_for(aborted_by_));
   return *queue_;

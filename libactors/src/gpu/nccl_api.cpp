@@ -1,11 +1,14 @@
 #include "gpu/nccl_api.hpp"
 
 #include "device/cuda/entry_points.hpp"
-#include "gpu/device_queue.hpp"
+#include "gpu/link_handshake.hpp"
 
 #include <fmt/core.h>
 
 namespace actors::detail {
+
+/// The first that raises the abort flags of a group's communicators before it frees any.
+constexpr int oldest_nccl = 22203;
 
 nccl_api nccl_api::load() {
   if (const char* failure = cuda().load_nccl())
@@ -21,9 +24,11 @@ nccl_api nccl_api::load() {
 #undef ACTORS_BIND
   if (api.ncclGetVersion != nullptr)
     api.ncclGetVersion(&api.version);
+  if (api.version < oldest_nccl)
+    throw device_error{fmt::format("NCCL is {}, but {} or later is needed",
+                                   nccl_version_text(api.version), nccl_version_text(oldest_nccl))};
   if (missing != nullptr)
-    throw device_error{fmt::format("NCCL {} has no {}; 2.14.3 or later is needed",
-                                   nccl_version_text(api.version), missing)};
+    throw device_error{fmt::format("NCCL {} has no {}", nccl_version_text(api.version), missing)};
   return api;
 }
 
@@ -34,7 +39,7 @@ void nccl_api::check(ncclResult_t code, const char* call) const {
   // NCCL keeps one such text for the whole process, so it may be about another rank.
   if (const char* detail = ncclGetLastError(nullptr); detail != nullptr && *detail != '\0')
     message += fmt::format(" (NCCL's last message in this process: {})", detail);
-  throw nccl_error{message, code};
+  throw nccl_error{message, code == ncclRemoteError};
 }
 
 bool nccl_api::is_busy(ncclComm_t comm) const {
@@ -42,10 +47,6 @@ bool nccl_api::is_busy(ncclComm_t comm) const {
   check(ncclCommGetAsyncError(comm, &state), "ncclCommGetAsyncError");
   check(state, "NCCL's work in the background");
   return state == ncclInProgress;
-}
-
-int nccl_version() {
-  return nccl_api::load().version;
 }
 
 } // namespace actors::detail

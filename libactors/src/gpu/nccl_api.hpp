@@ -1,12 +1,11 @@
 #pragma once
 
-#include "actors/device.hpp"
+#include "gpu/nccl_library.hpp"
 
 #include <nccl.h>
 
 namespace actors::detail {
 
-// All of these are in NCCL 2.14.3, the first with non-blocking communicators.
 #define ACTORS_NCCL_FUNCTIONS(X)                                                                   \
   X(ncclGetVersion)                                                                                \
   X(ncclAllGather)                                                                                 \
@@ -27,17 +26,6 @@ namespace actors::detail {
   X(ncclReduceScatter)                                                                             \
   X(ncclSend)
 
-/// An error that NCCL returned. Each is taken as fatal to its communicator.
-class nccl_error : public device_error {
-public:
-  nccl_error(const std::string& message, ncclResult_t code) : device_error(message), code_(code) {}
-
-  ncclResult_t code() const { return code_; }
-
-private:
-  ncclResult_t code_;
-};
-
 /// The entry points of the loaded NCCL.
 struct nccl_api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -46,7 +34,7 @@ struct nccl_api {
 #undef ACTORS_MEMBER
   int version = 0;
 
-  /// Throws `device_error` if the library or one of its functions is missing.
+  /// Throws `device_error` if the library is missing or too old.
   static nccl_api load();
 
   /// Throws `nccl_error` unless `code` means success or progress.

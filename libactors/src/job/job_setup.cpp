@@ -87,6 +87,8 @@ std::shared_ptr<job_context> job::make_context() {
   int neighbours = peers_.where.ranks_on_this_host();
   context->sites = settings_.compare_sites ? site_rule::compared : site_rule::ignored;
   context->checks_finite = settings_.check_finite;
+  context->allows_staging = settings_.device_staging;
+  context->warn = [log = settings_.log](std::string_view text) { log(log_level::warning, text); };
   context->keeps_rank_order = settings_.rank_order;
   context->history_length = settings_.history;
   // Where packets go as messages, the actors need the cores that a spinning rank would hold.

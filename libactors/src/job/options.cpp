@@ -160,6 +160,7 @@ void for_each_option(Options& all, Visit visit) {
   visit("device", all.device, option_rule<device_choice>{parse_own<device_choice>});
   visit("host_memory", all.host_memory, memory);
   visit("device_memory", all.device_memory, memory);
+  visit("device_staging", all.device_staging, flag);
   visit("precision", all.precision,
         option_rule<element_kind>{parse_precision, "f16, bf16, f32 or f64",
                                   [](const element_kind& kind) { return is_real(kind); }});

@@ -71,6 +71,7 @@ settings resolve(const options& given, launcher_rule launcher) {
   all.history = set.history.value_or(all.ranks > 1024 ? 32 : all.history);
   all.compare_sites = set.compare_sites.value_or(false);
   all.check_finite = set.check_finite.value_or(false);
+  all.device_staging = set.device_staging.value_or(true);
   all.summary = set.summary.value_or(false);
   all.report = set.report.value_or("");
   all.trace = set.trace.value_or("");

@@ -11,6 +11,7 @@ struct settings : join_settings {
   bool shows_status = false;
   int history = 256;
   bool check_finite = false;
+  bool device_staging = true;
   /// Paths, or empty.
   std::string report;
   std::string trace;

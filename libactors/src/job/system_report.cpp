@@ -1,7 +1,8 @@
 #include "actors/device.hpp"
 #include "actors/report.hpp"
 #include "device/text.hpp"
-#include "gpu/device_queue.hpp"
+#include "gpu/link_handshake.hpp"
+#include "gpu/nccl_library.hpp"
 #include "job/settings.hpp"
 #include "transport/network.hpp"
 
@@ -36,7 +37,7 @@ std::string system_report(const options& given) {
   std::string nccl;
   bool can_use_nccl = !survey.gpus.empty();
   try {
-    nccl = detail::nccl_version_text(detail::nccl_version());
+    nccl = detail::nccl_version_text(detail::load_nccl()->version());
   } catch (const device_error& failure) {
     nccl = failure.what();
     can_use_nccl = false;
@@ -52,7 +53,9 @@ std::string system_report(const options& given) {
   text += fmt::format("transports: {} for host memory; {} for device memory\nbetween hosts: {}\n",
                       chosen.transport == transport_kind::shared ? "shared (or mailbox)"
                                                                  : "mailbox (or shared)",
-                      can_use_nccl ? "nccl" : "none",
+                      can_use_nccl                                    ? "nccl"
+                      : survey.gpus.empty() || !chosen.device_staging ? "none"
+                                                                      : "staging",
                       detail::has_ucx_support() ? "ucx if it loads, else mailbox"
                                                 : "mailbox, as UCX is not in this build");
   return text + fmt::format("\nrank 0 of {}\n{}", chosen.ranks, first_rank_text(chosen));

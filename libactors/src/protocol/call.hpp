@@ -57,6 +57,10 @@ constexpr bool is_transfer(operation what) {
   return what == operation::send || what == operation::recv;
 }
 
+constexpr bool is_graph_call(operation what) {
+  return what == operation::capture || what == operation::end_capture || what == operation::replay;
+}
+
 /// Whether a call waits for a peer's handlers.
 constexpr bool awaits_handler(operation what) {
   return what == operation::ask || what == operation::inbox_send;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <exception>
 #include <string>
 #include <variant>
@@ -10,20 +11,39 @@ namespace actors::detail {
 
 /// What the ranks' device queues tell each other, as actor messages. Ranks are world ranks.
 struct gpu_message {
-  /// To the first of `members`: the sender is ready to make their NCCL communicator.
+  /// To the first of `members`: the sender is ready to make their link.
   struct hello {
     std::vector<int> members;
     std::string host;
     std::string pci_bus_id;
+    std::string uuid;
     int nccl_version = 0;
+    /// Why it has no NCCL, if it has none.
+    std::string nccl_absence;
+    bool allows_staging = true;
   };
 
-  /// The answer, once all have said hello: NCCL's unique id, or who stands in the way and why.
+  /// The answer, once all have said hello.
   struct welcome {
     std::vector<int> members;
+    /// Tells their link from every other of the job.
+    std::uint64_t link = 0;
+    /// NCCL's unique id, or why NCCL cannot carry their calls.
     std::array<char, 128> id = {};
+    std::string obstacle = {};
+    /// Who is to fail for that. If nobody is, the calls are staged.
     std::vector<int> culprits = {};
-    std::string refusal = {};
+  };
+
+  /// A piece of a staged call's payload.
+  struct chunk {
+    std::uint64_t link = 0;
+    std::vector<std::byte> bytes;
+  };
+
+  /// The sender has used one of those.
+  struct credit {
+    std::uint64_t link = 0;
   };
 
   /// The sender is about to abort its NCCL work because of `verdict`.
@@ -38,7 +58,7 @@ struct gpu_message {
   struct in_long_phase {};
 
   int from = 0;
-  std::variant<hello, welcome, aborting, noted, in_long_phase> content = noted{};
+  std::variant<hello, welcome, chunk, credit, aborting, noted, in_long_phase> content = noted{};
 };
 
 } // namespace actors::detail

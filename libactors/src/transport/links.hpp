@@ -14,6 +14,8 @@ struct route {
   static constexpr communicator_id transfer_lane = 0;
   /// The lane of all inboxes.
   static constexpr communicator_id inbox_lane = 2;
+  /// The lane of staged device calls, between processes only.
+  static constexpr communicator_id staging_lane = 3;
 
   /// A world rank.
   int peer = 0;

@@ -26,6 +26,10 @@ enum class operation : std::uint8_t {
   duplicate,
   check_same,
   shrink,
+  /// The two ends of a graph's capture, and its launch.
+  capture,
+  end_capture,
+  replay,
   send,
   recv,
   open_inbox,

@@ -57,47 +57,41 @@ gpu_info inspect(int index) {
           fmt::format("{:02x}", fmt::join(std::as_bytes(std::span{properties.uuid.bytes}), ""))};
 }
 
-/// Makes a GPU current, and then puts back the one that was.
-class device_scope {
+/// For the calls that would break a capture in the global mode, on whichever thread that is.
+class beside_captures {
 public:
-  explicit device_scope(int index) : index_(index) {
-    check(cuda().cudaGetDevice(&outer_), "cudaGetDevice", index);
-    if (outer_ != index)
-      check(cuda().cudaSetDevice(index), "cudaSetDevice", index);
-  }
-
-  device_scope(const device_scope&) = delete;
-  device_scope& operator=(const device_scope&) = delete;
-
-  ~device_scope() {
-    if (outer_ != index_)
-      cuda().cudaSetDevice(outer_);
-  }
+  beside_captures() { cuda().cudaThreadExchangeStreamCaptureMode(&mode_); }
+  beside_captures(const beside_captures&) = delete;
+  beside_captures& operator=(const beside_captures&) = delete;
+  ~beside_captures() { cuda().cudaThreadExchangeStreamCaptureMode(&mode_); }
 
 private:
-  int index_;
-  int outer_ = 0;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 class cuda_gpu final : public gpu {
 public:
+  // The context is never released, like the runtime's own hold on it.
   explicit cuda_gpu(gpu_info info) : info_(std::move(info)) {
-    // Setting the device is what creates its context, even if it is current already.
-    device_scope scope{info_.index};
-    require(cuda().cudaSetDevice(info_.index), "cudaSetDevice");
+    CUdevice device = 0;
+    require(cuda().cuDeviceGet(&device, info_.index), "cuDeviceGet");
+    require(cuda().cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
   }
 
   ~cuda_gpu() override {
-    for (event_handle event : spare_events_)
-      cuda().cudaEventDestroy(event);
-    for (stream_handle stream : streams_)
-      cuda().cudaStreamDestroy(stream);
+    tidy([this] {
+      for (event_handle event : spare_events_)
+        cuda().cudaEventDestroy(event);
+      for (stream_handle stream : streams_)
+        cuda().cudaStreamDestroy(stream);
+    });
   }
 
   const gpu_info& info() const override { return info_; }
 
   memory_amount measure() override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
+    beside_captures relaxed;
     std::size_t available = 0;
     std::size_t total = 0;
     require(cuda().cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
@@ -107,7 +101,8 @@ public:
   // Not cudaMallocAsync: its memory is closed to the other GPUs of the process, which NCCL may
   // have read and write it directly.
   void* allocate(memory_kind kind, std::size_t bytes) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
+    beside_captures relaxed;
     void* block = nullptr;
     bool on_device = kind == memory_kind::device;
     cudaError_t code = on_device ? cuda().cudaMalloc(&block, bytes)
@@ -121,17 +116,14 @@ public:
   }
 
   void release(memory_kind kind, void* block) noexcept override {
-    try {
-      device_scope scope{info_.index};
+    tidy([&] {
       require(kind == memory_kind::device ? cuda().cudaFree(block) : cuda().cudaFreeHost(block),
               "cudaFree");
-    } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
-      // The memory of a GPU that has faulted goes back when the process ends.
-    }
+    });
   }
 
   stream_handle make_stream(priority level) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     int least = 0;
     int greatest = 0;
     require(cuda().cudaDeviceGetStreamPriorityRange(&least, &greatest),
@@ -145,40 +137,94 @@ public:
   }
 
   bool is_capturing(stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     require(cuda().cudaStreamIsCapturing(stream, &status), "cudaStreamIsCapturing");
     return status != cudaStreamCaptureStatusNone;
   }
 
+  void begin_capture(stream_handle stream) override {
+    gpu_scope scope{*this};
+    require(cuda().cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed),
+            "cudaStreamBeginCapture");
+  }
+
+  executable_graph end_capture(stream_handle stream) override {
+    gpu_scope scope{*this};
+    beside_captures relaxed;
+    cudaGraph_t captured = nullptr;
+    require(cuda().cudaStreamEndCapture(stream, &captured), "cudaStreamEndCapture");
+    cudaGraphExec_t made = nullptr;
+    cudaError_t code = cuda().cudaGraphInstantiateWithFlags(&made, captured, 0);
+    cuda().cudaGraphDestroy(captured);
+    require(code, "cudaGraphInstantiate");
+    return {made, [this, alive = shared_from_this()](cudaGraphExec_t graph) {
+              tidy([&] { cuda().cudaGraphExecDestroy(graph); });
+            }};
+  }
+
+  void launch(const executable_graph& graph, stream_handle stream) override {
+    gpu_scope scope{*this};
+    require(cuda().cudaGraphLaunch(graph.get(), stream), "cudaGraphLaunch");
+  }
+
   void copy(void* to, const void* from, std::size_t bytes, stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     require(cuda().cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "cudaMemcpyAsync");
   }
 
   void copy_from_peer(void* to, const void* from, int peer, std::size_t bytes,
                       stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     require(cuda().cudaMemcpyPeerAsync(to, info_.index, from, peer, bytes, stream),
             "cudaMemcpyPeerAsync");
   }
 
   void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                  std::size_t bytes, std::size_t rows, stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     require(cuda().cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault,
                                      stream),
             "cudaMemcpy2DAsync");
   }
 
   void set(void* to, std::byte value, std::size_t bytes, stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     require(cuda().cudaMemsetAsync(to, std::to_integer<int>(value), bytes, stream),
             "cudaMemsetAsync");
   }
 
 private:
   void require(cudaError_t code, const char* call) const { check(code, call, info_.index); }
+
+  // The driver's codes are the runtime's.
+  void require(CUresult code, const char* call) const {
+    require(static_cast<cudaError_t>(code), call);
+  }
+
+  template <class Work>
+  void tidy(Work work) noexcept {
+    try {
+      gpu_scope scope{*this};
+      beside_captures relaxed;
+      work();
+    } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
+      // What belongs to a GPU that has faulted goes back when the process ends.
+    }
+  }
+
+  bool enter() override {
+    CUcontext current = nullptr;
+    require(cuda().cuCtxGetCurrent(&current), "cuCtxGetCurrent");
+    if (current != context_)
+      require(cuda().cuCtxPushCurrent_v2(context_), "cuCtxPushCurrent");
+    return current != context_;
+  }
+
+  void leave() noexcept override {
+    CUcontext left = nullptr;
+    cuda().cuCtxPopCurrent_v2(&left);
+  }
 
   event_handle take_event() {
     std::scoped_lock lock{mutex_};
@@ -197,7 +243,7 @@ private:
   }
 
   event_handle record(stream_handle stream) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     event_handle event = take_event();
     cudaError_t code = cuda().cudaEventRecord(event, stream);
     if (code != cudaSuccess)
@@ -212,11 +258,13 @@ private:
   }
 
   void await(stream_handle stream, event_handle event) override {
-    device_scope scope{info_.index};
+    gpu_scope scope{*this};
     require(cuda().cudaStreamWaitEvent(stream, event, 0), "cudaStreamWaitEvent");
   }
 
   bool has_passed(event_handle event) override {
+    gpu_scope scope{*this};
+    beside_captures relaxed;
     cudaError_t code = cuda().cudaEventQuery(event);
     if (code != cudaErrorNotReady)
       require(code, "queued work");
@@ -230,6 +278,7 @@ private:
   }
 
   gpu_info info_;
+  CUcontext context_ = nullptr;
   std::mutex mutex_;
   std::vector<stream_handle> streams_;
   std::vector<event_handle> spare_events_;
@@ -281,6 +330,19 @@ void make_current(int index) {
   check(cuda().cudaGetDevice(&current), "cudaGetDevice", index);
   if (current != index)
     check(cuda().cudaSetDevice(index), "cudaSetDevice", index);
+}
+
+void allow_captures_elsewhere() {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cuda().cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
+profiler_range::profiler_range(const std::string& name) {
+  cuda().push_range(name.c_str());
+}
+
+profiler_range::~profiler_range() {
+  cuda().pop_range();
 }
 
 std::shared_ptr<gpu> open_gpu(const gpu_info& info) {

@@ -26,12 +26,24 @@ const nccl_library& system_nccl() {
   return library;
 }
 
+// It is called only once the runtime has found a GPU, and so has loaded the driver.
+void* find_in_driver(const char* name) {
+  return dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL), name);
+}
+
 entry_points system_entry_points() {
   entry_points table;
 #define ACTORS_BIND(name) table.name = &::name;
   ACTORS_CUDA_FUNCTIONS(ACTORS_BIND)
   ACTORS_BIND(cudaMalloc)
   ACTORS_BIND(cudaHostAlloc)
+#undef ACTORS_BIND
+#define ACTORS_BIND(name)                                                                          \
+  table.name = [](auto... arguments) {                                                             \
+    static auto* const found = reinterpret_cast<decltype(&::name)>(find_in_driver(#name));         \
+    return found(arguments...);                                                                    \
+  };
+  ACTORS_DRIVER_FUNCTIONS(ACTORS_BIND)
 #undef ACTORS_BIND
   table.push_range = [](const char* name) { nvtxRangePushA(name); };
   table.pop_range = [] { nvtxRangePop(); };

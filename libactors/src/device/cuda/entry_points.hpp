@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 namespace actors::detail {
@@ -20,6 +21,10 @@ namespace actors::detail {
   X(cudaGetErrorName)                                                                              \
   X(cudaGetErrorString)                                                                            \
   X(cudaGetLastError)                                                                              \
+  X(cudaGraphDestroy)                                                                              \
+  X(cudaGraphExecDestroy)                                                                          \
+  X(cudaGraphInstantiateWithFlags)                                                                 \
+  X(cudaGraphLaunch)                                                                               \
   X(cudaMemGetInfo)                                                                                \
   X(cudaMemcpy2DAsync)                                                                             \
   X(cudaMemcpyAsync)                                                                               \
@@ -28,16 +33,29 @@ namespace actors::detail {
   X(cudaPointerGetAttributes)                                                                      \
   X(cudaRuntimeGetVersion)                                                                         \
   X(cudaSetDevice)                                                                                 \
+  X(cudaStreamBeginCapture)                                                                        \
   X(cudaStreamCreateWithPriority)                                                                  \
   X(cudaStreamDestroy)                                                                             \
+  X(cudaStreamEndCapture)                                                                          \
   X(cudaStreamIsCapturing)                                                                         \
-  X(cudaStreamWaitEvent)
+  X(cudaStreamWaitEvent)                                                                           \
+  X(cudaThreadExchangeStreamCaptureMode)
+
+// The runtime cannot tell a thread that has GPU 0 from one that has none, nor take a GPU away
+// again.
+#define ACTORS_DRIVER_FUNCTIONS(X)                                                                 \
+  X(cuCtxGetCurrent)                                                                               \
+  X(cuCtxPopCurrent_v2)                                                                            \
+  X(cuCtxPushCurrent_v2)                                                                           \
+  X(cuDeviceGet)                                                                                   \
+  X(cuDevicePrimaryCtxRetain)
 
 /// Every way in which the library reaches CUDA, NVTX and NCCL.
 struct entry_points {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ACTORS_MEMBER(name) decltype(&::name) name = nullptr;
   ACTORS_CUDA_FUNCTIONS(ACTORS_MEMBER)
+  ACTORS_DRIVER_FUNCTIONS(ACTORS_MEMBER)
 #undef ACTORS_MEMBER
   // cuda_runtime.h overloads these two, so their types cannot be deduced.
   cudaError_t (*cudaMalloc)(void**, size_t) = nullptr;

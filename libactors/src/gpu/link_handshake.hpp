@@ -5,7 +5,7 @@
 namespace actors::detail {
 
 /// Checks the hellos of all members, given in their order, for what would make NCCL fail or hang.
-/// Returns their welcome, without an id.
+/// Returns their welcome, without its two ids.
 gpu_message::welcome welcome_for(const std::vector<gpu_message::hello>& hellos);
 
 /// What tells this host from others, as NCCL sees it.

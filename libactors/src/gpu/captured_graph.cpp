@@ -1,0 +1,97 @@
+#include "gpu/captured_graph.hpp"
+
+#include "actors/device.hpp"
+
+namespace actors::detail {
+
+captured_graph::captured_graph(std::shared_ptr<device_state> device,
+                               std::shared_ptr<const std::vector<int>> members)
+    : device_(std::move(device)), gpu_(device_->take_gpu()), members_(std::move(members)),
+      stream_(device_->stream(0)) {}
+
+void captured_graph::open() {
+  std::scoped_lock lock{mutex_};
+  gpu_->begin_capture(stream_);
+  is_open_ = true;
+  device_->keep_blocks_in(&blocks_);
+}
+
+void captured_graph::end_part() {
+  last_call_ = {};
+  executable_graph part = gpu_->end_capture(stream_);
+  if (!is_discarded_)
+    steps_.emplace_back(std::move(part));
+}
+
+void captured_graph::close() {
+  std::scoped_lock lock{mutex_};
+  device_->keep_blocks_in(nullptr);
+  if (std::exchange(is_open_, false))
+    end_part();
+}
+
+// The queue's own stream may have been drawn into the capture, which can end only once that has
+// joined.
+void captured_graph::cancel() noexcept {
+  discard();
+  try {
+    follow_calls(stream_);
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+  }
+  try {
+    close();
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+    // What has gone wrong is already on its way to the caller.
+  }
+}
+
+bool captured_graph::is_open() const {
+  std::scoped_lock lock{mutex_};
+  return is_open_;
+}
+
+bool captured_graph::has_staged_calls() const {
+  std::scoped_lock lock{mutex_};
+  return has_staged_calls_;
+}
+
+void captured_graph::discard() {
+  std::scoped_lock lock{mutex_};
+  is_discarded_ = true;
+  steps_.clear();
+}
+
+void captured_graph::follow_calls(stream_handle stream) const {
+  std::scoped_lock lock{mutex_};
+  if (last_call_)
+    last_call_.hold_back(stream);
+}
+
+void captured_graph::lead_calls(stream_handle stream) {
+  std::scoped_lock lock{mutex_};
+  last_call_ = {gpu_, stream};
+}
+
+void captured_graph::add(staged_call call) {
+  std::scoped_lock lock{mutex_};
+  if (!is_open_)
+    throw device_error{"its capture ended before the call was agreed"};
+  end_part();
+  steps_.emplace_back(std::move(call));
+  has_staged_calls_ = true;
+  gpu_->begin_capture(stream_);
+}
+
+// Once it is closed, only the holder of the turn discards it, or the abort that waits for the turn.
+void captured_graph::launch(staging& host, stream_handle stream) const {
+  if (std::scoped_lock lock{mutex_}; is_discarded_)
+    throw device_error{"a verdict has ended this graph; capture it again after the shrink"};
+  for (const step& each : steps_) {
+    if (const auto* part = std::get_if<executable_graph>(&each))
+      gpu_->launch(*part, stream);
+    else
+      std::get<staged_call>(each)(host, stream);
+  }
+}
+
+} // namespace actors::detail
