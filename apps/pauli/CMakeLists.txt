@@ -8,10 +8,12 @@ add_library(actors_pauli STATIC
   cli/published.cpp
   engine/chunk_pool.cpp
   engine/clifford_frame.cpp
+  engine/host_store.cpp
   engine/partition.cpp
   engine/pauli_operator.cpp
   engine/propagate.cpp
   engine/selection.cpp
+  engine/stage.cpp
   engine/stage_planner.cpp
   input/expression.cpp
   input/gate_expander.cpp

@@ -3,6 +3,7 @@
 #include "cli/memory_budget.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
+#include "engine/host_store.hpp"
 #include "engine/propagate.hpp"
 #include "input/input_error.hpp"
 #include "input/observable_reader.hpp"
@@ -43,7 +44,8 @@ report run_rank(actors::rank_context& self, const circuit& source, const observa
   progress_bar bar{STDERR_FILENO, source.gates.size()};
   auto start = std::chrono::steady_clock::now();
   report done;
-  done.result = propagate(world, source, measured, rules, budget,
+  done.result = propagate(world, source, measured, rules,
+                          *make_host_store(world, source.qubits, rules, budget),
                           [&](std::size_t gates_done, std::int64_t terms) {
                             if (world.rank() == 0)
                               bar.show(gates_done, terms);

@@ -8,10 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory_resource>
 
 namespace pauli {
@@ -21,19 +19,15 @@ namespace pauli {
 /// A term's route is the set of steps that it anticommutes with, and it waits in the pile of the
 /// first. A step empties its own pile, rotates each pair of terms, and files the results under
 /// their next steps. Routes are linear in the string, so a new term's costs one exclusive or.
-///
-/// A coefficient changes only at the steps on its route. So once a term has no step of the current
-/// gate left, it has its value after that gate, and can be truncated on the spot.
 template <std::size_t Words>
 class calendar {
 public:
   calendar(const truncation& rules, chunk_pool& pool, std::pmr::memory_resource& memory)
-      : cutoff_{rules.cutoff}, max_weight_{rules.max_weight.value_or(no_weight_limit)}, pool_{pool},
-        finder_{memory} {}
+      : rules_{rules}, pool_{pool}, finder_{memory} {}
 
   /// Takes in the terms of `source`, before the first gate of `plan`.
   void load(term_pile<Words>& source, const stage& plan) {
-    step_set first_gate = steps_before(plan.gate_ends.front());
+    gate_filter first_gate = filter_of(plan, 0, rules_);
     tally sums;
     source.drain(pool_, [&](const term<Words>& each) {
       file(each.bits, each.coefficient, plan.conflicts(each.bits) | stage_end, first_gate, sums);
@@ -46,7 +40,7 @@ public:
     std::size_t end = plan.gate_ends[gate];
     for (std::size_t index = gate == 0 ? 0 : plan.gate_ends[gate - 1]; index < end; ++index)
       if (piles_[index].size() > 0)
-        rotate(plan, index, steps_before(end));
+        rotate(plan, index, filter_of(plan, gate, rules_));
   }
 
   /// Hands every term to `take`, after the last gate.
@@ -86,45 +80,27 @@ public:
   std::int64_t visits() const { return visits_; }
 
 private:
-  static constexpr step_set stage_end = step_set{1} << max_stage_steps;
-  static constexpr int no_weight_limit = 64 * Words;
-
   /// Counts kept in registers during a loop.
   struct tally {
     std::int64_t kept = 0;
     losses dropped;
   };
 
-  static step_set steps_before(std::size_t index) { return (step_set{1} << index) - 1; }
-
-  // With S' = SG, the rotation takes S to S cos + iGS sin, where iGS is S' or -S'. If G has an odd
-  // number of Y, the sign is the opposite of the parity of S's X part within G's Z part. If not, it
-  // is that parity plus the parity of S's own Y factors.
-  void rotate(const stage& plan, std::size_t index, step_set gate) {
-    const step& turn = plan.steps[index];
+  void rotate(const stage& plan, std::size_t index, const gate_filter filter) {
     fixed_string<Words> generator;
-    std::ranges::copy(turn.generator, generator.begin());
-    bool odd_y = has_odd_y(turn.generator);
-    std::uint64_t own_y = odd_y ? 0 : ~std::uint64_t{0};
-    double cosine = turn.cosine;
-    std::array sines{odd_y ? -turn.sine : turn.sine, odd_y ? turn.sine : -turn.sine};
-    step_set later = ~steps_before(index + 1);
-    step_set detour = plan.conflicts(generator) & later;
+    std::ranges::copy(plan.steps[index].generator, generator.begin());
+    const step_rule rule = rule_of(plan, index);
 
     term_pile<Words>& pile = piles_[index];
     tally sums;
-    for (auto [first, second] : finder_.find(pile, generator, lowest_bit(turn.generator))) {
+    for (auto [first, second] : finder_.find(pile, generator, rule.pivot)) {
       fixed_string<Words> bits = first->bits;
-      std::uint64_t overlap = 0;
-      for (std::size_t word = 0; word < Words; ++word)
-        overlap ^= bits[word] & ((bits[Words + word] & own_y) ^ generator[Words + word]);
-      double sine = sines[parity(overlap)];
-      double value = first->coefficient;
-      step_set route = first->route & later;
-      file(bits, merge(cosine * value, -sine * second), route, gate, sums);
+      coefficient_pair after = rule.rotate(bits, generator, {first->coefficient, second});
+      step_set route = first->route & rule.later;
+      file(bits, after.first, route, filter, sums);
       for (std::size_t word = 0; word < bits.size(); ++word)
         bits[word] ^= generator[word];
-      file(bits, merge(cosine * second, sine * value), route ^ detour, gate, sums);
+      file(bits, after.second, route ^ rule.detour, filter, sums);
     }
     size_ -= static_cast<std::int64_t>(pile.size());
     visits_ += static_cast<std::int64_t>(pile.size());
@@ -132,21 +108,10 @@ private:
     settle(sums);
   }
 
-  /// The sum, or zero where only rounding keeps the two parts from cancelling.
-  static double merge(double left, double right) {
-    constexpr double rounding = 0x1p-49;
-    double sum = left + right;
-    return std::abs(sum) <= rounding * std::abs(left) ? 0 : sum;
-  }
-
   // Whether a term survives is as good as random, so it is written either way.
   [[gnu::always_inline]] void file(const fixed_string<Words>& bits, double coefficient,
-                                   step_set route, step_set gate, tally& sums) {
-    bool settled = (route & gate) == 0;
-    double threshold = settled ? cutoff_ : 0;
-    if (max_weight_ < no_weight_limit && settled && weight_of(bits) > max_weight_) [[unlikely]]
-      threshold = std::numeric_limits<double>::infinity();
-    bool keep = std::abs(coefficient) > threshold;
+                                   step_set route, const gate_filter& filter, tally& sums) {
+    bool keep = filter.keeps(bits, coefficient, route);
     term_pile<Words>& pile = piles_[__builtin_ctzll(route)];
     pile.vacancy(pool_) = {bits, coefficient, route};
     pile.commit(keep);
@@ -161,8 +126,7 @@ private:
     dropped_.magnitudes += sums.dropped.magnitudes;
   }
 
-  double cutoff_;
-  int max_weight_;
+  truncation rules_;
   chunk_pool& pool_;
   pair_finder<Words> finder_;
   /// One pile for each step, and last the terms that have no step left.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/step_rule.hpp"
 #include "engine/term.hpp"
 #include "engine/term_pile.hpp"
 
@@ -39,14 +40,10 @@ public:
     pair* pairs = pairs_.data();
     std::uint32_t count = 0;
     terms.for_each([&](const term<Words>& each) {
-      std::uint64_t flip = 0 - (each.bits[pivot / 64] >> (pivot % 64) & 1);
-      fixed_string<Words> key;
-      for (std::size_t index = 0; index < key.size(); ++index)
-        key[index] = each.bits[index] ^ (generator[index] & flip);
-      std::size_t slot = hash_of(key) >> shift;
+      std::size_t slot = pair_hash(each.bits, generator, pivot) >> shift;
       for (; slots[slot] != 0; slot = (slot + 1) & (slot_count - 1)) {
         pair& known = pairs[slots[slot] - 1];
-        if (differ_by(known.first->bits, each.bits, generator)) {
+        if (are_pair(known.first->bits, each.bits, generator)) {
           known.second = each.coefficient;
           return;
         }
@@ -58,14 +55,6 @@ public:
   }
 
 private:
-  static bool differ_by(const fixed_string<Words>& left, const fixed_string<Words>& right,
-                        const fixed_string<Words>& difference) {
-    std::uint64_t rest = 0;
-    for (std::size_t index = 0; index < left.size(); ++index)
-      rest |= left[index] ^ right[index] ^ difference[index];
-    return rest == 0;
-  }
-
   /// Makes room for `terms` terms and returns the number of slots, which are all empty.
   std::size_t prepare(std::size_t terms) {
     if (terms >= std::numeric_limits<std::uint32_t>::max())

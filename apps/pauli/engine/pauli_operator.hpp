@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/portable.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,11 +11,6 @@ namespace pauli {
 
 /// A Pauli string as a vector over GF(2): the words of its X part, then as many of its Z part.
 using bit_string = std::vector<std::uint64_t>;
-
-/// Whether an odd number of bits is set. Unlike a population count, it is inline on every x86-64.
-inline unsigned parity(std::uint64_t word) {
-  return static_cast<unsigned>(__builtin_parityll(word));
-}
 
 inline bool test_bit(std::span<const std::uint64_t> bits, std::size_t position) {
   return (bits[position / 64] >> (position % 64) & 1) != 0;

@@ -2,22 +2,28 @@
 
 #include <actors/actors.hpp>
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <vector>
 
 namespace pauli {
 
-/// Where to cut a set of keys so that a given number of the largest remain.
-struct cut {
-  /// The smallest key that remains.
-  std::uint64_t key = 0;
-  /// How many keys equal it, and how many of those remain.
-  std::int64_t ties = 0;
-  std::int64_t ties_kept = 0;
-};
+/// The bit at which a key's highest byte starts.
+inline constexpr int top_byte_shift = 56;
 
-/// Cuts the keys of all ranks at the `keep` largest. Collective; overwrites `keys`.
-/// `keep` is at least 1 and at most the number of keys.
-cut select_largest(actors::communicator& world, std::span<std::uint64_t> keys, std::int64_t keep);
+using byte_histogram = std::array<std::int64_t, 256>;
+
+/// Counts this rank's terms by the byte at bit `shift` of their key at the last level of
+/// `boundary`. Only those count that equal `boundary` in all earlier levels and higher bytes.
+/// It is asked for the bytes in order, from the highest of the first level.
+using byte_counter =
+    std::function<byte_histogram(std::span<const std::uint64_t> boundary, int shift)>;
+
+/// The keys of `order_key` below which a term is not among the `limit` largest of all ranks, or
+/// none if all terms are. Collective; this rank has `terms` terms, and `limit` is at least 1.
+std::vector<std::uint64_t> find_boundary(actors::communicator& world, std::int64_t terms,
+                                         std::int64_t limit, const byte_counter& count);
 
 } // namespace pauli

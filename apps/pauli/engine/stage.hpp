@@ -2,19 +2,16 @@
 
 #include "engine/linear_map.hpp"
 #include "engine/pauli_operator.hpp"
+#include "engine/step_rule.hpp"
 #include "engine/subspace.hpp"
+#include "engine/term.hpp"
+#include "engine/truncation.hpp"
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace pauli {
-
-/// A set of a stage's steps, one bit for each.
-using step_set = std::uint64_t;
-
-/// One bit of a `step_set` is left over to stand for the end of the stage.
-inline constexpr std::size_t max_stage_steps = 63;
 
 /// A rotation that has to be applied to the terms, in the Clifford frame.
 struct step {
@@ -35,5 +32,11 @@ struct stage {
   /// How many of the circuit's gates are behind once this stage is.
   std::size_t gates_done = 0;
 };
+
+/// What step number `index` of `plan` does.
+step_rule rule_of(const stage& plan, std::size_t index);
+
+/// How `rules` truncate during gate number `gate` of `plan`.
+gate_filter filter_of(const stage& plan, std::size_t gate, const truncation& rules);
 
 } // namespace pauli

@@ -1,11 +1,23 @@
 #pragma once
 
+#include "engine/portable.hpp"
+
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 namespace pauli {
+
+/// A set of a stage's steps, one bit for each.
+using step_set = std::uint64_t;
+
+/// One bit of a `step_set` is left over to stand for the end of the stage.
+inline constexpr std::size_t max_stage_steps = 63;
+inline constexpr step_set stage_end = step_set{1} << max_stage_steps;
+
+PAULI_PORTABLE inline step_set steps_before(std::size_t index) {
+  return (step_set{1} << index) - 1;
+}
 
 /// A `bit_string` with `Words` words in each part.
 template <std::size_t Words>
@@ -20,31 +32,34 @@ struct term {
   std::uint64_t route;
 };
 
+// The functions on strings take anything that has `size()` and gives its words by index.
+
 /// The number of qubits on which the string is not the identity.
-template <std::size_t Size>
-int weight_of(const std::array<std::uint64_t, Size>& bits) {
-  int weight = 0;
-  for (std::size_t index = 0; index < Size / 2; ++index)
-    weight += std::popcount(bits[index] | bits[Size / 2 + index]);
-  return weight;
+template <class Bits>
+PAULI_PORTABLE int weight_of(const Bits& bits) {
+  std::size_t words = bits.size() / 2;
+  unsigned weight = 0;
+  for (std::size_t index = 0; index < words; ++index)
+    weight += count_ones(bits[index] | bits[words + index]);
+  return static_cast<int>(weight);
 }
 
 /// Whether the string has only Z factors, and so has expectation 1 rather than 0 in |0...0>.
-template <std::size_t Size>
-bool is_diagonal(const std::array<std::uint64_t, Size>& bits) {
+template <class Bits>
+PAULI_PORTABLE bool is_diagonal(const Bits& bits) {
   std::uint64_t x_part = 0;
-  for (std::size_t index = 0; index < Size / 2; ++index)
+  for (std::size_t index = 0; index < bits.size() / 2; ++index)
     x_part |= bits[index];
   return x_part == 0;
 }
 
 /// A hash whose high bits depend on the whole string.
-template <std::size_t Size>
-std::uint64_t hash_of(const std::array<std::uint64_t, Size>& bits) {
+template <class Bits>
+PAULI_PORTABLE std::uint64_t hash_of(const Bits& bits) {
   constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
   std::uint64_t hash = 0;
-  for (std::uint64_t word : bits)
-    hash = (std::rotl(hash, 29) ^ word) * golden_ratio;
+  for (std::size_t index = 0; index < bits.size(); ++index)
+    hash = ((hash << 29 | hash >> 35) ^ bits[index]) * golden_ratio;
   return hash;
 }
 

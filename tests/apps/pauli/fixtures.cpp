@@ -1,6 +1,7 @@
 #include "fixtures.hpp"
 
 #include "circuit/standard_gates.hpp"
+#include "engine/host_store.hpp"
 #include "engine/propagate.hpp"
 #include "input/observable_reader.hpp"
 
@@ -19,7 +20,9 @@ outcome simulate(const circuit& circuit, const observable& observable, const tru
   actors::options options;
   options.ranks = ranks;
   std::vector<outcome> outcomes = actors::run(options, [&](actors::rank_context& self) {
-    return propagate(self.world(), circuit, observable, rules, *std::pmr::new_delete_resource());
+    auto store =
+        make_host_store(self.world(), circuit.qubits, rules, *std::pmr::new_delete_resource());
+    return propagate(self.world(), circuit, observable, rules, *store);
   });
   for (const outcome& each : outcomes) {
     CHECK(each.expectation == outcomes.front().expectation);

@@ -1,0 +1,118 @@
+#include "engine/host_store.hpp"
+
+#include "circuit/pauli.hpp"
+#include "engine/calendar.hpp"
+#include "engine/keep_largest.hpp"
+#include "engine/redistribute.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pauli {
+
+namespace {
+
+/// Terms on up to 64 * `Words` qubits, in a pile for each bucket.
+///
+/// Each bucket goes through all the gates of a stage on its own, while it is in the cache, and its
+/// terms are sorted into the buckets of the next stage as they come out.
+template <std::size_t Words>
+class host_store final : public term_store {
+public:
+  host_store(actors::communicator& world, const truncation& rules,
+             std::pmr::memory_resource& memory)
+      : world_{world}, max_terms_{rules.max_terms}, pool_{term_pile<Words>::chunk_bytes, memory},
+        calendar_{rules, pool_, memory}, redistributor_{world, pool_}, keys_{&memory} {}
+
+  bool uses_buckets() const override { return true; }
+
+  void start(std::size_t count, const term_source& source, const partition& sorter) override {
+    buckets_ = std::vector<term_pile<Words>>(sorter.buckets());
+    for (std::size_t index = 0; index < count; ++index) {
+      initial_term given = source(index);
+      term<Words> added{{}, given.coefficient, 0};
+      std::ranges::copy(given.bits, added.bits.begin());
+      sort_in(added, sorter);
+    }
+  }
+
+  std::vector<std::int64_t> bucket_sizes() override {
+    std::vector<std::int64_t> sizes(buckets_.size());
+    std::ranges::transform(buckets_, sizes.begin(), &term_pile<Words>::size);
+    return sizes;
+  }
+
+  bool redistribute(std::span<const int> owners) override {
+    return redistributor_.run(buckets_, owners);
+  }
+
+  std::vector<std::int64_t> advance(const stage& plan, const partition& sorter) override {
+    auto sources = std::exchange(buckets_, std::vector<term_pile<Words>>(sorter.buckets()));
+    std::vector<std::int64_t> live(plan.gate_ends.size());
+    // To find the largest terms after a gate, all buckets have to pass it together.
+    std::size_t batch = max_terms_ ? sources.size() : 1;
+    for (std::size_t first = 0; first < sources.size(); first += batch) {
+      for (term_pile<Words>& source : std::span{sources}.subspan(first, batch))
+        calendar_.load(source, plan);
+      for (std::size_t gate = 0; gate < live.size() && (max_terms_ || calendar_.size() > 0);
+           ++gate) {
+        calendar_.apply(plan, gate);
+        if (max_terms_)
+          keep_largest(world_, calendar_, *max_terms_, keys_);
+        live[gate] += calendar_.size();
+      }
+      calendar_.unload([&](const term<Words>& each) { sort_in(each, sorter); });
+    }
+    return live;
+  }
+
+  std::int64_t visits() const override { return calendar_.visits(); }
+
+  store_totals finish() override {
+    long double expectation = 0;
+    for (const term_pile<Words>& bucket : buckets_)
+      bucket.for_each([&](const term<Words>& each) {
+        if (is_diagonal(each.bits))
+          expectation += each.coefficient;
+      });
+    return {static_cast<double>(expectation), calendar_.dropped(), redistributor_.bytes_sent()};
+  }
+
+private:
+  void sort_in(const term<Words>& each, const partition& sorter) {
+    bucket_index bucket = sorter.bucket_of(each.bits);
+    term<Words>& place = buckets_[bucket].vacancy(pool_);
+    __builtin_prefetch(reinterpret_cast<const char*>(&place) + 128, 1);
+    place = {each.bits, each.coefficient, bucket};
+    buckets_[bucket].commit(true);
+  }
+
+  actors::communicator& world_;
+  std::optional<std::int64_t> max_terms_;
+  chunk_pool pool_;
+  calendar<Words> calendar_;
+  redistributor<Words> redistributor_;
+  std::vector<term_pile<Words>> buckets_;
+  std::pmr::vector<std::uint64_t> keys_;
+};
+
+} // namespace
+
+std::unique_ptr<term_store> make_host_store(actors::communicator& world, int qubits,
+                                            const truncation& rules,
+                                            std::pmr::memory_resource& memory) {
+  switch (words_for(qubits)) {
+  case 1:
+    return std::make_unique<host_store<1>>(world, rules, memory);
+  case 2:
+    return std::make_unique<host_store<2>>(world, rules, memory);
+  case 4:
+    return std::make_unique<host_store<4>>(world, rules, memory);
+  case 8:
+    return std::make_unique<host_store<8>>(world, rules, memory);
+  default:
+    return std::make_unique<host_store<max_qubits / 64>>(world, rules, memory);
+  }
+}
+
+} // namespace pauli

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "engine/portable.hpp"
+#include "engine/term.hpp"
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace pauli {
+
+/// The string S, or SG if `mask` has all bits set, without a copy.
+template <class Bits>
+struct masked_product {
+  const Bits& bits;
+  const Bits& generator;
+  std::uint64_t mask = ~std::uint64_t{0};
+
+  PAULI_PORTABLE std::size_t size() const { return bits.size(); }
+  PAULI_PORTABLE std::uint64_t operator[](std::size_t index) const {
+    return bits[index] ^ (generator[index] & mask);
+  }
+};
+
+/// A hash that S and SG share: that of the one without the bit `pivot`, which is set in G.
+template <class Bits>
+PAULI_PORTABLE std::uint64_t pair_hash(const Bits& bits, const Bits& generator, std::size_t pivot) {
+  return hash_of(masked_product<Bits>{bits, generator, 0 - (bits[pivot / 64] >> (pivot % 64) & 1)});
+}
+
+/// Whether the strings are S and SG.
+template <class Bits>
+PAULI_PORTABLE bool are_pair(const Bits& left, const Bits& right, const Bits& generator) {
+  std::uint64_t rest = 0;
+  for (std::size_t index = 0; index < left.size(); ++index)
+    rest |= left[index] ^ right[index] ^ generator[index];
+  return rest == 0;
+}
+
+/// The coefficients of S and of SG.
+struct coefficient_pair {
+  double first;
+  double second;
+};
+
+/// What a rotation about G does to the terms that anticommute with G.
+///
+/// With S' = SG, it takes S to S cos + iGS sin, where iGS is S' or -S'. If G has an odd number of
+/// Y, the sign is the opposite of the parity of S's X part within G's Z part. If not, it is that
+/// parity plus the parity of S's own Y factors.
+struct step_rule {
+  double cosine = 1;
+  /// The sine, with the sign that it has at an even parity.
+  double even_sine = 0;
+  /// All bits if S's own Y factors count, and none if not.
+  std::uint64_t own_y = 0;
+  /// The position of a set bit of G.
+  std::size_t pivot = 0;
+  /// The steps after this one, and the end of the stage.
+  step_set later = 0;
+  /// Those of them by which the routes of S and SG differ.
+  step_set detour = 0;
+
+  /// Gives the same bits whichever string of the pair is taken for S.
+  template <class Bits>
+  PAULI_PORTABLE coefficient_pair rotate(const Bits& bits, const Bits& generator,
+                                         coefficient_pair before) const {
+    std::size_t words = bits.size() / 2;
+    std::uint64_t overlap = 0;
+    for (std::size_t word = 0; word < words; ++word)
+      overlap ^= bits[word] & ((bits[words + word] & own_y) ^ generator[words + word]);
+    std::uint64_t sign = std::uint64_t{parity(overlap)} << 63;
+    auto sine = same_bits<double>(same_bits<std::uint64_t>(even_sine) ^ sign);
+    return {merge(cosine * before.first, -sine * before.second),
+            merge(cosine * before.second, sine * before.first)};
+  }
+
+  /// The sum, or zero where only rounding keeps the two parts from cancelling.
+  PAULI_PORTABLE static double merge(double left, double right) {
+    constexpr double rounding = 0x1p-49;
+    double sum = left + right;
+    return std::fabs(sum) <= rounding * std::fabs(left) ? 0 : sum;
+  }
+};
+
+/// Truncates by coefficient and by weight during one gate.
+///
+/// A coefficient changes only at the steps on its route. So once a term has no step of the gate
+/// left, it has its value after that gate, and can be truncated on the spot.
+struct gate_filter {
+  double cutoff = 0;
+  /// Negative for no limit.
+  int max_weight = -1;
+  /// The steps up to the end of the gate.
+  step_set gate = 0;
+
+  template <class Bits>
+  PAULI_PORTABLE bool keeps(const Bits& bits, double coefficient, step_set route) const {
+    bool settled = (route & gate) == 0;
+    double threshold = settled ? cutoff : 0;
+    if (max_weight >= 0 && settled && weight_of(bits) > max_weight) [[unlikely]]
+      threshold = HUGE_VAL;
+    return std::fabs(coefficient) > threshold;
+  }
+};
+
+} // namespace pauli
