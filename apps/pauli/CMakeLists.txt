@@ -6,6 +6,9 @@ add_library(actors_pauli STATIC
   cli/memory_budget.cpp
   cli/progress_bar.cpp
   cli/published.cpp
+  device/device_redistributor.cpp
+  device/device_store.cpp
+  device/device_terms.cpp
   engine/chunk_pool.cpp
   engine/clifford_frame.cpp
   engine/host_store.cpp
@@ -29,11 +32,34 @@ set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_include_directories(actors_pauli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(actors_pauli PUBLIC actors_app)
 
-actors_add_program(actors-pauli
-  main.cpp
+add_library(actors_pauli_cli STATIC
   cli/command_line.cpp
   cli/job.cpp
   cli/report_json.cpp
   cli/report_text.cpp)
-target_link_libraries(actors-pauli PRIVATE actors_pauli nlohmann_json::nlohmann_json)
+actors_target_defaults(actors_pauli_cli)
+set_target_properties(actors_pauli_cli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
+target_link_libraries(actors_pauli_cli PUBLIC actors_pauli PRIVATE nlohmann_json::nlohmann_json)
+actors_startup_code(actors_pauli_cli)
+
+# nvcc's code cannot be instrumented, so a sanitized build does not look for it.
+if(ACTORS_HAS_CUDA AND NOT ACTORS_SANITIZE)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(ACTORS_HAS_CUDA AND NOT ACTORS_SANITIZE AND CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_library(actors_pauli_cuda STATIC device/cuda_back_end.cu)
+  target_compile_features(actors_pauli_cuda PRIVATE cuda_std_17)
+  # Fused multiply-adds would make the coefficients differ from the CPU's.
+  target_compile_options(actors_pauli_cuda PRIVATE --fmad=false)
+  target_link_libraries(actors_pauli_cuda PRIVATE CUDA::cudart_static)
+else()
+  add_library(actors_pauli_cuda STATIC device/no_cuda_back_end.cpp)
+  actors_target_defaults(actors_pauli_cuda)
+endif()
+target_include_directories(actors_pauli_cuda PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+
+actors_add_program(actors-pauli main.cpp)
+target_link_libraries(actors-pauli PRIVATE actors_pauli_cli actors_pauli_cuda)
 actors_startup_code(actors-pauli)

@@ -51,6 +51,17 @@ void add_truncation_options(app::command_line& line, truncation& rules) {
                  });
 }
 
+void add_device_options(app::command_line& line, actors::options& options) {
+  line.add_value({"--device", "CHOICE", "cpu, cuda, cuda:LIST or auto (default: cpu)"},
+                 [&](const std::string& text, const std::string& name) {
+                   options.device = app::read_parsed<actors::device_choice>(text, name);
+                 });
+  line.add_value({"--device-memory", "SIZE", "Per GPU, such as 4GiB (default: 80% of available)"},
+                 [&](const std::string& text, const std::string& name) {
+                   options.device_memory = app::read_parsed<actors::budget>(text, name);
+                 });
+}
+
 } // namespace
 
 std::optional<settings> read_command_line(int argc, const char* const* argv) {
@@ -62,6 +73,7 @@ std::optional<settings> read_command_line(int argc, const char* const* argv) {
   settings chosen;
   add_problem_options(line, chosen);
   add_truncation_options(line, chosen.rules);
+  add_device_options(line, chosen.job.options);
   line.add_job_options(chosen.job);
   if (!line.parse(argc, argv))
     return std::nullopt;

@@ -5,7 +5,10 @@
 
 namespace pauli {
 
-/// Reads the input, runs this process's ranks and prints the job's report.
-void run_job(app::program& program, const settings& chosen);
+struct back_end;
+
+/// Reads the input, runs this process's ranks and prints the job's report. A rank whose device
+/// suits `system`, which may be null, computes with that. Any other uses the engine for the CPU.
+void run_job(app::program& program, const settings& chosen, const back_end* system);
 
 } // namespace pauli

@@ -17,6 +17,8 @@ struct report {
   int qubits = 0;
   std::size_t gates = 0;
   int ranks = 0;
+  /// What rank 0 computed on: `CPU`, or the name of a GPU.
+  std::string device;
   /// The sum of each rank's peak memory for terms, in bytes.
   std::uint64_t peak_memory = 0;
   double seconds = 0;

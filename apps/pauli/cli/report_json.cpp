@@ -14,6 +14,7 @@ std::string as_json(const report& done) {
   json["qubits"] = done.qubits;
   json["gates"] = done.gates;
   json["ranks"] = done.ranks;
+  json["device"] = done.device;
   json["remote_gates"] = done.result.remote_gates;
   json["bytes_moved"] = done.result.bytes_moved;
   json["imbalance"] = done.result.imbalance;

@@ -31,6 +31,7 @@ std::string as_text(const report& done) {
   text += row("peak terms", grouped(result.peak_terms), beside(published.peak_terms));
   text += row("dropped weight", fmt::format("{:.6g}", result.dropped.squares));
   text += row("error bound", fmt::format("{:.6g}", result.dropped.magnitudes));
+  text += row("device", done.device);
   text += row("ranks", fmt::format("{}, imbalance {:.3f}", done.ranks, result.imbalance));
   text += row("remote gates", fmt::format("{}, moving {}", grouped(result.remote_gates),
                                           format_size(result.bytes_moved)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +29,15 @@ public:
         sum ^= tables.values[byte][word >> (8 * byte) & 0xff];
     }
     return sum;
+  }
+
+  /// For strings of `width` words: 256 values for each byte in turn, whose exclusive or it is.
+  std::vector<std::uint64_t> tables(std::size_t width) const {
+    std::vector<std::uint64_t> flat(width * 8 * 256);
+    for (const word_tables& each : words_)
+      for (std::size_t byte = 0; byte < 8; ++byte)
+        std::ranges::copy(each.values[byte], &flat[(8 * each.word + byte) * 256]);
+    return flat;
   }
 
 private:

@@ -27,6 +27,8 @@ public:
 
   bucket_index bucket_of(std::span<const std::uint64_t> bits) const { return function_(bits); }
 
+  const linear_map<bucket_index>& function() const { return function_; }
+
   std::size_t buckets() const { return buckets_; }
 
 private:

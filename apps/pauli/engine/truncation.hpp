@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/portable.hpp"
+
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -21,9 +23,9 @@ struct losses {
   double squares = 0;
   double magnitudes = 0;
 
-  void add(double coefficient) {
+  PAULI_PORTABLE void add(double coefficient) {
     squares += coefficient * coefficient;
-    magnitudes += std::abs(coefficient);
+    magnitudes += std::fabs(coefficient);
   }
 };
 

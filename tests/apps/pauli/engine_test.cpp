@@ -95,14 +95,7 @@ TEST_CASE("a circuit gives the same result wherever its qubits lie among up to 1
     circuit source = random_circuit(5, 30, random);
     observable measured = random_observable(5, 20, random);
     double expected = dense::expectation(source, measured);
-    auto spread = [&](qubit_index& qubit) {
-      qubit = static_cast<qubit_index>(qubit * (qubits - 1) / 4);
-    };
-    source.qubits = qubits;
-    for (gate& each : source.gates)
-      std::ranges::for_each(each.qubits, spread);
-    for (observable_term& term : measured)
-      std::ranges::for_each(term.factors, spread, &factor::qubit);
+    spread_over(qubits, source, measured);
     CHECK(simulate(source, measured, {}, 2).expectation == fixtures::near(expected));
   }
 }

@@ -69,4 +69,15 @@ observable random_observable(int qubits, int terms, std::mt19937& random) {
   return result;
 }
 
+void spread_over(int qubits, circuit& circuit, observable& observable) {
+  auto spread = [&](qubit_index& qubit) {
+    qubit = static_cast<qubit_index>(qubit * (qubits - 1) / (circuit.qubits - 1));
+  };
+  for (gate& each : circuit.gates)
+    std::ranges::for_each(each.qubits, spread);
+  for (observable_term& term : observable)
+    std::ranges::for_each(term.factors, spread, &factor::qubit);
+  circuit.qubits = qubits;
+}
+
 } // namespace fixtures

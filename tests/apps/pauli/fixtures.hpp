@@ -37,4 +37,7 @@ pauli::circuit random_circuit(int qubits, int gates, std::mt19937& random);
 /// Distinct random products with coefficients between -1 and 1.
 pauli::observable random_observable(int qubits, int terms, std::mt19937& random);
 
+/// Moves the qubits of a problem apart, so that the first and the last are those of `qubits`.
+void spread_over(int qubits, pauli::circuit& circuit, pauli::observable& observable);
+
 } // namespace fixtures
