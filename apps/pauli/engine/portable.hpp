@@ -43,7 +43,7 @@ template <class To, class From>
 PAULI_PORTABLE To same_bits(From value) {
   static_assert(sizeof(To) == sizeof(From));
   To result;
-  memcpy(&result, &value, sizeof result);
+  memcpy(static_cast<void*>(&result), static_cast<const void*>(&value), sizeof result);
   return result;
 }
 

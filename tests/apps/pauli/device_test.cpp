@@ -12,6 +12,8 @@
 #include <actors/actors.hpp>
 #include <doctest/doctest.h>
 
+#include <tuple>
+
 using namespace pauli;
 using namespace fixtures;
 using app_checks::operator+;
@@ -118,14 +120,21 @@ void check_tight_budget(const device_rig& rig) {
 }
 
 void check_program(const device_rig& rig) {
+  // Under AddressSanitizer the larger row takes ten seconds, and runs no further code.
+#ifdef __SANITIZE_ADDRESS__
+  auto [cutoff, expectation, terms, peak] = std::tuple{"2^-10", 0.395887579771, 8'046, 17'659};
+#else
+  auto [cutoff, expectation, terms, peak] = std::tuple{"2^-12", 0.246415020524, 138'220, 204'728};
+#endif
   words problem = words{"--kicked-ising", "20", "--observable", "Z62"} + rig.arguments();
   support::program_result result =
-      rig.program(problem + words{"--cutoff", "2^-12", "--device-memory", "20MiB", "--json"});
-  CHECK(number(result, "expectation") == fixtures::near(0.246415020524));
-  CHECK(number(result, "terms") == 138'220);
-  CHECK(number(result, "peak_terms") == 204'728);
+      rig.program(problem + words{"--cutoff", cutoff, "--device-memory", "20MiB", "--json"});
+  CHECK(number(result, "expectation") == fixtures::near(expectation));
+  CHECK(number(result, "terms") == terms);
+  CHECK(number(result, "peak_terms") == peak);
   CHECK(number(result, "ranks") == rig.ranks);
-  CHECK(number(result, "peak_memory") > 48 * 204'728);
+  CHECK(number(result, "peak_memory") > 48 * peak);
+  CHECK(number(result, "peak_memory") <= 20 << 20);
   CHECK(has(result.out, "\"device\":\"CPU\"") != rig.system.is_gpu);
 
   rig.program.check_failure(problem + words{"--device-memory", "3MiB"}, 1,
