@@ -116,7 +116,7 @@ struct fill_holes {
 
   PAULI_PORTABLE void operator()(worker self) const {
     at.terms.for_each({first + self.index, self.count}, end, [&](term_array::place each) {
-      std::uint32_t vacancy = at.lists.holes[take_numbers<1>(at.own().added, 1)];
+      std::uint32_t vacancy = at.lists.holes[at.take_hole()];
       at.terms[vacancy].assign(each.bits(), each.coefficient(), *each.route);
     });
   }

@@ -23,8 +23,6 @@ struct step_counts {
   std::uint32_t end;
   std::uint32_t holes;
   std::uint32_t picked;
-  /// How many new terms have asked for a place.
-  std::uint32_t added;
 };
 
 struct stage_counts {
@@ -33,8 +31,13 @@ struct stage_counts {
   /// The places in use. After a stall it may be beyond the capacity.
   std::uint32_t end;
   std::uint32_t stalled_step;
+  // NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call the members of std::array
   /// The entry after the last step is for a pick that only counts.
-  step_counts steps[max_stage_steps + 1]; // NOLINT(modernize-avoid-c-arrays)
+  step_counts steps[max_stage_steps + 1];
+  /// How many terms have asked each step for a hole. It is apart from `steps`, which the workers
+  /// read while they add to this.
+  std::uint32_t holes_taken[max_stage_steps + 1];
+  // NOLINTEND(modernize-avoid-c-arrays)
 };
 
 /// What the passes of a step tell one another. Between steps, `partners` and `slots` are all zero.
@@ -63,6 +66,11 @@ struct step_context {
   PAULI_PORTABLE step_counts& own() const { return counts->steps[step]; }
   PAULI_PORTABLE bool follows_stall() const { return counts->stalled_step < step; }
 
+  /// A position in `lists.holes` that no other worker gets. It may be beyond those listed.
+  PAULI_PORTABLE std::uint32_t take_hole() const {
+    return take_numbers<1>(counts->holes_taken[step], 1);
+  }
+
   /// The number of holes in `lists.holes`.
   PAULI_PORTABLE std::uint32_t listed_holes() const {
     return own().holes < lists.capacity ? own().holes : lists.capacity;
@@ -74,8 +82,10 @@ struct reset_counts {
   std::uint32_t end = 0;
 
   PAULI_PORTABLE void operator()(worker self) const {
-    for (std::uint32_t step = self.index; step <= max_stage_steps; step += self.count)
+    for (std::uint32_t step = self.index; step <= max_stage_steps; step += self.count) {
       counts->steps[step] = {};
+      counts->holes_taken[step] = 0;
+    }
     if (self.index == 0) {
       counts->end = end;
       counts->stalled_step = stage_counts::not_stalled;
@@ -220,7 +230,7 @@ struct rotate_terms {
 
   PAULI_PORTABLE std::uint32_t find_vacancy() const {
     std::uint32_t holes = at.listed_holes();
-    std::uint32_t number = take_numbers<1>(at.own().added, 1);
+    std::uint32_t number = at.take_hole();
     return number < holes ? at.lists.holes[number] : take_numbers<1>(at.counts->end, 1);
   }
 };
