@@ -1,6 +1,7 @@
 #include "fixtures.hpp"
 
 #include "circuit/standard_gates.hpp"
+#include "engine/host_store.hpp"
 #include "engine/propagate.hpp"
 #include "input/observable_reader.hpp"
 
@@ -19,7 +20,9 @@ outcome simulate(const circuit& circuit, const observable& observable, const tru
   actors::options options;
   options.ranks = ranks;
   std::vector<outcome> outcomes = actors::run(options, [&](actors::rank_context& self) {
-    return propagate(self.world(), circuit, observable, rules, *std::pmr::new_delete_resource());
+    auto store =
+        make_host_store(self.world(), circuit.qubits, rules, *std::pmr::new_delete_resource());
+    return propagate(self.world(), circuit, observable, rules, *store);
   });
   for (const outcome& each : outcomes) {
     CHECK(each.expectation == outcomes.front().expectation);
@@ -64,6 +67,17 @@ observable random_observable(int qubits, int terms, std::mt19937& random) {
       result.push_back(term);
   }
   return result;
+}
+
+void spread_over(int qubits, circuit& circuit, observable& observable) {
+  auto spread = [&](qubit_index& qubit) {
+    qubit = static_cast<qubit_index>(qubit * (qubits - 1) / (circuit.qubits - 1));
+  };
+  for (gate& each : circuit.gates)
+    std::ranges::for_each(each.qubits, spread);
+  for (observable_term& term : observable)
+    std::ranges::for_each(term.factors, spread, &factor::qubit);
+  circuit.qubits = qubits;
 }
 
 } // namespace fixtures
