@@ -203,7 +203,7 @@ ncclResult_t issue(const char* function, const arguments& given, ncclComm_t hand
   if (comm.error != ncclSuccess)
     return comm.error;
   if (comm.state != phase::ready || std::ranges::any_of(now->communicators, [&](const auto& other) {
-        return other.gpu == comm.gpu && other.state == phase::launching;
+        return other.gpu == comm.gpu && other.state == phase::launching && !other.is_blocking;
       }))
     return refuse(now, "NCCL was called while an earlier call was in progress",
                   ncclInvalidArgument);
