@@ -193,7 +193,7 @@ void device_call::describe(call_list calls, device_state& device,
   if (op->what == operation::exchange)
     parcel_stream = device.stream(0);
   std::ranges::sort(streams);
-  streams.erase(std::unique(streams.begin(), streams.end()), streams.end());
+  streams.erase(std::ranges::unique(streams).begin(), streams.end());
 
   // A request runs on the queue's own stream, beside its caller's work. A blocking call has nothing
   // to run beside, and is spared the waits between streams.

@@ -186,6 +186,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
 device_queue::device_queue(queue_setup setup) : parts_(std::make_shared<parts>(std::move(setup))) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a thread cannot be left to run with no owner.
 device_queue::~device_queue() {
   close();
   join();

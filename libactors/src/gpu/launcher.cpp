@@ -99,8 +99,8 @@ void launcher::run_collective(device_op& op, device_link& link) {
     transfer(op);
     return;
   }
-  if (is_scan(op.what)) {
-    scan(op, link);
+  if (is_scan(op.what) && op.reduction) {
+    scan(op, *op.reduction, link);
     return;
   }
   calls_.clear();
@@ -139,9 +139,9 @@ void launcher::add_native(const device_op& op, operation what, const std::byte* 
 
 // NCCL has no scan. Each rank offers its data to the ranks from itself on, and the operator's
 // identity to those before it, and one reduce-scatter then gives every rank its running total.
-void launcher::scan(const device_op& op, device_link& link) {
+void launcher::scan(const device_op& op, const nccl_reduction& lowered, device_link& link) {
   std::size_t element = op.type->size;
-  std::span identity{op.reduction.value().identity.data(), element};
+  std::span identity{lowered.identity.data(), element};
   std::byte* scratch = buffer_access::data(op.scratch);
   std::size_t most = op.scratch.size() / (op.size() * element);
   int first = op.rank + (op.what == operation::scan ? 0 : 1);

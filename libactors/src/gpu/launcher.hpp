@@ -26,7 +26,7 @@ private:
   void run_collective(device_op& op, device_link& link);
   void add_native(const device_op& op, operation what, const std::byte* in, std::byte* out,
                   std::size_t count, int root);
-  void scan(const device_op& op, device_link& link);
+  void scan(const device_op& op, const nccl_reduction& lowered, device_link& link);
   void allocate_parcels(device_op& op);
   void transfer(device_op& op);
   void begin_staging(device_op& op) const;
