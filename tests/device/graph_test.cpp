@@ -51,6 +51,31 @@ TEST_CASE("a graph runs its copies and calls at each launch, and not as it is ca
   });
 }
 
+TEST_CASE("a graph holds the work that is queued while captured requests are open") {
+  on_each_job([](gpu_rank& rank) {
+    std::array data{rank.put({1}), rank.put({2}), rank.put({4}), rank.put({0})};
+    stream_handle side = rank.device.stream(1);
+    device_graph step = capture(rank.world, [&] {
+      rank.device.order(side, rank.device.stream());
+      request first = rank.world.async().all_reduce(ints(data[0]).on(side), sum);
+      rank.device.order(rank.device.stream(), side);
+      request second = rank.world.async().all_reduce(ints(data[1]), sum);
+      for (int copies = 0; copies < 50; ++copies)
+        rank.device.copy(data[2], data[3]);
+      first.wait_on(rank.device.stream());
+      second.wait();
+      request third = rank.world.async().all_reduce(ints(data[0]), bit_or);
+      rank.world.all_reduce(ints(data[1]), bit_or);
+      third.wait();
+    });
+    CHECK(rank.get(data[3])[0] == 0);
+    step.launch();
+    CHECK(rank.get(data[0])[0] == rank.size);
+    CHECK(rank.get(data[1])[0] == 2 * rank.size);
+    CHECK(rank.get(data[3])[0] == 4);
+  });
+}
+
 TEST_CASE("a rank that launches another graph, or skips a launch, is named") {
   for (bool skips : {false, true}) {
     each_gpu_job(3, [&](const options& chosen, int /*size*/) {
@@ -158,6 +183,20 @@ TEST_CASE("a verdict aborts a graph that is running, and ends it") {
   });
   CHECK(end.suspects == std::vector{1});
   CHECK(gpus.calls("ncclCommAbort") == 3);
+}
+
+TEST_CASE("a capture is not cut while NCCL may be adding a request to it") {
+  simulator::gpus gpus;
+  run_on(on_gpus(2), [](gpu_rank& rank) {
+    std::array data{rank.put({1}), rank.put({2})};
+    capture(rank.world, [&] {
+      request pending = rank.world.async().all_reduce(ints(data[0]), sum);
+      CHECK_REFUSED(usage_error, rank.world.all_reduce(ints(data[1]), bit_or),
+                    "wait for the earlier requests");
+      pending.wait();
+    }).launch();
+    CHECK(rank.get(data[0])[0] == 2);
+  });
 }
 
 TEST_CASE("a graph may outlive its job") {

@@ -111,6 +111,41 @@ TEST_CASE("a rank goes on only when its peers in the process have launched too")
   });
 }
 
+TEST_CASE("two blocking groups meet one that holds all their parts") {
+  for (int cards : {2, 1}) {
+    simulator::gpus gpus{{.gpus = cards}};
+    run_on(on_gpus(2), [](gpu_rank& rank) {
+      buffer out = rank.put({rank.me + 1});
+      std::array in{rank.put({0}), rank.put({0})};
+      int other = 1 - rank.me;
+      rank.world.send_recv(ints(out), other, ints(in[0]), other);
+      if (rank.me == 0)
+        for (const buffer& each : in)
+          rank.world.send_recv(ints(out), 1, ints(each), 1);
+      else
+        rank.world.post(transfers{}
+                            .send(ints(out), 0)
+                            .recv(ints(in[0]), 0)
+                            .send(ints(out), 0)
+                            .recv(ints(in[1]), 0));
+      CHECK(rank.get(in[1])[0] == other + 1);
+    });
+  }
+}
+
+TEST_CASE("a call on the default stream, which ranks on one GPU share, does not run there") {
+  simulator::gpus gpus;
+  run_on(on_gpus(2), [&](gpu_rank& rank) {
+    buffer data = rank.put({1});
+    rank.world.async().all_reduce(ints(data), sum).wait();
+    // On the stream of its buffers it would need no wait.
+    auto made = cost_of([&] { rank.world.all_reduce(ints(data).on(nullptr), sum); }).second;
+    CHECK(made["cudaStreamWaitEvent"] >= 1);
+    rank.device.synchronize(nullptr);
+    CHECK(rank.get(data)[0] == 4);
+  });
+}
+
 TEST_CASE("a job on another GPU leaves no context on GPU 0, from any thread") {
   simulator::gpus gpus{{.gpus = 3}};
   options chosen = on_gpus(2);

@@ -75,7 +75,7 @@ public:
     job->count = count;
     job->name = "the sum";
     job->followed = {data.stream()};
-    job->follow_streams(*states_[rank]);
+    job->mark_streams(*states_[rank]);
     queue(rank).submit(job);
     queue(rank).hurry();
     return job;

@@ -66,6 +66,9 @@ body_ended engine::end_body(const std::exception_ptr& thrown) noexcept {
     auto write = [&] { return message_of(thrown); };
     if (!verdict::in(thrown))
       news.thrown = failure{text_or_out_of_memory(write), thrown};
+    // A verdict on others can reach a rank through its GPU work alone.
+    else if (verdict::in(thrown) == gpu_calls_->stopped_by())
+      verdicts_.set_verdict(verdict::in(thrown));
     verdicts_.clear_failure();
     verdicts_.fail({text_or_out_of_memory(write), thrown});
   }

@@ -63,8 +63,18 @@ pointer_place locate(const void* pointer);
 /// Makes GPU `index` the calling thread's current one, if it is not already.
 void make_current(int index);
 
-/// Keeps the calling thread's CUDA calls from breaking another thread's capture of a graph.
-void allow_captures_elsewhere();
+/// While it lives, the calling thread's CUDA calls cannot break a capture in the global mode, on
+/// whichever thread that is.
+class beside_captures {
+public:
+  beside_captures();
+  beside_captures(const beside_captures&) = delete;
+  beside_captures& operator=(const beside_captures&) = delete;
+  ~beside_captures();
+
+private:
+  [[maybe_unused]] int outer_mode_ = 0;
+};
 
 /// Shows a name in NVIDIA's profilers while it lives.
 class profiler_range {

@@ -20,7 +20,7 @@ void captured_graph::end_part() {
   last_call_ = {};
   executable_graph part = gpu_->end_capture(stream_);
   if (!is_discarded_)
-    steps_.emplace_back(std::move(part));
+    steps_.push_back({std::move(part)});
 }
 
 void captured_graph::close() {
@@ -50,9 +50,45 @@ bool captured_graph::is_open() const {
   return is_open_;
 }
 
-bool captured_graph::has_staged_calls() const {
+std::size_t captured_graph::cut(std::span<const stream_handle> streams) {
+  follow_calls(stream_);
+  for (stream_handle each : streams)
+    if (each != stream_)
+      stream_mark{gpu_, each}.hold_back(stream_);
+  std::unique_lock lock{mutex_};
+  is_open_ = false;
+  end_part();
+  gpu_->begin_capture(stream_);
+  is_open_ = true;
+  std::size_t number = cuts_++;
+  lock.unlock();
+  for (stream_handle each : streams)
+    draw_in(each);
+  return number;
+}
+
+std::size_t captured_graph::current_step() const {
   std::scoped_lock lock{mutex_};
-  return has_staged_calls_;
+  return cuts_;
+}
+
+void captured_graph::draw_in(stream_handle stream) const {
+  if (stream != stream_)
+    stream_mark{gpu_, stream_}.hold_back(stream);
+}
+
+bool captured_graph::has_own_steps() const {
+  return current_step() > 0;
+}
+
+bool captured_graph::keeps_calls_apart() const {
+  std::scoped_lock lock{mutex_};
+  return keeps_calls_apart_;
+}
+
+void captured_graph::keep_calls_apart() {
+  std::scoped_lock lock{mutex_};
+  keeps_calls_apart_ = true;
 }
 
 void captured_graph::discard() {
@@ -72,25 +108,21 @@ void captured_graph::lead_calls(stream_handle stream) {
   last_call_ = {gpu_, stream};
 }
 
-void captured_graph::add(staged_call call) {
+void captured_graph::add_to_step(std::size_t number, std::shared_ptr<const device_op> op) {
   std::scoped_lock lock{mutex_};
-  if (!is_open_)
-    throw device_error{"its capture ended before the call was agreed"};
-  end_part();
-  steps_.emplace_back(std::move(call));
-  has_staged_calls_ = true;
-  gpu_->begin_capture(stream_);
+  if (!is_discarded_)
+    steps_.at(number).call.push_back(std::move(op));
 }
 
 // Once it is closed, only the holder of the turn discards it, or the abort that waits for the turn.
-void captured_graph::launch(staging& host, stream_handle stream) const {
+void captured_graph::launch(stream_handle stream,
+                            const std::function<void(const device_op&)>& run) const {
   if (std::scoped_lock lock{mutex_}; is_discarded_)
     throw device_error{"a verdict has ended this graph; capture it again after the shrink"};
   for (const step& each : steps_) {
-    if (const auto* part = std::get_if<executable_graph>(&each))
-      gpu_->launch(*part, stream);
-    else
-      std::get<staged_call>(each)(host, stream);
+    gpu_->launch(each.part, stream);
+    for (const std::shared_ptr<const device_op>& op : each.call)
+      run(*op);
   }
 }
 

@@ -1,21 +1,17 @@
 #pragma once
 
-#include "device/device_state.hpp"
+#include "gpu/device_op.hpp"
 
 #include <functional>
 #include <mutex>
-#include <variant>
 
 namespace actors::detail {
 
-class staging;
-
-/// A rank's work as it was captured. CUDA cannot hold a call that goes through the host, so each of
-/// those cuts the capture, and a launch takes the CUDA graphs and the staged calls in turn.
+/// A rank's work as it was captured. CUDA cannot hold a call that may go through the host. So the
+/// body cuts the capture where it makes one, and a launch takes CUDA's graphs and those calls in
+/// turn.
 class captured_graph {
 public:
-  using staged_call = std::function<void(staging& host, stream_handle stream)>;
-
   /// `members` are the world ranks that launch it together.
   captured_graph(std::shared_ptr<device_state> device,
                  std::shared_ptr<const std::vector<int>> members);
@@ -33,28 +29,50 @@ public:
   /// Ends a capture that has gone wrong.
   void cancel() noexcept;
 
+  /// Makes room for a call between CUDA's graphs, after the work on `streams`, and returns the
+  /// number of that step. No other stream may be in the capture.
+  std::size_t cut(std::span<const stream_handle> streams);
+
+  /// The number of the step that is being captured. Marks from earlier ones are of no use.
+  std::size_t current_step() const;
+
+  /// Makes later work on `stream` follow that on the capture's own.
+  void draw_in(stream_handle stream) const;
+
+  /// The requests that CUDA's graph is to hold, and that have not been waited for.
+  int open_requests = 0;
+
   // For any thread.
 
   bool is_open() const;
-  bool has_staged_calls() const;
+  bool has_own_steps() const;
 
-  /// Frees the CUDA graphs for good, as NCCL needs before it can end.
+  /// Whether any call may have to go through the host, since the members have no NCCL link.
+  bool keeps_calls_apart() const;
+
+  /// Frees CUDA's graphs for good, as NCCL needs before it can end.
   void discard();
 
   // For the holder of the turn.
+
+  void keep_calls_apart();
 
   /// Makes `stream` follow the calls that have been captured, or be what the next one follows.
   void follow_calls(stream_handle stream) const;
   void lead_calls(stream_handle stream);
 
-  /// All streams of the capture must have joined its own.
-  void add(staged_call call);
+  /// A group of sends and receives may come in several ops.
+  void add_to_step(std::size_t number, std::shared_ptr<const device_op> op);
 
-  /// Throws `device_error` if it has been discarded.
-  void launch(staging& host, stream_handle stream) const;
+  /// Gives the calls between CUDA's graphs to `run`. Throws `device_error` if it was discarded.
+  void launch(stream_handle stream, const std::function<void(const device_op&)>& run) const;
 
 private:
-  using step = std::variant<executable_graph, staged_call>;
+  /// One of CUDA's graphs, and the call that comes after it.
+  struct step {
+    executable_graph part;
+    std::vector<std::shared_ptr<const device_op>> call = {};
+  };
 
   void end_part();
 
@@ -67,7 +85,8 @@ private:
   mutable std::mutex mutex_;
   bool is_open_ = false;
   bool is_discarded_ = false;
-  bool has_staged_calls_ = false;
+  bool keeps_calls_apart_ = false;
+  std::size_t cuts_ = 0;
   stream_mark last_call_;
   std::vector<step> steps_;
 };

@@ -116,9 +116,9 @@ void add_part(device_call& whole, pending_call& part) {
   whole.parts.push_back(&part);
 }
 
-/// CUDA's `cudaStreamPerThread` means another stream on each thread.
-bool is_per_thread(stream_handle stream) {
-  return reinterpret_cast<std::uintptr_t>(stream) == 2;
+/// CUDA's three default streams each mean another stream on each thread, or one that ranks share.
+bool is_default(stream_handle stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) <= 2;
 }
 
 void require_capturable(const device_op& op, const captured_graph& graph) {
@@ -198,18 +198,38 @@ void device_call::describe(call_list calls, device_state& device,
   // A request runs on the queue's own stream, beside its caller's work. A blocking call has nothing
   // to run beside, and is spared the waits between streams.
   is_attended = goal == op_stage::launched;
-  if (is_attended && !streams.empty() && !is_per_thread(streams.front()))
+  if (is_attended && !streams.empty() && !is_default(streams.front()))
     op->stream = streams.front();
   op->followed = streams;
-  if (capture) {
-    require_capturable(*op, *capture);
-    if (streams.empty())
-      op->followed.push_back(capture->stream());
-    goal = op_stage::launched;
-    op->is_captured = true;
-    op->graph = graph = std::move(capture);
+  if (capture)
+    join_graph(std::move(capture), device);
+  else
+    op->prepare(device);
+  if (!op->graph_step)
+    op->mark_streams(device);
+}
+
+// The launch thread may be adding an earlier request to the capture, which must not be cut then.
+void device_call::join_graph(std::shared_ptr<captured_graph> capture, device_state& device) {
+  require_capturable(*op, *capture);
+  if (streams.empty())
+    op->followed.push_back(capture->stream());
+  goal = op_stage::launched;
+  op->is_captured = true;
+  op->prepare(device);
+  op->graph = graph = std::move(capture);
+  captured_in = graph->current_step();
+  if (op->what == operation::end_capture ||
+      !(op->is_lacking_in_nccl() || graph->keeps_calls_apart())) {
+    is_open_in_graph = true;
+    ++graph->open_requests;
+  } else if (graph->open_requests > 0) {
+    throw usage_error{what_nccl_lacks(*op->type, op->op) +
+                      ", so wait for the earlier requests of this capture first"};
+  } else {
+    op->graph_step = graph->cut(op->followed);
+    op->followed.clear();
   }
-  op->follow_streams(device);
 }
 
 void device_call::settle_for_launch() {
@@ -217,7 +237,7 @@ void device_call::settle_for_launch() {
   if (std::ranges::any_of(parts, &pending_call::is_over))
     return;
   is_attended = true;
-  if (queue != nullptr && is_whole_request && !is_claimed)
+  if (queue != nullptr && !is_claimed && order.may_claim(*this))
     is_claimed = queue->claim(*op) == device_queue::launcher_of::caller;
 }
 
@@ -230,13 +250,27 @@ void device_call::launch_if_claimed() noexcept {
 }
 
 // In a capture nothing finishes, so a wait for the end orders the streams of the buffers instead.
+void device_call::order_in_graph(std::span<const stream_handle> followers) {
+  graph->open_requests -= std::exchange(is_open_in_graph, false) ? 1 : 0;
+  if (!graph->is_open())
+    return;
+  for (stream_handle follower : followers.empty() && !is_attended ? streams : followers) {
+    if (captured_in == graph->current_step())
+      op->done.hold_back(follower);
+    else
+      graph->draw_in(follower);
+  }
+}
+
 void device_call::conclude(std::span<const stream_handle> followers) {
   launch_if_claimed();
   if (std::ranges::any_of(parts,
                           [](const pending_call* each) { return each->aborted_by != nullptr; }))
     return;
-  if (graph ? graph->is_open() : op->reached() != op_stage::finished) {
-    for (stream_handle follower : graph&& followers.empty() && !is_attended ? streams : followers)
+  if (graph) {
+    order_in_graph(followers);
+  } else if (op->reached() != op_stage::finished) {
+    for (stream_handle follower : followers)
       if (follower != op->stream)
         op->done.hold_back(follower);
     if (op->what == operation::exchange && parcel_stream != op->stream)
@@ -249,6 +283,8 @@ void device_call::conclude(std::span<const stream_handle> followers) {
 
 void device_call::release() noexcept {
   launch_if_claimed();
+  if (std::exchange(is_open_in_graph, false))
+    --graph->open_requests;
   if (queue == nullptr)
     op->let_go();
   else if (op->reached() == op_stage::abandoned)

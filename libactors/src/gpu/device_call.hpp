@@ -41,8 +41,10 @@ struct device_call final : device_request {
   std::vector<std::size_t> parcel_counts;
   /// And the stream of the buffers that it receives.
   stream_handle parcel_stream = nullptr;
-  /// The graph that it goes into, if any.
+  /// The graph that it goes into, if any; in which step; and whether it is an open request there.
   std::shared_ptr<captured_graph> graph;
+  std::size_t captured_in = 0;
+  bool is_open_in_graph = false;
   /// Whether the request has no call on host memory, which its caller would also wait for.
   bool is_whole_request = true;
 
@@ -63,6 +65,8 @@ struct device_call final : device_request {
   std::shared_ptr<const verdict> aborted_by;
 
 private:
+  void join_graph(std::shared_ptr<captured_graph> capture, device_state& device);
+  void order_in_graph(std::span<const stream_handle> followers);
   void launch_if_claimed() noexcept;
   void release() noexcept override;
 };

@@ -129,10 +129,13 @@ void device_call_order::on_agreed(pending_call& part) try {
   if (whole.is_spoiled)
     return;
   if (--whole.unagreed == 0) {
-    awaited_group_ = nullptr;
+    open_group_ = nullptr;
+    is_group_awaited_ = false;
+    held_up_.clear();
     submit(whole);
-  } else if (!part.transfer.is_peer_in_group && !whole.aborted_by) {
-    awaited_group_ = &whole;
+  } else if (!whole.aborted_by) {
+    open_group_ = &whole;
+    is_group_awaited_ |= !part.transfer.is_peer_in_group;
   }
 } catch (...) {
   device_call::of(part).is_spoiled = true;
@@ -143,12 +146,18 @@ void device_call_order::on_agreed(pending_call& part) try {
 void device_call_order::submit(device_call& whole) {
   using enum device_queue::launcher_of;
   device_queue& queue = open_queue();
-  bool is_end_wanted = (is_awaited_ && whole.goal == op_stage::finished) || !whole.op->held.empty();
-  bool can_launch = whole.is_attended && whole.is_whole_request;
-  whole.is_claimed = queue.submit(whole.op, can_launch ? caller : launch_thread) == caller;
+  bool is_end_wanted = (is_awaited_ && whole.goal == op_stage::finished) ||
+                       !whole.op->held.empty() || whole.op->scratch.size() > 0;
+  whole.is_claimed = queue.submit(whole.op, may_claim(whole) ? caller : launch_thread) == caller;
   whole.queue = &queue;
   if (is_end_wanted)
     queue.hurry();
+}
+
+// A claimed call is over at once, and would let a later one be announced before its launch.
+bool device_call_order::may_claim(const device_call& whole) const {
+  return whole.is_attended && whole.is_whole_request &&
+         (whole.transfers.size() != 1 || waiting_.empty());
 }
 
 void device_call_order::on_wait() {
@@ -192,13 +201,29 @@ pace device_call_order::advance(links& wires, effort allowed) {
   return result;
 }
 
+// Pairs with links of their own take turns within an op, which is safe only while all groups that
+// meet other groups stay whole.
+bool device_call_order::holds_up_a_group(const device_call& whole) const {
+  const device_op& op = *whole.op;
+  auto is_held_up = [&](const device_transfer& one) {
+    return held_up_.contains((*op.members)[one.peer]);
+  };
+  auto has_one_peer = [&] {
+    return std::ranges::count(whole.transfers, whole.transfers[0].peer, &device_transfer::peer) ==
+           std::ssize(whole.transfers);
+  };
+  return std::ranges::any_of(op.transfers, is_held_up) &&
+         (has_one_peer() || (queue_ && queue_->has_link(*op.members)));
+}
+
 // A peer whose call is not in a group may wait for it before it makes the call that the rest of the
 // group needs. Sending all that is matched so far keeps the ops in the order of agreement,
 // provided that no announcement is unread which came before one that has been read.
 void device_call_order::on_idle() {
-  device_call* whole = std::exchange(awaited_group_, nullptr);
-  if (whole == nullptr)
+  if (open_group_ == nullptr || !(is_group_awaited_ || holds_up_a_group(*open_group_)))
     return;
+  device_call* whole = std::exchange(open_group_, nullptr);
+  is_group_awaited_ = false;
   device_op& rest = *whole->op;
   bool was_spoiled = std::exchange(whole->is_spoiled, true);
   auto ahead = std::make_shared<device_op>();
@@ -219,8 +244,10 @@ void device_call_order::on_aborted(pending_call& part,
                                    const std::shared_ptr<const verdict>& cause) {
   calls_ -= std::erase(announced_, &part);
   device_call::of(part).aborted_by = cause;
-  if (awaited_group_ == part.device)
-    awaited_group_ = nullptr;
+  if (open_group_ == part.device) {
+    open_group_ = nullptr;
+    is_group_awaited_ = false;
+  }
 }
 
 pending_call* device_call_order::take_ended() {
@@ -313,8 +340,10 @@ device_queue& device_call_order::open_queue() {
 
 // A peer that is through with the shrink may already be starting NCCL again.
 void device_call_order::deliver(gpu_message message) {
-  if (is_shrinking_ && (std::holds_alternative<gpu_message::hello>(message.content) ||
-                        std::holds_alternative<gpu_message::welcome>(message.content)))
+  if (std::holds_alternative<gpu_message::held_up>(message.content))
+    held_up_.insert(message.from);
+  else if (is_shrinking_ && (std::holds_alternative<gpu_message::hello>(message.content) ||
+                             std::holds_alternative<gpu_message::welcome>(message.content)))
     early_messages_.push_back(std::move(message));
   else
     open_queue().deliver(std::move(message));

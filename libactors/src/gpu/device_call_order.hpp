@@ -43,6 +43,9 @@ public:
   /// For the body: later calls go into `graph`, or run again if it is null.
   void capture_into(std::shared_ptr<captured_graph> graph) { capture_ = std::move(graph); }
 
+  /// Under the lock: whether the caller of `whole` is free to launch it.
+  bool may_claim(const device_call& whole) const;
+
   /// Takes back a call that is over.
   void recycle(device_call& done) noexcept;
 
@@ -52,6 +55,7 @@ public:
 private:
   bool must_wait(const pending_call& made, std::size_t earlier) const;
   void require_nccl(const device_op& op);
+  bool holds_up_a_group(const device_call& whole) const;
   void submit(device_call& whole);
   device_queue& open_queue();
   device_hooks make_hooks();
@@ -73,8 +77,11 @@ private:
   std::vector<pending_call*> waiting_;
   std::vector<pending_call*> announced_;
   std::vector<pending_call*> agreed_;
-  /// The group that `on_idle` is to split.
-  device_call* awaited_group_ = nullptr;
+  /// The group that is matched in part, and whether a peer that is in no group waits for a part.
+  device_call* open_group_ = nullptr;
+  bool is_group_awaited_ = false;
+  /// The peers that have said that they are held up, since this rank last submitted a whole call.
+  std::set<int> held_up_;
   /// Whether the body has waited since it made its last device call.
   bool is_awaited_ = false;
   staging_route route_;

@@ -51,7 +51,7 @@ bool device_op::is_lacking_in_nccl() const {
   return is_reduction(what) && !reduction;
 }
 
-void device_op::follow_streams(device_state& device) {
+void device_op::prepare(device_state& device) {
   const std::shared_ptr<gpu>& taken = device.take_gpu();
   if (is_scan(what) && reduction && count > 0) {
     reducer{op, *type, 1}.identity(reduction->identity.data(), 1);
@@ -67,8 +67,27 @@ void device_op::follow_streams(device_state& device) {
                                       "context's stream, with device.order"
                                     : "the stream is being captured into a graph, whose launches "
                                       "could not be checked; use actors::capture"};
-    ready.emplace_back(taken, each);
   }
+}
+
+void device_op::mark_streams(device_state& device) {
+  for (stream_handle each : followed)
+    ready.emplace_back(device.take_gpu(), each);
+}
+
+std::shared_ptr<device_op> device_op::copy() const {
+  auto made = std::make_shared<device_op>();
+  static_cast<op_arguments&>(*made) = *this;
+  made->members = members;
+  made->in_counts = in_counts;
+  made->out_counts = out_counts;
+  made->transfers = transfers;
+  made->scratch = scratch;
+  if (op.user != nullptr) {
+    made->user_op = op.user->copy(op.state);
+    made->op.state = made->user_op.get();
+  }
+  return made;
 }
 
 void device_op::let_go() {

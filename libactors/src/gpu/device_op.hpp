@@ -70,6 +70,8 @@ struct op_arguments {
   std::optional<stream_handle> stream = {};
   /// Whether it goes into a graph, and does not run now.
   bool is_captured = false;
+  /// If CUDA's graph cannot hold it, the step of ours that does.
+  std::optional<std::size_t> graph_step = {};
 };
 
 /// One collective, one group of sends and receives, or one step in the life of a graph. Its poster
@@ -91,6 +93,7 @@ struct device_op : op_arguments {
   std::vector<buffer> held;
   buffer scratch;
   std::shared_ptr<captured_graph> graph;
+  std::shared_ptr<const void> user_op;
 
   /// Whether it has begun to go through the host.
   std::atomic<bool> is_staged = false;
@@ -104,9 +107,15 @@ struct device_op : op_arguments {
   int size() const { return static_cast<int>(members->size()); }
   bool is_lacking_in_nccl() const;
 
-  /// Makes it follow the work that is now on `followed`, and gives it the scratch memory that it
-  /// needs. It runs on the poster's thread before anything is announced. Throws `usage_error`.
-  void follow_streams(device_state& device);
+  /// Gives it the scratch memory that it needs, and checks that `followed` are being captured just
+  /// if it is. It runs on the poster's thread before anything is announced. Throws `usage_error`.
+  void prepare(device_state& device);
+
+  /// Makes it follow the work that is now on `followed`.
+  void mark_streams(device_state& device);
+
+  /// The same work, to be done at once and in the launcher's order. It needs nothing of the call.
+  std::shared_ptr<device_op> copy() const;
 
   /// Drops what had to last until its end.
   void let_go();

@@ -74,6 +74,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   /// For the holder of the turn, which it gives back.
   void launch_next() noexcept {
+    beside_captures relaxed;
     std::shared_ptr<device_op> op;
     ops.end_launch(guard(op, [&] {
       op = ops.next();
@@ -92,7 +93,6 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   /// Makes the rank's GPU the thread's own. NCCL's threads and ports must go even if it cannot be.
   void adopt_thread() const {
-    allow_captures_elsewhere();
     try {
       make_current(setup.device->take_gpu()->info().index);
     } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
@@ -101,6 +101,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   void run_launches() {
     using enum op_queue::duty;
+    beside_captures relaxed;
     adopt_thread();
     for (op_queue::duty next = launch; next != finalize && (next = ops.await_turn()) != leave;) {
       if (next == launch) {
@@ -115,6 +116,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
   }
 
   void run_watch() {
+    beside_captures relaxed;
     adopt_thread();
     if (!guard(nullptr, [this] { watch(); }))
       ops.await_stop(std::nullopt);
@@ -143,6 +145,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   void end_links(void (link_table::*end)()) {
     if (!run_within(setup.limits.teardown, [this, end] {
+          beside_captures relaxed;
           adopt_thread();
           (links.*end)();
         }))
@@ -212,6 +215,10 @@ void device_queue::launch(const device_op& op) {
   parts_->launch_next();
   if (op.reached() == op_stage::waiting)
     parts_->ops.await_abandoned(op);
+}
+
+bool device_queue::has_link(std::span<const int> members) const {
+  return parts_->links.has_link(members);
 }
 
 void device_queue::hurry() {

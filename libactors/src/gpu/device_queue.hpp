@@ -36,6 +36,9 @@ public:
   /// Returns when the op is launched or abandoned.
   void launch(const device_op& op);
 
+  /// Whether these world ranks have a link of their own.
+  bool has_link(std::span<const int> members) const;
+
   /// Says that somebody is waiting for the end of the ops so far, which is otherwise noticed late.
   void hurry();
 

@@ -9,16 +9,19 @@
 namespace actors::detail {
 
 bool launcher::is_direct(const device_op& op) const {
-  if (op.is_lacking_in_nccl() || (op.what == operation::replay && op.graph->has_staged_calls()))
-    return false;
-  if (std::optional<bool> has_nccl = links_.has_nccl_link(*op.members))
-    return *has_nccl || op.what == operation::replay;
-  return op.what == operation::send && std::ranges::all_of(op.transfers, [&](const auto& one) {
-           return one.peer == op.rank || links_.has_nccl_link(pair_of(op, one)) == true;
-         });
+  if (op.graph_step)
+    return true;
+  if (op.what == operation::replay)
+    return !op.graph->has_own_steps();
+  return !op.is_lacking_in_nccl() && !is_scan(op.what) && links_.is_connected_for(op);
 }
 
 void launcher::launch(device_op& op) {
+  if (op.graph_step) {
+    op.graph->add_to_step(*op.graph_step, op.copy());
+    return;
+  }
+  launched_ = &op;
   if (!gpu_)
     gpu_ = setup_.device->take_gpu();
   // NCCL leaves a group open on this thread if it is the first to find the device unusable.
@@ -59,6 +62,8 @@ void launcher::issue(device_op& op) {
     return;
   }
   device_link& link = links_.open(*op.members);
+  if (op.shape != extent::fixed || op.count > 0)
+    links_.note(link.carried, op.what);
   if (is_graph_call(op.what)) {
     run_graph_step(op, link);
   } else if (op.what == operation::exchange) {
@@ -75,10 +80,10 @@ void launcher::run_graph_step(device_op& op, device_link& link) {
   if (op.what == operation::capture) {
     std::erase_if(link.graphs, [](const auto& each) { return each.expired(); });
     link.graphs.push_back(op.graph);
+    if (link.comm == nullptr)
+      op.graph->keep_calls_apart();
   } else if (op.what == operation::replay) {
-    if (op.graph->has_staged_calls())
-      begin_staging(op);
-    op.graph->launch(staging_, stream_);
+    op.graph->launch(stream_, [this](const device_op& step) { issue(*step.copy()); });
     links_.meet_in_process(link);
   }
 }
@@ -88,9 +93,8 @@ void launcher::run_collective(device_op& op, device_link& link) {
   if (is_reduction(op.what) && !is_native) {
     if (link.comm != nullptr)
       links_.note_staging(link, what_nccl_lacks(*op.type, op.op));
-    stage(op, [call = staged_reduction{op, link.id}](staging& host, stream_handle stream) {
-      host.run(call, stream);
-    });
+    begin_staging();
+    staging_.reduce(op, link.id, stream_);
     return;
   }
   if (!is_native || op.what == operation::gather || op.what == operation::scatter ||
@@ -185,7 +189,7 @@ void launcher::transfer(device_op& op) {
       staged.push_back({one->what, {link.id, (*op.members)[one->peer]}, one->data, one->bytes});
       continue;
     }
-    if (link.connected.insert(peer).second)
+    if (links_.note(link.connected, peer))
       for (operation way : {operation::send, operation::recv})
         calls_.push_back({.what = way, .peer = peer});
     calls_.push_back({one->what, one->data, one->data, one->bytes, peer});
@@ -194,25 +198,16 @@ void launcher::transfer(device_op& op) {
       calls_.clear();
     }
   }
-  if (!staged.empty())
-    stage(op, [all = std::move(staged)](staging& host, stream_handle on) { host.run(all, on); });
-}
-
-void launcher::begin_staging(device_op& op) const {
-  op.is_staged = true;
-  setup_.hooks.wake();
-}
-
-void launcher::stage(device_op& op, captured_graph::staged_call call) {
-  if (!op.is_captured) {
-    begin_staging(op);
-    call(staging_, stream_);
+  if (staged.empty())
     return;
-  }
-  stream_handle origin = op.graph->stream();
-  stream_mark{gpu_, stream_}.hold_back(origin);
-  op.graph->add(std::move(call));
-  stream_ = origin;
+  begin_staging();
+  staging_.transfer(staged, stream_);
+}
+
+void launcher::begin_staging() const {
+  ops_.require_running();
+  launched_->is_staged = true;
+  setup_.hooks.wake();
 }
 
 } // namespace actors::detail

@@ -12,7 +12,8 @@ public:
   launcher(const queue_setup& setup, op_queue& ops, link_mail& mail, link_table& links)
       : setup_(setup), ops_(ops), links_(links), staging_(setup, ops, mail) {}
 
-  /// Whether `op` needs no new link and no staging, which take messages. Any thread may ask.
+  /// Whether the caller of `op` may launch it: that takes no message, no first connection and only
+  /// a few CUDA calls, so nothing is likely to hold it. Any thread may ask.
   bool is_direct(const device_op& op) const;
 
   /// For the holder of the turn: puts `op` on its stream, after the work that it follows and after
@@ -29,8 +30,7 @@ private:
   void scan(const device_op& op, const nccl_reduction& lowered, device_link& link);
   void allocate_parcels(device_op& op);
   void transfer(device_op& op);
-  void begin_staging(device_op& op) const;
-  void stage(device_op& op, captured_graph::staged_call call);
+  void begin_staging() const;
 
   const queue_setup& setup_;
   op_queue& ops_;
@@ -40,6 +40,7 @@ private:
   stream_handle own_stream_ = nullptr;
 
   // Of the op that is being launched.
+  device_op* launched_ = nullptr;
   stream_handle stream_ = nullptr;
   std::vector<nccl_call> calls_;
 };

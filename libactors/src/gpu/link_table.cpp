@@ -1,6 +1,7 @@
 #include "gpu/link_table.hpp"
 
 #include "gpu/link_handshake.hpp"
+#include "gpu/op_transfers.hpp"
 #include "protocol/call.hpp"
 
 namespace actors::detail {
@@ -15,10 +16,25 @@ void discard_graphs_of(const device_link& link) {
 
 } // namespace
 
-std::optional<bool> link_table::has_nccl_link(std::span<const int> members) const {
+bool link_table::has_link(std::span<const int> members) const {
   std::scoped_lock lock{mutex_};
-  auto found = links_.find(members);
-  return found == links_.end() ? std::nullopt : std::optional{found->second.comm != nullptr};
+  return links_.contains(members);
+}
+
+bool link_table::is_connected_for(const device_op& op) const {
+  std::scoped_lock lock{mutex_};
+  auto shared = links_.find(*op.members);
+  if (op.what != operation::send)
+    return shared != links_.end() && shared->second.comm != nullptr &&
+           shared->second.carried.contains(op.what);
+  return std::ranges::all_of(op.transfers, [&](const device_transfer& one) {
+    if (one.peer == op.rank || one.bytes == 0)
+      return true;
+    if (shared != links_.end())
+      return shared->second.connected.contains(one.peer);
+    auto own = links_.find(pair_of(op, one));
+    return own != links_.end() && !own->second.connected.empty();
+  });
 }
 
 device_link* link_table::find(std::span<const int> members) {
@@ -30,8 +46,9 @@ device_link& link_table::open(std::span<const int> members) {
   if (device_link* known = find(members))
     return *known;
   gpu_message::welcome welcome = meet({members.begin(), members.end()});
-  device_link made{welcome.link, static_cast<int>(std::ranges::find(members, setup_.world_rank) -
-                                                  members.begin())};
+  device_link made{
+      welcome.link, welcome.members,
+      static_cast<int>(std::ranges::find(members, setup_.world_rank) - members.begin())};
   if (welcome.obstacle.empty())
     start_nccl(made, welcome);
   else
@@ -102,20 +119,24 @@ void link_table::settle(nccl_comm comm) const {
     pace.pause();
 }
 
-void link_table::await_peers(const device_link& link) const {
+void link_table::await_peers(const device_link& link, std::span<const nccl_call> transfers) const {
   if (link.tally->is_matched(link.rank))
     return;
   ops_.begin_activity("waiting for the other ranks of its process to launch",
                       setup_.limits.startup);
-  for (poll_pace pace; !link.tally->is_matched(link.rank); ops_.require_running())
+  for (poll_pace pace; !link.tally->is_matched(link.rank); ops_.require_running()) {
+    if (pace.rest().count() > 0)
+      for (const nccl_call& each : std::exchange(transfers, {}))
+        mail_.send(link.members[each.peer], {setup_.world_rank, gpu_message::held_up{}});
     pace.pause();
+  }
 }
 
 void link_table::meet_in_process(const device_link& link) const {
   if (!link.tally)
     return;
   link.tally->count_collective(link.rank);
-  await_peers(link);
+  await_peers(link, {});
 }
 
 void link_table::launch(device_link& link, std::span<const nccl_call> calls, stream_handle stream) {
@@ -129,7 +150,7 @@ void link_table::launch(device_link& link, std::span<const nccl_call> calls, str
   } else if (link.tally) {
     for (const nccl_call& each : calls)
       link.tally->count(link.rank, each.peer);
-    await_peers(link);
+    await_peers(link, calls);
   }
 }
 

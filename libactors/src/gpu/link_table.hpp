@@ -14,6 +14,8 @@ namespace actors::detail {
 /// It lasts until the job ends: ending one can wait for peers' kernels that wait for this rank.
 struct device_link {
   std::uint64_t id = 0;
+  /// World ranks.
+  std::vector<int> members;
   /// This rank's number on it.
   int rank = 0;
   /// Null if its calls are staged.
@@ -21,6 +23,8 @@ struct device_link {
   std::shared_ptr<launch_tally> tally = {};
   /// The members that NCCL has connected it with, for sends and receives.
   std::set<int> connected = {};
+  /// The collectives that it has carried.
+  std::set<operation> carried = {};
   std::vector<std::weak_ptr<captured_graph>> graphs = {};
 };
 
@@ -33,8 +37,11 @@ public:
 
   // For any thread.
 
-  /// Whether these world ranks have a link, and NCCL carries it.
-  std::optional<bool> has_nccl_link(std::span<const int> members) const;
+  /// Whether these world ranks have a link.
+  bool has_link(std::span<const int> members) const;
+
+  /// Whether NCCL carries `op`, on links that have connected for its like before.
+  bool is_connected_for(const device_op& op) const;
 
   // For the holder of the turn.
 
@@ -42,6 +49,15 @@ public:
 
   /// The same, made now if need be. All the members must then ask for it.
   device_link& open(std::span<const int> members);
+
+  /// Adds to one of a link's sets, and returns whether `item` is new there.
+  template <class T>
+  bool note(std::set<T>& known, T item) {
+    if (known.contains(item))
+      return false;
+    std::scoped_lock lock{mutex_};
+    return known.insert(item).second;
+  }
 
   /// Queues `calls` as one group, and returns when the members in this process have done so too.
   void launch(device_link& link, std::span<const nccl_call> calls, stream_handle stream);
@@ -77,7 +93,7 @@ private:
   gpu_message::welcome meet(const std::vector<int>& members);
   void start_nccl(device_link& link, const gpu_message::welcome& welcome);
   void settle(nccl_comm comm) const;
-  void await_peers(const device_link& link) const;
+  void await_peers(const device_link& link, std::span<const nccl_call> transfers) const;
   nccl_comm take_living();
   void discard_graphs();
 

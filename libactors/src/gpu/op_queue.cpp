@@ -39,6 +39,7 @@ bool op_queue::can_launch() const {
 }
 
 void op_queue::take_turn() {
+  launching_ = can_launch() ? ops_[launched_].get() : nullptr;
   is_turn_taken_ = true;
   has_tail_ = launched_ > 0;
 }
@@ -90,6 +91,8 @@ void op_queue::hurry() {
 void op_queue::on_aborting(int peer, const std::exception_ptr& verdict) {
   lock_type lock{mutex_};
   gone_.emplace(peer, verdict);
+  if (!verdict_)
+    retire_before_stop();
   bool is_involved = std::ranges::any_of(
       ops_, [&](const auto& op) { return std::ranges::count(*op->members, peer) > 0; });
   has_links_to_drop_ = true;
@@ -99,6 +102,7 @@ void op_queue::on_aborting(int peer, const std::exception_ptr& verdict) {
     stop(lock, verdict);
   else
     lock.unlock();
+  setup_.hooks.wake();
   setup_.hooks.post(peer, {setup_.world_rank, gpu_message::noted{}});
 }
 
@@ -131,17 +135,21 @@ std::exception_ptr op_queue::verdict() const {
 void op_queue::stop(lock_type& lock, const std::exception_ptr& verdict) {
   verdict_ = verdict;
   is_stopped_ = true;
-  try {
-    retire_passed();
-  } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
-    // On a GPU that has faulted, none has.
-  }
+  retire_before_stop();
   setup_.device->interrupt(verdict_, launched_ > 0 ? aftermath::spoiled : aftermath::intact,
                            setup_.limits.teardown);
   abandon_captured();
   notify_all();
   warn_peers(lock);
   setup_.hooks.wake();
+}
+
+void op_queue::retire_before_stop() {
+  try {
+    retire_passed();
+  } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
+    // On a GPU that has faulted, none has finished.
+  }
 }
 
 // Ops end in order, so one mark can stand for many.
@@ -291,6 +299,7 @@ void op_queue::end_duty() {
 
 void op_queue::free_turn(lock_type& lock) {
   is_turn_taken_ = false;
+  launching_ = nullptr;
   activity_ = handing_over;
   activity_limit_ = setup_.limits.startup;
   if (verdict_)
@@ -371,33 +380,29 @@ std::shared_ptr<const device_op> op_queue::latest() const {
   return latest_;
 }
 
+// The holder of the turn may still be using its op's memory.
 void op_queue::abandon(device_op& op) {
+  if (&op != launching_)
+    op.let_go();
   op.verdict = verdict_;
   op.stage.store(op_stage::abandoned, std::memory_order_release);
 }
 
 // NCCL's abort waits for the end of a capture, which waits for the body to hear of the verdict.
 void op_queue::abandon_captured() {
-  auto is_captured = [](const auto& op) { return op->is_captured; };
-  auto first = ops_.begin() + static_cast<std::ptrdiff_t>(launched_);
-  if (is_turn_taken_ && first != ops_.end())
-    ++first;
-  std::for_each(first, ops_.end(), [&](const auto& op) {
-    if (is_captured(op))
+  std::erase_if(ops_, [&](const std::shared_ptr<device_op>& op) {
+    bool goes = op->is_captured && op.get() != launching_;
+    if (goes)
       abandon(*op);
+    return goes;
   });
-  ops_.erase(std::remove_if(first, ops_.end(), is_captured), ops_.end());
 }
 
-// A holder of the turn that has not come back may still be using its op's memory.
 void op_queue::abandon_all() {
   lock_type lock{mutex_};
   is_abandoned_ = true;
-  for (const std::shared_ptr<device_op>& op : std::exchange(ops_, {})) {
-    if (!is_turn_taken_)
-      op->let_go();
+  for (const std::shared_ptr<device_op>& op : std::exchange(ops_, {}))
     abandon(*op);
-  }
   launched_ = 0;
   for_others_.notify_all();
   lock.unlock();

@@ -146,6 +146,7 @@ private:
   void take_turn();
   void free_turn(lock_type& lock);
   bool retire_passed();
+  void retire_before_stop();
   void abandon(device_op& op);
   void abandon_captured();
   void stop(lock_type& lock, const std::exception_ptr& verdict);
@@ -170,6 +171,8 @@ private:
   std::uint64_t step_ = 0;
 
   bool is_turn_taken_ = false;
+  /// The op that the turn was taken for, if any.
+  const device_op* launching_ = nullptr;
   bool has_tail_ = false;
   std::string_view activity_;
   seconds activity_limit_{};

@@ -13,18 +13,6 @@ struct staged_transfer {
   std::size_t bytes = 0;
 };
 
-/// A reduction that does. It owns all that it needs, so that a graph can keep it.
-struct staged_reduction {
-  staged_reduction(const device_op& op, std::uint64_t on_link);
-
-  op_arguments args;
-  std::uint64_t link;
-  std::shared_ptr<const std::vector<int>> members;
-  std::shared_ptr<const void> user_op;
-  /// The elements of the input that each member folds. They lie one after another.
-  std::vector<std::size_t> shares;
-};
-
 /// Carries out the calls that NCCL cannot: in chunks, through pinned memory and the host's
 /// transports. It is for the holder of the turn. Each call waits for the work on `stream`, and
 /// returns when its own is done.
@@ -35,8 +23,8 @@ public:
       : setup_(setup), ops_(ops), mail_(mail) {}
 
   /// Those with one peer and direction go in their order, and all others side by side.
-  void run(std::span<const staged_transfer> transfers, stream_handle stream);
-  void run(const staged_reduction& call, stream_handle stream);
+  void transfer(std::span<const staged_transfer> transfers, stream_handle stream);
+  void reduce(const device_op& op, std::uint64_t link, stream_handle stream);
 
 private:
   using bytes = std::vector<std::byte>;
@@ -45,7 +33,7 @@ private:
   void note_progress();
   bytes fetch(const std::byte* from, std::size_t size);
   void put(std::byte* to, const bytes& data);
-  void fold_piece(const staged_reduction& call, std::size_t count, std::size_t offset);
+  void fold_piece(const device_op& op, std::uint64_t link, std::size_t count, std::size_t offset);
 
   const queue_setup& setup_;
   op_queue& ops_;

@@ -46,6 +46,9 @@ struct gpu_message {
     std::uint64_t link = 0;
   };
 
+  /// The sender's send or receive cannot return before the recipient has launched the other end.
+  struct held_up {};
+
   /// The sender is about to abort its NCCL work because of `verdict`.
   struct aborting {
     std::exception_ptr verdict;
@@ -58,7 +61,8 @@ struct gpu_message {
   struct in_long_phase {};
 
   int from = 0;
-  std::variant<hello, welcome, chunk, credit, aborting, noted, in_long_phase> content = noted{};
+  std::variant<hello, welcome, chunk, credit, held_up, aborting, noted, in_long_phase> content =
+      noted{};
 };
 
 } // namespace actors::detail

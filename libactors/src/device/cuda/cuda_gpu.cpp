@@ -57,18 +57,6 @@ gpu_info inspect(int index) {
           fmt::format("{:02x}", fmt::join(std::as_bytes(std::span{properties.uuid.bytes}), ""))};
 }
 
-/// For the calls that would break a capture in the global mode, on whichever thread that is.
-class beside_captures {
-public:
-  beside_captures() { cuda().cudaThreadExchangeStreamCaptureMode(&mode_); }
-  beside_captures(const beside_captures&) = delete;
-  beside_captures& operator=(const beside_captures&) = delete;
-  ~beside_captures() { cuda().cudaThreadExchangeStreamCaptureMode(&mode_); }
-
-private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 class cuda_gpu final : public gpu {
 public:
   // The context is never released, like the runtime's own hold on it.
@@ -332,8 +320,14 @@ void make_current(int index) {
     check(cuda().cudaSetDevice(index), "cudaSetDevice", index);
 }
 
-void allow_captures_elsewhere() {
+beside_captures::beside_captures() {
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cuda().cudaThreadExchangeStreamCaptureMode(&mode);
+  outer_mode_ = mode;
+}
+
+beside_captures::~beside_captures() {
+  auto mode = static_cast<cudaStreamCaptureMode>(outer_mode_);
   cuda().cudaThreadExchangeStreamCaptureMode(&mode);
 }
 

@@ -23,12 +23,11 @@ void make_current(int /*index*/) {
   throw device_error{absence};
 }
 
-void allow_captures_elsewhere() {}
+beside_captures::beside_captures() = default;
+beside_captures::~beside_captures() = default;
 
 profiler_range::profiler_range(const std::string& /*name*/) {}
-
-// NOLINTNEXTLINE(modernize-use-equals-default): the header is that of the real one too.
-profiler_range::~profiler_range() {}
+profiler_range::~profiler_range() = default;
 
 std::shared_ptr<gpu> open_gpu(const gpu_info& /*info*/) {
   throw device_error{absence};
