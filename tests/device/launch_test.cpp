@@ -44,9 +44,11 @@ TEST_CASE("a common call is launched by its caller, with no allocation and few C
 
     gpus.hold(rank.device.stream());
     sum_up();
-    call_counts common{{"cudaEventRecord", 2},     {"cudaStreamIsCapturing", 1},
-                       {"cudaStreamWaitEvent", 1}, {"ncclCommGetAsyncError", 1},
-                       {"nvtxRangePop", 1},        {"nvtxRangePushA", 1}};
+    call_counts common{{"cudaEventRecord", 2},
+                       {"cudaStreamIsCapturing", 1},
+                       {"ncclCommGetAsyncError", 1},
+                       {"nvtxRangePop", 1},
+                       {"nvtxRangePushA", 1}};
     auto check = [&](const std::function<void()>& call, call_counts own) {
       auto [allocated, made] = cost_of(call);
       own.insert(common.begin(), common.end());

@@ -22,8 +22,10 @@ void launcher::launch(device_op& op) {
     return;
   }
   launched_ = &op;
-  if (!gpu_)
+  if (!gpu_) {
+    first_stream_ = setup_.device->stream(0);
     gpu_ = setup_.device->take_gpu();
+  }
   // NCCL leaves a group open on this thread if it is the first to find the device unusable.
   gpu_scope scope{*gpu_};
   if (!op.stream && own_stream_ == nullptr)
@@ -44,6 +46,8 @@ void launcher::launch(device_op& op) {
   op.done = {gpu_, stream_};
   if (op.is_captured)
     op.graph->lead_calls(stream_);
+  else
+    tail_stream_ = stream_ == own_stream_ || stream_ == first_stream_ ? stream_ : nullptr;
 }
 
 void launcher::follow(const device_op& op) const {
@@ -52,7 +56,7 @@ void launcher::follow(const device_op& op) const {
       op.ready[at].hold_back(stream_);
   if (op.is_captured)
     op.graph->follow_calls(stream_);
-  else if (const stream_mark* tail = ops_.tail())
+  else if (const stream_mark* tail = ops_.tail(); tail != nullptr && tail_stream_ != stream_)
     tail->hold_back(stream_);
 }
 

@@ -38,6 +38,10 @@ private:
   staging staging_;
   std::shared_ptr<gpu> gpu_;
   stream_handle own_stream_ = nullptr;
+  stream_handle first_stream_ = nullptr;
+  /// The stream of the latest op, if it is one of those two. Any other may have been destroyed
+  /// since, and its handle be that of a new one.
+  stream_handle tail_stream_ = nullptr;
 
   // Of the op that is being launched.
   device_op* launched_ = nullptr;
