@@ -33,6 +33,9 @@ struct scenario {
   std::string name;
   int culprit = 0;
   std::chrono::milliseconds kill_after{};
+
+  /// Whether the kill is meant for a call that is under way, and not for NCCL's first steps.
+  bool is_in_call() const { return name == "kill-in-call" || name == "kill-in-graph"; }
 };
 
 /// The scenario could not take place.
@@ -170,11 +173,16 @@ void kill_this_process_after(std::chrono::milliseconds delay) {
 /// Repeats the scenario's call until the culprit is lost. Returns how many calls were complete.
 int call_until_lost(rank_context& self, const scenario& asked) {
   const actors::communicator& world = self.world();
-  std::size_t count = asked.name == "kill-in-call" ? large_count : small_count;
+  std::size_t count = asked.is_in_call() ? large_count : small_count;
   actors::buffer data = self.device().full({count}, 0);
   actors::buffer received = self.device().full({small_count}, 0);
+  actors::device_graph graph;
+  if (asked.name == "kill-in-graph")
+    graph = actors::capture(world, [&] { world.all_reduce(data.as<int>(), actors::sum); });
   auto call = [&] {
-    if (asked.name == "kill-in-connection")
+    if (graph)
+      graph.launch();
+    else if (asked.name == "kill-in-connection")
       world.send_recv(data.as<int>(), (world.rank() + 1) % world.size(), received.as<int>(),
                       (world.rank() + world.size() - 1) % world.size());
     else
@@ -183,7 +191,7 @@ int call_until_lost(rank_context& self, const scenario& asked) {
   };
   if (asked.name != "kill-in-start")
     require_right_sum(self, world);
-  if (asked.name == "kill-in-call")
+  if (asked.is_in_call())
     call();
   self.device().synchronize();
 
@@ -216,7 +224,7 @@ void kill_and_recover(const scenario& asked) {
     fmt::print("rank {}: a right sum {:.2f} s later\n", self.world().rank(),
                seconds_since(lost_at));
     // Only NCCL's first call starts or connects.
-    return survivors.all_reduce_value(complete, actors::min) > 0 && asked.name != "kill-in-call" &&
+    return survivors.all_reduce_value(complete, actors::min) > 0 && !asked.is_in_call() &&
            self.device().kind() == actors::device_kind::cuda;
   });
   if (has_missed.empty())
@@ -226,8 +234,7 @@ void kill_and_recover(const scenario& asked) {
 }
 
 void play(const scenario& asked) {
-  if (asked.name == "kill-in-call" || asked.name == "kill-in-start" ||
-      asked.name == "kill-in-connection")
+  if (asked.is_in_call() || asked.name == "kill-in-start" || asked.name == "kill-in-connection")
     return kill_and_recover(asked);
   if (asked.name == "mismatch")
     mismatch(asked);

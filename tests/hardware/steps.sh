@@ -27,6 +27,7 @@ all_steps() {
   step fail-deadlock 20 scenario nccl deadlock 2
   step fail-kill-in-call 25 scenario nccl kill-in-call 1 5
   step fail-kill-in-call-staged 25 scenario staged kill-in-call 0 5
+  step fail-kill-in-graph 25 on_gpu scenario nccl kill-in-graph 2 5
   step fail-kill-in-start-early 25 scenario nccl kill-in-start 1 50
   step fail-kill-in-start-late 25 on_gpu scenario nccl kill-in-start 0 300
   step fail-kill-in-connection 25 scenario nccl kill-in-connection 1 2

@@ -16,10 +16,10 @@ struct gpu_message {
     std::vector<int> members;
     std::string host;
     std::string pci_bus_id;
-    std::string uuid;
+    std::string uuid = {};
     int nccl_version = 0;
     /// Why it has no NCCL, if it has none.
-    std::string nccl_absence;
+    std::string nccl_absence = {};
     bool allows_staging = true;
   };
 
