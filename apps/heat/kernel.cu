@@ -1,5 +1,3 @@
-// This kernel is compiled, but has never run on a GPU.
-
 #include "kernel.hpp"
 
 #include <stdexcept>

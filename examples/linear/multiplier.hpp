@@ -6,8 +6,7 @@
 
 struct cublasContext; // NOLINT(readability-identifier-naming)
 
-/// Products of row-major matrices of floats: by BLAS on the CPU, and by cuBLAS on a GPU. The latter
-/// is compiled, but has never run on one.
+/// Products of row-major matrices of floats: by BLAS on the CPU, and by cuBLAS on a GPU.
 class multiplier {
 public:
   explicit multiplier(actors::device_context& device);
