@@ -72,6 +72,9 @@ public:
   beside_captures& operator=(const beside_captures&) = delete;
   ~beside_captures();
 
+  /// The same for good, on a thread of the library's.
+  static void stay();
+
 private:
   [[maybe_unused]] int outer_mode_ = 0;
 };

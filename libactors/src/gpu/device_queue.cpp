@@ -93,6 +93,7 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   /// Makes the rank's GPU the thread's own. NCCL's threads and ports must go even if it cannot be.
   void adopt_thread() const {
+    beside_captures::stay();
     try {
       make_current(setup.device->take_gpu()->info().index);
     } catch (const device_error&) { // NOLINT(bugprone-empty-catch)
@@ -101,7 +102,6 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   void run_launches() {
     using enum op_queue::duty;
-    beside_captures relaxed;
     adopt_thread();
     for (op_queue::duty next = launch; next != finalize && (next = ops.await_turn()) != leave;) {
       if (next == launch) {
@@ -116,7 +116,6 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
   }
 
   void run_watch() {
-    beside_captures relaxed;
     adopt_thread();
     if (!guard(nullptr, [this] { watch(); }))
       ops.await_stop(std::nullopt);
@@ -145,7 +144,6 @@ struct device_queue::parts : std::enable_shared_from_this<parts> {
 
   void end_links(void (link_table::*end)()) {
     if (!run_within(setup.limits.teardown, [this, end] {
-          beside_captures relaxed;
           adopt_thread();
           (links.*end)();
         }))

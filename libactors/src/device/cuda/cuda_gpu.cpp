@@ -57,6 +57,11 @@ gpu_info inspect(int index) {
           fmt::format("{:02x}", fmt::join(std::as_bytes(std::span{properties.uuid.bytes}), ""))};
 }
 
+cudaStreamCaptureMode exchange_capture_mode(cudaStreamCaptureMode mode) {
+  cuda().cudaThreadExchangeStreamCaptureMode(&mode);
+  return mode;
+}
+
 class cuda_gpu final : public gpu {
 public:
   // The context is never released, like the runtime's own hold on it.
@@ -320,15 +325,15 @@ void make_current(int index) {
     check(cuda().cudaSetDevice(index), "cudaSetDevice", index);
 }
 
-beside_captures::beside_captures() {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  cuda().cudaThreadExchangeStreamCaptureMode(&mode);
-  outer_mode_ = mode;
-}
+beside_captures::beside_captures()
+    : outer_mode_(exchange_capture_mode(cudaStreamCaptureModeRelaxed)) {}
 
 beside_captures::~beside_captures() {
-  auto mode = static_cast<cudaStreamCaptureMode>(outer_mode_);
-  cuda().cudaThreadExchangeStreamCaptureMode(&mode);
+  exchange_capture_mode(static_cast<cudaStreamCaptureMode>(outer_mode_));
+}
+
+void beside_captures::stay() {
+  exchange_capture_mode(cudaStreamCaptureModeRelaxed);
 }
 
 profiler_range::profiler_range(const std::string& name) {

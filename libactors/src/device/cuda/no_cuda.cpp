@@ -25,6 +25,7 @@ void make_current(int /*index*/) {
 
 beside_captures::beside_captures() = default;
 beside_captures::~beside_captures() = default;
+void beside_captures::stay() {}
 
 profiler_range::profiler_range(const std::string& /*name*/) {}
 profiler_range::~profiler_range() = default;
