@@ -166,7 +166,9 @@ actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
   wait_summary.cpp)
 
 actors_add_layer(job ON diagnostics SOURCES
+  body_thread.cpp
   dispatcher.cpp
+  exit_watch.cpp
   group.cpp
   inbox_timer.cpp
   job.cpp

@@ -72,6 +72,7 @@ actors_add_objects(collective_tests
   collectives/usage_test.cpp
   collectives/values_test.cpp)
 actors_add_objects(verdict_tests
+  job/cause_test.cpp
   job/deadlock_test.cpp
   job/group_test.cpp
   job/lateness_test.cpp
@@ -82,6 +83,7 @@ actors_add_objects(verdict_tests
   job/seeds.cpp
   job/shrink_test.cpp
   job/summary_test.cpp
+  job/surroundings_test.cpp
   messaging/property_test.cpp
   messaging/verdict_test.cpp)
 

@@ -40,6 +40,22 @@ TEST_CASE("the report is printed once, though every process dies of the verdict"
   CHECK(result.status == 1);
 }
 
+TEST_CASE("a rank that exits and takes others along is named, and the job fails") {
+  program_result result = run_script("SCENARIO_RANKS=3 $scenario exit 1 0");
+  CHECK(text(result.err) == holds("rank 1 called exit(0)"));
+  CHECK(result.status == 1);
+  CHECK(run_script("SCENARIO_RANKS=3 $scenario exit 1 7").status == 7);
+  CHECK(run_script("SCENARIO_RANKS=3 $scenario exit all 0").status == 1);
+  CHECK(run_script("$scenario exit 0 0").err == "");
+}
+
+TEST_CASE("actors run prints a rank's error while the others compute on") {
+  program_result result = run_script(R"(
+    exec 3< <(exec $actors run -n 2 $scenario throw 0 2>&1); job=$!
+    sed '/bad input/q' <&3; kill $job; cat <&3)");
+  CHECK(occurrences(result.out, "rank 0  bad input") == 1);
+}
+
 TEST_CASE("a straggler is ended after the verdict that names it") {
   program_result result = launch(3, {"idle", "1"}, {"ACTORS_TIMEOUT=1"});
   CHECK(occurrences(result.err, "rank 1 did not arrive within") == 1);

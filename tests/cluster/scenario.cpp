@@ -237,6 +237,14 @@ void play(const words& arguments, int ranks_each, communicator& world) {
     if (is_chosen)
       say("idle");
     is_chosen ? void(scene == "idle" ? pause() : raise(SIGKILL)) : world.barrier("awaited");
+  } else if (scene == "exit") {
+    if (is_chosen || arguments.at(1) == "all")
+      std::exit(std::stoi(arguments.at(2)));
+    world.barrier();
+  } else if (scene == "throw") {
+    if (is_chosen)
+      throw std::runtime_error{"bad input"};
+    pause();
   } else if (scene == "suspend") {
     if (is_chosen)
       raise(SIGSTOP);

@@ -63,7 +63,25 @@ TEST_CASE("ranks that only test each other's requests time out instead of spinni
       std::this_thread::yield();
   });
   CHECK(error.kind() == actors::fault::timeout);
-  CHECK_FALSE(error.suspects().empty());
+  CHECK(error.suspects() == ranks{0, 1});
+  std::string report = error.what();
+  CHECK(text(report) == holds("ranks 0-1 have waited for each other"));
+  CHECK(std::ranges::count(report, '\n') == 3);
+  CHECK(report.find("waiting on") == std::string::npos);
+}
+
+TEST_CASE("a rank that polls is not blamed alone for its ring, nor are those queued behind it") {
+  actors::options options = job_of(4);
+  options.timeout = 300ms;
+  std::latch started{4};
+  actors::group_error error = verdict_of(options, [&](communicator& world) {
+    actors::request pending = world.async().recv_value<ranks>(std::abs(world.rank() - 1));
+    started.arrive_and_wait();
+    while (world.rank() == 0 && !pending.test())
+      std::this_thread::yield();
+    pending.wait();
+  });
+  CHECK(error.suspects() == ranks{0, 1});
 }
 
 TEST_CASE(

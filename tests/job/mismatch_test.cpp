@@ -213,6 +213,8 @@ TEST_CASE("a user's operator that throws is a failure, and no rank takes the out
         });
       });
       CHECK(error.kind() == fault::failed);
+      CHECK(std::ssize(error.suspects()) == options.ranks);
+      CHECK(text(error.what()) == holds("the operator combines the inputs of ranks 0-"));
       CHECK(text(error.what()) == holds("too big, in all_reduce(user_op \"picky\""));
     }
   });

@@ -52,6 +52,9 @@ public:
   void warn(const std::string& text) override { told.warnings.push_back(text); }
   void show_status(std::string text) override { told.status = std::move(text); }
   void save_report(const verdict& /*outcome*/) override {}
+  void warn_of_stragglers(const std::string& text, const verdict& /*outcome*/) override {
+    warn(text);
+  }
   void write_off(int /*process*/) override {}
   void on_conclusion(const body_concluded& /*reached*/, int /*leader*/,
                      bool /*is_excluded*/) override {}

@@ -126,6 +126,10 @@ struct options {
   /// usable cores.
   std::optional<int> threads;
 
+  /// The bytes of stack that a body has. `ACTORS_STACK_SIZE`; by default, as many as the main
+  /// thread may have.
+  std::optional<std::size_t> stack_size;
+
   /// Where warnings and the summary go. By default, to standard error.
   log_sink log;
 };

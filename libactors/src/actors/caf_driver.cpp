@@ -162,7 +162,8 @@ private:
 
 std::unique_ptr<job_driver> start_job(settings chosen) {
   return or_cannot_start([&] {
-    auto own = std::make_unique<own_system>(std::max(2, std::min(chosen.ranks, chosen.cores)));
+    auto own = std::make_unique<own_system>(std::max(2, std::min(chosen.ranks, chosen.cores)),
+                                            chosen.stack_size);
     caf::actor_system& system = own->get();
     auto started = std::make_unique<caf_driver>(std::move(own), system, std::move(chosen));
     own_system::leave_thread();

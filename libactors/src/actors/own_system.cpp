@@ -20,7 +20,7 @@ namespace actors::detail {
 #if ACTORS_CAF_1
 
 struct own_system::parts {
-  parts(int workers, internal_failure* socket_failure)
+  parts(int workers, std::size_t /*stack_bytes*/, internal_failure* socket_failure)
       : system(configured(workers, socket_failure != nullptr)) {}
 
   caf::actor_system_config& configured(int workers, bool has_sockets) {
@@ -59,9 +59,9 @@ class logger_entry final : public caf::thread_hook {
 } // namespace
 
 struct own_system::parts {
-  parts(int workers, internal_failure* socket_failure)
+  parts(int workers, std::size_t stack_bytes, internal_failure* socket_failure)
       : system(configured(socket_failure != nullptr)) {
-    static_cast<worker_pool&>(system.scheduler()).add_workers(workers);
+    static_cast<worker_pool&>(system.scheduler()).add_workers(workers, stack_bytes);
     if (socket_failure != nullptr)
       start_socket_loop(*socket_failure);
   }
@@ -117,8 +117,10 @@ struct own_system::parts {
 
 #endif
 
-own_system::own_system(int workers) : parts_(std::make_unique<parts>(workers, nullptr)) {}
-own_system::own_system(internal_failure& failure) : parts_(std::make_unique<parts>(0, &failure)) {}
+own_system::own_system(int workers, std::size_t stack_bytes)
+    : parts_(std::make_unique<parts>(workers, stack_bytes, nullptr)) {}
+own_system::own_system(internal_failure& failure)
+    : parts_(std::make_unique<parts>(0, 0, &failure)) {}
 own_system::~own_system() = default;
 
 caf::actor_system& own_system::get() {

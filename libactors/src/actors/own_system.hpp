@@ -17,8 +17,8 @@ namespace actors::detail {
 /// that such a failure is an exception. CAF 1.x has no public way to do that.
 class own_system {
 public:
-  /// A system for actors.
-  explicit own_system(int workers);
+  /// A system for actors. CAF 1.x gives its workers the default stack instead.
+  own_system(int workers, std::size_t stack_bytes);
 
   /// A system for a broker. What its sockets' loop throws goes to `failure`, which must outlive it.
   explicit own_system(internal_failure& failure);

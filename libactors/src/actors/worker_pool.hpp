@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/until_allocated.hpp"
+#include "job/body_thread.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/detail/simple_actor_clock.hpp>
@@ -9,9 +10,8 @@
 
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <mutex>
-#include <thread>
-#include <vector>
 
 namespace actors::detail {
 
@@ -22,9 +22,9 @@ public:
   using abstract_coordinator::abstract_coordinator;
 
   /// If it throws, the system can still be destroyed.
-  void add_workers(int count) {
+  void add_workers(int count, std::size_t stack_bytes) {
     for (int worker = 0; worker < count; ++worker)
-      workers_.emplace_back([this] { work(); });
+      workers_.emplace_back(stack_bytes, [this] { work(); });
   }
 
   void enqueue(caf::resumable* actor) override {
@@ -76,7 +76,7 @@ private:
   std::condition_variable changed_;
   std::deque<caf::resumable*> queue_;
   bool is_stopping_ = false;
-  std::vector<std::jthread> workers_;
+  std::list<body_thread> workers_;
 };
 
 } // namespace actors::detail

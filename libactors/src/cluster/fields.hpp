@@ -58,9 +58,9 @@ ACTORS_FIELDS(inbox_position, it.id, it.parent, it.name, it.types, it.peers, it.
               it.is_dropped, it.is_served, it.is_broken)
 ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.call)
 ACTORS_FIELDS(traffic, it.peer, it.posted, it.received)
-ACTORS_FIELDS(failure, it.message, it.is_provisional)
+ACTORS_FIELDS(failure, it.message, it.is_provisional, it.inputs_from)
 ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.transfers,
-              it.inboxes, it.has_forgotten_inboxes,
+              it.inboxes, it.has_forgotten_inboxes, it.is_unwinding,
               it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
               it.history, it.verdicts, it.shrink_results)
 ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)

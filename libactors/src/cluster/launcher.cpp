@@ -183,13 +183,18 @@ std::optional<std::string> fate_of(const launcher_state& launcher, int process) 
                      name != nullptr ? name : "?");
 }
 
-void post_outcome(launcher_state& launcher, const std::optional<std::string>& report) {
+void post_report(launcher_state& launcher, const std::string& report) {
   using enum launcher_state::report_stage;
   launcher_state::report_stage seen = blank;
-  if (report && launcher.stage.compare_exchange_strong(seen, writing)) {
-    launcher.report.at(report->copy(launcher.report.data(), launcher.report.size() - 1)) = '\0';
+  if (launcher.stage.compare_exchange_strong(seen, writing)) {
+    launcher.report.at(report.copy(launcher.report.data(), launcher.report.size() - 1)) = '\0';
     launcher.stage = written;
   }
+}
+
+void post_outcome(launcher_state& launcher, const std::optional<std::string>& report) {
+  if (report)
+    post_report(launcher, *report);
   launcher.has_failed = report.has_value();
 }
 

@@ -27,6 +27,7 @@ public:
   void check_operator() const;
   void check_parcels();
   void check_buffers();
+  void check_pointers() const;
 
 private:
   std::size_t count_of(std::span<const std::byte> data) const {
@@ -90,6 +91,8 @@ std::span<const std::byte> checker::own_part(std::span<const std::byte> whole, c
   if (std::cmp_not_equal(sizes.size(), size_))
     refuse_with(made_, "the {} needs one count for each of {} ranks, but has {}", name, size_,
                 sizes.size());
+  if (sizes.data() == nullptr)
+    refuse_with(made_, "the counts of the {} are a null pointer", name);
   std::size_t total = 0;
   for (std::size_t count : sizes)
     if (__builtin_add_overflow(total, count, &total))
@@ -161,6 +164,17 @@ void checker::check_buffers() {
   }
 }
 
+// It follows the other checks, which empty the buffers that this member does not use.
+void checker::check_pointers() const {
+  auto is_null = [](std::span<const std::byte> data) {
+    return data.data() == nullptr && !data.empty();
+  };
+  if ((is_null(args_.in) || is_null(args_.out)) && args_.peer != no_rank)
+    refuse_with(made_, "the {} is a null pointer with {} elements",
+                is_null(args_.out) ? "output" : "input",
+                count_of(is_null(args_.out) ? args_.out : args_.in));
+}
+
 [[gnu::noinline]] void check_fully(call& made, int rank, int size) {
   checker checks{made, rank, size};
   checks.check_peer();
@@ -170,6 +184,7 @@ void checker::check_buffers() {
     checks.check_parcels();
   else
     checks.check_buffers();
+  checks.check_pointers();
 }
 
 } // namespace
@@ -178,9 +193,10 @@ void check_call(call& made, int rank, int size) {
   const call_args& args = made.args;
   if (args.type == nullptr || is_inbox_call(args.what))
     return;
-  // The commonest call, an all_reduce in place, has only its operator to get wrong.
+  // The commonest call, an all_reduce in place, has little to get wrong.
   if (args.what == operation::all_reduce && args.in.data() == args.out.data() &&
-      args.in.size() == args.out.size() && fits(args.op.builtin, *args.type))
+      args.in.data() != nullptr && args.in.size() == args.out.size() &&
+      fits(args.op.builtin, *args.type))
     made.count = args.in.size() / args.type->size;
   else
     check_fully(made, rank, size);

@@ -31,7 +31,7 @@ void perform_calls(member& self, call_list calls) {
     perform_on_device(self, calls);
   else
     self.owner()->perform(calls);
-  throw_if_aborted(calls);
+  throw_if_aborted(*self.owner(), calls);
 }
 
 } // namespace

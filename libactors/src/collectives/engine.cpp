@@ -15,6 +15,13 @@ bool is_over(call_list calls) {
   return std::ranges::all_of(calls, &pending_call::is_over);
 }
 
+/// Whether the library builds nothing on the call's result.
+bool can_be_skipped(const pending_call& made) {
+  operation what = made.made.args.what;
+  return made.inbox == nullptr && !is_inbox_call(what) && !is_graph_call(what) &&
+         what != operation::split && what != operation::duplicate && what != operation::shrink;
+}
+
 bool has_messages(served_inboxes served) {
   return std::ranges::any_of(served, &served_inbox::has_messages);
 }
@@ -55,6 +62,7 @@ void engine::begin_body(std::uint64_t number, body_kind kind) {
   body_ = number;
   serial_before_body_ = calls_.last_serial();
   has_ended_ = false;
+  verdicts_withheld_ = 0;
   verdicts_.clear_failure();
 }
 
@@ -215,6 +223,17 @@ void engine::drop(call_list calls, bool is_unwinding) noexcept {
                 {&calls, 1});
 }
 
+// A second exception out of a destructor would end the process, and nobody would see the first. A
+// destructor that loops until a call gives some result must still be got out.
+void engine::throw_verdict(const pending_call& aborted) {
+  constexpr int most_withheld = 100'000;
+  if (std::uncaught_exceptions() == 0)
+    verdicts_withheld_ = 0;
+  else if (can_be_skipped(aborted) && ++verdicts_withheld_ <= most_withheld)
+    return;
+  std::rethrow_exception(exception_for(aborted.aborted_by));
+}
+
 void engine::fail(failure why) {
   hold held{*this};
   require_no_wait();
@@ -287,13 +306,16 @@ void engine::block(waiter wanted) {
   // Only a step or a message can end the wait, so an idle poll need not look at it.
   for (bool is_over_now = is_wait_over(); !is_over_now;) {
     bool has_news = has_unread_.load(std::memory_order_relaxed);
-    if (has_news)
+    if (has_news) {
+      note_unwinding();
       read_messages();
+    }
     if (calls_.advance(effort::full) == pace::moved) {
       patience_.reset();
     } else if (!has_news) {
       if (patience_.pause())
         continue;
+      note_unwinding();
       unlock();
       bell_.sleep();
       lock_.lock();
@@ -304,6 +326,12 @@ void engine::block(waiter wanted) {
   }
   end_wait(wanted.requests);
   patience_.reset();
+}
+
+// It precedes whatever may give the rank's position, and so costs a short wait nothing.
+void engine::note_unwinding() {
+  if (waiter_)
+    waiter_->is_unwinding = std::uncaught_exceptions() > 0;
 }
 
 void engine::unlock() {

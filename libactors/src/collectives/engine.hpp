@@ -71,6 +71,9 @@ public:
   /// `body` once that is so.
   bool suspend(call_list calls, std::coroutine_handle<> body, served_inboxes served = {});
 
+  /// Throws the verdict that has ended `aborted`, unless that would end the process.
+  void throw_verdict(const pending_call& aborted);
+
   /// Fails the rank, and throws the verdict on that.
   [[noreturn]] void fail(failure why);
 
@@ -142,6 +145,8 @@ private:
     bool awaits_gpu = false;
     /// A message for one of these ends the wait.
     served_inboxes served = {};
+    /// An exception is on its way through the body. Only the body's thread can tell.
+    bool is_unwinding = false;
   };
 
   /// The body's hold on the lock.
@@ -169,6 +174,7 @@ private:
   bool is_wait_over();
   bool spin_for(const pending_call& made);
   void block(waiter wanted);
+  void note_unwinding();
   void fail_and_wait(failure why, std::span<const call_list> requests);
 
   void unlock();
@@ -209,6 +215,7 @@ private:
   call_serial serial_before_body_ = 0;
   bool has_ended_ = false;
   bool is_in_handler_ = false;
+  int verdicts_withheld_ = 0;
   std::optional<waiter> waiter_;
   /// The one request of a suspended coroutine.
   call_list suspended_on_;

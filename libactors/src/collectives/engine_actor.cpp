@@ -136,6 +136,7 @@ position engine::current_position(std::size_t history_length) {
     where.state = activity::returned;
   } else if (waiter_) {
     where.state = activity::waiting;
+    where.is_unwinding = waiter_->is_unwinding;
     where.awaited.resize(waiter_->rule == wait_rule::all ? 1 : 0);
     for (call_list calls : waiter_->requests) {
       if (waiter_->rule == wait_rule::any)

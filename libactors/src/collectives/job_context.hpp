@@ -32,6 +32,7 @@ struct job_context {
   /// How many times a waiter polls before it first yields.
   int spins = 0;
   seconds timeout = std::chrono::minutes{10};
+  std::size_t stack_size = std::size_t{8} << 20;
   std::shared_ptr<machine> devices;
   bool allows_staging = true;
   std::atomic<bool> has_warned_of_staging{false};

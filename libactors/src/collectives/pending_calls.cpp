@@ -234,7 +234,10 @@ void pending_calls::on_fault(pending_call& spoiled, const std::exception_ptr& th
     return fmt::format("{}, in {}", message_of(thrown),
                        describe_with_site(record_of(spoiled.made)));
   };
-  verdicts_.fail({text_or_out_of_memory(write), thrown});
+  bool has_user_op = spoiled.made.args.op.user != nullptr;
+  verdicts_.fail({.message = text_or_out_of_memory(write),
+                  .cause = thrown,
+                  .inputs_from = has_user_op ? spoiled.queue->info()->id : 0});
 }
 
 transfer_matcher& pending_calls::matcher_for(int peer) {

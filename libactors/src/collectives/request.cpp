@@ -89,7 +89,7 @@ void request::await_resume() {
     return;
   state_->resume();
   state_->finish();
-  detail::throw_if_aborted(state_->calls());
+  detail::throw_if_aborted(state_->owner(), state_->calls());
 }
 
 std::unique_ptr<detail::held_values> request::release_values() {

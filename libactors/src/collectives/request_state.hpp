@@ -71,11 +71,11 @@ private:
   bool is_finished_ = false;
 };
 
-/// Throws the verdict that ended one of `calls`, if any did.
-inline void throw_if_aborted(call_list calls) {
+/// Throws the verdict that ended one of `calls`, if any did, as `engine::throw_verdict` does.
+inline void throw_if_aborted(engine& owner, call_list calls) {
   for (const pending_call& each : calls)
-    if (each.aborted_by)
-      std::rethrow_exception(exception_for(each.aborted_by));
+    if (each.aborted_by) [[unlikely]]
+      owner.throw_verdict(each);
 }
 
 } // namespace actors::detail

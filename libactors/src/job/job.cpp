@@ -84,6 +84,14 @@ void job::save_report(const verdict& outcome) {
   settings_.save_report(outcome);
 }
 
+// `actors run` prints a report once, however often it is given it.
+void job::warn_of_stragglers(const std::string& text, const verdict& outcome) {
+  launcher_state* launcher = settings_.launcher();
+  if (launcher != nullptr)
+    post_report(*launcher, report_text(outcome));
+  warn(launcher != nullptr ? text : text + "\n" + report_text(outcome));
+}
+
 // `actors run` is not to hold it against the job how such a process ends.
 void job::write_off(int process) {
   if (launcher_state* launcher = settings_.launcher())

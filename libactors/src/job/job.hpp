@@ -81,6 +81,7 @@ private:
   void warn(const std::string& text) override { settings_.log(log_level::warning, text); }
   void show_status(std::string text) override { status_.deliver(std::move(text)); }
   void save_report(const verdict& outcome) override;
+  void warn_of_stragglers(const std::string& text, const verdict& outcome) override;
   void write_off(int process) override;
   void on_conclusion(const body_concluded& reached, int leader, bool is_excluded) override;
   void end_body(std::shared_ptr<const verdict> outcome) override;

@@ -106,6 +106,7 @@ std::shared_ptr<job_context> job::make_context() {
   };
   context->set_timer = [this](int rank) { inbox_timer_.set(rank); };
   context->timeout = settings_.timeout;
+  context->stack_size = settings_.stack_size;
   device_settings devices = settings_.devices;
   devices.local_ranks = neighbours;
   devices.processes = peers_.host_processes;

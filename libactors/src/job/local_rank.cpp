@@ -1,6 +1,7 @@
 #include "job/local_rank.hpp"
 
 #include "collectives/member.hpp"
+#include "job/exit_watch.hpp"
 
 #include <pthread.h>
 
@@ -14,17 +15,19 @@ local_rank::local_rank(int rank, const std::shared_ptr<job_context>& job,
       context_(engine_, join_world(engine_)) {}
 
 local_rank::~local_rank() {
-  if (!thread_.joinable())
+  if (!thread_)
     return;
   {
     std::scoped_lock lock{mutex_};
     is_stopping_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  thread_.reset();
 }
 
 void local_rank::receive(rank_message message) {
+  exit_watch watch{engine_->job(), engine_->rank(), process_};
+  own_float_scope modes{modes_};
   std::visit([this](auto& each) { on(std::move(each)); }, message);
 }
 
@@ -56,8 +59,8 @@ void local_rank::on(const rank_task& task) {
 void local_rank::hand_to_thread(body& work) {
   try {
     std::scoped_lock lock{mutex_};
-    if (!thread_.joinable())
-      thread_ = std::thread{[this] { serve(); }};
+    if (!thread_)
+      thread_.emplace(engine_->job().stack_size, [this] { serve(); });
     next_ = &work;
   } catch (const std::exception& problem) {
     end(std::make_exception_ptr(error{text_or_out_of_memory([&] {
@@ -70,6 +73,7 @@ void local_rank::hand_to_thread(body& work) {
 
 void local_rank::serve() {
   pthread_setname_np(pthread_self(), ("rank " + std::to_string(engine_->rank())).c_str());
+  exit_watch watch{engine_->job(), engine_->rank(), process_};
   for (;;) {
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [this] { return next_ != nullptr || is_stopping_; });

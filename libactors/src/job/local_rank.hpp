@@ -3,9 +3,13 @@
 #include "actors/detail/body.hpp"
 #include "collectives/engine.hpp"
 #include "gpu/device_call_order.hpp"
+#include "job/body_thread.hpp"
+#include "reduce/float_modes.hpp"
 
 #include <condition_variable>
 #include <thread>
+
+#include <unistd.h>
 
 namespace actors::detail {
 
@@ -73,13 +77,16 @@ private:
   std::shared_ptr<engine> engine_;
   rank_context context_;
   std::uint64_t last_body_ = 0;
+  pid_t process_ = getpid();
+  /// The actor shares its workers with other ranks, so it takes its modes along.
+  float_modes modes_ = float_modes::of_this_thread();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   body* next_ = nullptr;
   std::optional<body_ended> ending_;
   bool is_stopping_ = false;
-  std::thread thread_;
+  std::optional<body_thread> thread_;
 };
 
 } // namespace actors::detail

@@ -24,6 +24,8 @@ using option_json = nlohmann::ordered_json;
 constexpr int options_version = 1;
 constexpr int most_threads = 1 << 16;
 constexpr int most_ranks = 1 << 20;
+constexpr std::size_t smallest_stack = std::size_t{64} << 10;
+constexpr std::size_t largest_stack = std::size_t{1} << 40;
 constexpr int longest_history = 1 << 20;
 
 std::string folded(std::string_view text) {
@@ -100,6 +102,15 @@ std::optional<element_kind> parse_precision(std::string_view text) {
   return look_up(words, text);
 }
 
+std::optional<std::size_t> parse_size(std::string_view text) {
+  try {
+    // A share comes out as 0, which is no size.
+    return budget::parse(text).resolve(0, 0);
+  } catch (const usage_error&) {
+    return std::nullopt;
+  }
+}
+
 /// For the types that say themselves what is wrong with a text.
 template <class T>
 std::optional<T> parse_own(std::string_view text) {
@@ -165,6 +176,11 @@ void for_each_option(Options& all, Visit visit) {
         option_rule<element_kind>{parse_precision, "f16, bf16, f32 or f64",
                                   [](const element_kind& kind) { return is_real(kind); }});
   visit("threads", all.threads, count_rule<most_threads>());
+  visit("stack_size", all.stack_size,
+        option_rule<std::size_t>{parse_size, "a size from 64KiB to 1TiB, such as 512MiB",
+                                 [](const std::size_t& bytes) {
+                                   return bytes >= smallest_stack && bytes <= largest_stack;
+                                 }});
   visit("join", all.join, flag);
   visit("lost_after", all.lost_after, time);
   visit("rank_order", all.rank_order, flag);

@@ -3,6 +3,7 @@
 #include "device/cores.hpp"
 #include "device/selection.hpp"
 #include "diagnostics/output_file.hpp"
+#include "job/body_thread.hpp"
 #include "protocol/report.hpp"
 
 #include <algorithm>
@@ -81,6 +82,7 @@ settings resolve(const options& given, launcher_rule launcher) {
   devices.precision = set.precision.value_or(devices.precision);
   devices.threads = set.threads.value_or(std::max(1, all.cores / all.ranks));
   all.has_chosen_threads = set.threads.has_value();
+  all.stack_size = set.stack_size ? *set.stack_size : default_stack_bytes(all.ranks);
   devices.local_ranks = all.ranks;
   return all;
 }

@@ -17,6 +17,7 @@ struct settings : join_settings {
   std::string trace;
   device_settings devices;
   bool has_chosen_threads = false;
+  std::size_t stack_size = 0;
 
   /// Writes the file `report`, if one is named, or warns that it cannot.
   void save_report(const verdict& outcome) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <string>
 
@@ -11,6 +12,8 @@ struct failure {
   std::exception_ptr cause = nullptr;
   /// An exception that is still on its way out of the body will give a better message.
   bool is_provisional = false;
+  /// If a user's operator threw: the id of the communicator whose members gave it its inputs.
+  std::uint64_t inputs_from = 0;
 };
 
 /// What `thrown` says, for a report.

@@ -4,6 +4,7 @@
 #include "protocol/dispute.hpp"
 #include "protocol/inboxes.hpp"
 #include "protocol/lateness.hpp"
+#include "protocol/text.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -186,7 +187,66 @@ verdict loss_verdict(const wait_graph& graph) {
   return outcome;
 }
 
+/// The ranks whose own calls `outcome` is about.
+std::vector<int> callers_in(const verdict& outcome) {
+  std::vector<int> ranks = outcome.suspects;
+  for (const cycle_step& step : outcome.cycle)
+    ranks.push_back(step.rank);
+  for (const dispute& where : outcome.disputes)
+    for (const party& one : where.parties)
+      if (one.where == stance::calling)
+        ranks.insert(ranks.end(), one.ranks.begin(), one.ranks.end());
+  return ascending(std::move(ranks));
+}
+
+// Which member runs an operator is a matter of chance, and any of them may have given the bad
+// input.
+void suspect_givers_of_inputs(const snapshot& positions, verdict& outcome) {
+  std::set<communicator_id> seen;
+  std::vector<int> givers;
+  for (int rank : outcome.suspects) {
+    const position& at = positions[rank];
+    for (const membership& each : at.memberships)
+      if (at.failed && at.failed->inputs_from == each.info->id && seen.insert(each.info->id).second)
+        givers.insert(givers.end(), each.info->ranks.begin(), each.info->ranks.end());
+  }
+  givers = ascending(std::move(givers));
+  if (givers.size() < 2)
+    return;
+  outcome.is_decided = false;
+  outcome.disputes.front().notes.push_back("the operator combines the inputs of " +
+                                           rank_list(givers) + ", on whichever rank gets to it");
+  std::erase_if(givers, [&](int rank) { return positions[rank].state == activity::lost; });
+  givers.insert(givers.end(), outcome.suspects.begin(), outcome.suspects.end());
+  outcome.suspects = ascending(std::move(givers));
+}
+
 } // namespace
+
+judgement blame_exceptions(snapshot& positions, const wait_graph& graph, judgement decided) {
+  if (!decided.is_new)
+    return decided;
+  fault kind = decided.outcome->kind;
+  if (kind != fault::mismatch && kind != fault::departed && kind != fault::deadlock)
+    return decided;
+  bool has_any = false;
+  for (int rank : callers_in(*decided.outcome)) {
+    position& at = positions[rank];
+    const wait_graph::need* stuck_in = graph.main_need(rank);
+    if (!at.is_unwinding || at.affected_by || graph.is_free(rank) || stuck_in == nullptr)
+      continue;
+    at.failed =
+        failure{.message = "an exception led it to " + describe_with_site(stuck_in->call->call) +
+                           ", which the other ranks do not match",
+                .is_provisional = true};
+    has_any = true;
+  }
+  if (!has_any)
+    return decided;
+  judgement failed = deliver_to_all_with(graph, failure_verdict(positions));
+  failed.communicators.merge(decided.communicators);
+  return failed;
+}
 
 verdict failure_verdict(const snapshot& positions) {
   verdict outcome{.kind = fault::failed, .disputes = {dispute{}}};
@@ -208,6 +268,7 @@ verdict failure_verdict(const snapshot& positions) {
                                              std::to_string(outcome.suspects.front()) + ": " +
                                              describe_with_site(last->call));
   outcome.disputes.front().parties = merged(std::move(parties));
+  suspect_givers_of_inputs(positions, outcome);
   return outcome;
 }
 

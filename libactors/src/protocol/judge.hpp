@@ -41,6 +41,11 @@ struct judgement {
 /// snapshot `is_quiet`; on any other snapshot it is only a reason to take such a one.
 judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout);
 
+/// If `decided` is a disagreement or a deadlock over calls that exceptions have made on their way
+/// out, fails those ranks provisionally, and returns the judgement on that. Otherwise returns
+/// `decided`. `graph` is that of `positions`.
+judgement blame_exceptions(snapshot& positions, const wait_graph& graph, judgement decided);
+
 /// The verdict on the ranks that have failed on their own account; it has no suspects if none has.
 verdict failure_verdict(const snapshot& positions);
 

@@ -13,8 +13,8 @@ namespace {
 struct chains {
   /// The ranks that wait for nobody, yet are waited for.
   std::vector<int> ends;
-  /// The ranks that are waited for while they test a request.
-  std::vector<int> pollers;
+  /// The ranks that are waited for, and wait in turn.
+  std::vector<int> links;
 };
 
 chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
@@ -33,12 +33,21 @@ chains follow_chains(const wait_graph& graph, std::vector<int> waiters) {
           continue;
         rank_seen[rank] = true;
         (graph.needs(rank).empty() ? found.ends : waiters).push_back(rank);
-        if (graph.at(rank).state == activity::polling)
-          found.pollers.push_back(rank);
+        if (!graph.needs(rank).empty())
+          found.links.push_back(rank);
       }
     }
   }
   return found;
+}
+
+/// Those of `links` that are not just queued behind the rest; none, unless one of them polls.
+std::vector<int> polling_ring(const wait_graph& graph, std::vector<int> links) {
+  for (std::size_t before = 0; std::exchange(before, links.size()) != links.size();)
+    links = follow_chains(graph, links).links;
+  bool has_poller = std::ranges::any_of(
+      links, [&](int rank) { return graph.at(rank).state == activity::polling; });
+  return has_poller ? links : std::vector<int>{};
 }
 
 // A client waits for all ranks, also when none of them waits for another. A rank that has not begun
@@ -81,7 +90,8 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
   // Ranks that test each other's requests in a ring leave the chains without an end.
   chains found = follow_chains(graph, overdue);
   verdict outcome{.kind = fault::timeout,
-                  .suspects = ascending(found.ends.empty() ? found.pollers : found.ends),
+                  .suspects =
+                      ascending(found.ends.empty() ? polling_ring(graph, found.links) : found.ends),
                   .is_decided = !found.ends.empty()};
   if (outcome.suspects.empty())
     return find_unfinished(graph, limit);
@@ -92,12 +102,20 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
   const blocked_call& awaited = graph.blocked_calls()[need.blocked];
   dispute where{.communicator = graph.name_of(awaited.communicator),
                 .sequence = need.call->sequence};
-  for (auto [rank, call] : awaited.callers)
+  std::vector<bool> is_listed(graph.size());
+  for (auto [rank, call] : awaited.callers) {
     where.parties.push_back({{rank}, stance::calling, call->call});
+    is_listed[rank] = true;
+  }
   std::vector<int> away = awaited.missing;
   away.insert(away.end(), outcome.suspects.begin(), outcome.suspects.end());
   for (int rank : ascending(away)) {
-    if (const wait_graph::need* own = graph.main_need(rank))
+    if (is_listed[rank])
+      continue;
+    const wait_graph::need* own = graph.main_need(rank);
+    if (own != nullptr && !outcome.is_decided && own->call->communicator == awaited.communicator)
+      where.parties.push_back({{rank}, stance::calling, own->call->call});
+    else if (own != nullptr)
       where.parties.push_back({{rank},
                                stance::waiting_elsewhere,
                                own->call->call,

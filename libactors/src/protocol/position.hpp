@@ -182,6 +182,8 @@ struct position {
 
   /// A wait ends when all the calls of any one of these sets are complete.
   std::vector<std::vector<call_serial>> awaited = {};
+  /// It waits in a destructor that an exception runs.
+  bool is_unwinding = false;
   /// Tells one wait from the next.
   std::uint64_t wait_id = 0;
   /// How long this wait has lasted, leaving out others' long phases.

@@ -31,6 +31,14 @@ std::string place_of(const dispute& where) {
                            in_quotes(where.communicator));
 }
 
+/// For a time-out whose chain of waits has no end.
+std::string ring_headline(const verdict& late) {
+  return fmt::format("{} {} for {}, with requests tested in vain", rank_list(late.suspects),
+                     late.suspects.size() == 1 ? "has waited for itself"
+                                               : "have waited for each other",
+                     duration_text(late.waited));
+}
+
 std::string headline(const verdict& outcome) {
   if (!outcome.headline.empty())
     return outcome.headline;
@@ -43,6 +51,8 @@ std::string headline(const verdict& outcome) {
   case fault::lost:
     return who + (is_one ? " is lost" : " are lost");
   case fault::timeout:
+    if (!outcome.is_decided)
+      return ring_headline(outcome);
     if (is_about_request(first))
       return fmt::format("{} did not finish {} within {}", who, place_of(first),
                          duration_text(outcome.waited));
@@ -181,6 +191,9 @@ std::string report_text(const verdict& outcome) {
 
 std::string warning_text(const verdict& late) {
   const dispute& where = late.disputes.front();
+  if (!late.is_decided)
+    return fmt::format("{}\n{}  the job goes on", ring_headline(late),
+                       party_lines(where, late.suspects, "  "));
   return fmt::format("{} {} kept others waiting for {} at {}\n{}  the job goes on",
                      rank_list(late.suspects), late.suspects.size() == 1 ? "has" : "have",
                      duration_text(late.waited), place_of(where),

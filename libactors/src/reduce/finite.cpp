@@ -1,6 +1,7 @@
 #include "reduce/finite.hpp"
 
 #include "actors/operators.hpp"
+#include "reduce/float_modes.hpp"
 
 #include <cmath>
 
@@ -22,6 +23,7 @@ std::optional<non_finite> search(std::span<const std::byte> data, std::size_t st
 
 std::optional<non_finite> first_non_finite(std::span<const std::byte> data,
                                            const element_type& type) {
+  standard_float_scope modes;
   std::size_t stride = is_complex(type.kind) && !type.is_located ? type.size / 2 : type.size;
   switch (type.kind) {
   case element_kind::f16:

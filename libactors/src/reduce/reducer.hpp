@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reduce/copy.hpp"
+#include "reduce/float_modes.hpp"
 #include "reduce/kernels.hpp"
 
 #include <array>
@@ -12,6 +13,8 @@ namespace actors::detail {
 /// One call's operator, applied to runs of bytes. An output may be the same as an input.
 ///
 /// A fold is `start` or `pair`, then `add` for each further input in rank order, then `finish`.
+/// Any rank may fold for the others, so its thread has the default floating-point modes for as long
+/// as the reducer lives.
 class reducer {
 public:
   reducer(const erased_op& op, const element_type& type, int ranks)
@@ -55,6 +58,7 @@ private:
   int ranks_;
   const void* user_state_;
   kernel_set kernels_;
+  standard_float_scope modes_;
 };
 
 /// Room for a running total that stays in the first-level cache. It holds at least one element.

@@ -287,11 +287,11 @@ void lead_supervisor::after_freeze() {
     return;
   }
   wait_graph graph{positions_};
-  decided_ = judge_positions(graph);
+  decided_ = blame_exceptions(positions_, graph, judge_positions(graph));
   std::vector<ruling> rulings = rulings_for(graph, decided_);
   unsent_rulings_.assign(std::move_iterator{rulings.begin()}, std::move_iterator{rulings.end()});
 
-  // A rank whose exception is held up by an unfinished request is let go first, while the others
+  // A rank whose exception is held up by a call or a request is let go first, while the others
   // stay frozen, so that they are told what it threw.
   exceptions_awaited_ = 0;
   if (decided_.is_new && decided_.outcome->kind == fault::failed) {

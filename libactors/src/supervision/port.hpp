@@ -33,6 +33,9 @@ public:
   /// The job's first verdict has been given here.
   virtual void save_report(const verdict& outcome) = 0;
 
+  /// Warns that ranks which run on keep the job from ending, and shows the verdict that it has.
+  virtual void warn_of_stragglers(const std::string& text, const verdict& outcome) = 0;
+
   /// The job has recovered without `process`.
   virtual void write_off(int process) = 0;
 

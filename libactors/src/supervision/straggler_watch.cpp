@@ -12,6 +12,9 @@ namespace {
 /// How long after a verdict the ranks that hold up the job's end are named.
 constexpr seconds straggler_time{5};
 
+/// The same where a rank has failed. Nothing else would show its error meanwhile.
+constexpr seconds straggler_time_after_failure{1};
+
 /// How long other processes wait for them once a rank has given up.
 constexpr seconds dismissal_time{3};
 
@@ -66,12 +69,15 @@ bool straggler_watch::review(seconds now, bool is_any_shrinking, const verdict_l
     return false;
   bool dismisses = !is_any_shrinking && is_hopeless(now, verdicts) &&
                    !std::exchange(has_dismissed_, true) && (settings_.has_launcher || has_client_);
-  if (has_any_returned_ && (dismisses || now - opened_at_ >= straggler_time) &&
+  seconds patience = open_->kind == fault::failed ? straggler_time_after_failure : straggler_time;
+  if (has_any_returned_ && (dismisses || now - opened_at_ >= patience) &&
       !std::exchange(has_warned_, true)) {
     std::vector<int> late = ranks_where(has_ended_, false);
-    port_.warn(fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
-                           to_string(open_->kind), rank_list(open_->suspects),
-                           late.size() == 1 ? "the body" : "the bodies", rank_list(late)));
+    port_.warn_of_stragglers(
+        fmt::format("the job has the verdict {} on {}, but cannot end before {} of {}",
+                    to_string(open_->kind), rank_list(open_->suspects),
+                    late.size() == 1 ? "the body" : "the bodies", rank_list(late)),
+        *open_);
   }
   return dismisses;
 }
