@@ -26,6 +26,7 @@ TEST_CASE("an exception whose unwinding makes a call is reported as that excepti
   const std::vector<world_body> closings{
       [](communicator& world) { world.barrier("close"); },
       [](communicator& world) { world.all_reduce_value(1.0, actors::max); },
+      [](communicator& world) { world.all_gather_value(std::vector<std::string>{"log"}); },
       [](communicator& world) { world.async().barrier().wait(); },
       [](communicator& world) { world.recv_value<int>((world.rank() + 1) % world.size()); }};
   each_job({3}, [&](const actors::options& options) {

@@ -48,7 +48,7 @@ TEST_CASE("a body has the stack that is asked for") {
   }
   setrlimit(RLIMIT_STACK, &before);
   scoped_variable size{"ACTORS_STACK_SIZE", "100 MiB"};
-  CHECK(stack_of_body() >> 20 == 100);
+  CHECK((stack_of_body() >> 20) == 100);
 }
 
 TEST_CASE("a bad option or variable is named, with what was expected") {

@@ -210,7 +210,7 @@ public:
       return this->launch_holding(blank<T>(), describe, info);
     } else {
       auto deliver = [from](const encoding& held) {
-        return from == no_rank ? blank<T>() : decode<T>(held);
+        return from == no_rank ? blank<T>() : decode_result<T>(held);
       };
       return this->launch_holding(encoding{}, describe, info, deliver);
     }

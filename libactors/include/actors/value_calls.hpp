@@ -52,7 +52,7 @@ public:
         return encoded_args_for<T>(operation::broadcast, held, single(held), root);
       };
       return this->launch_holding(this->rank() == root ? encoding_of(value) : encoding{}, describe,
-                                  info, &decode<T>);
+                                  info, &decode_result<T>);
     } else {
       auto describe = [root](T& held) {
         if constexpr (element<T>) {
@@ -150,7 +150,9 @@ public:
       auto describe = [root](std::vector<encoding>& held) {
         return encoded_args_for<T>(operation::scatter, {}, held, root);
       };
-      auto deliver = [mine](const std::vector<encoding>& held) { return decode<T>(held[mine]); };
+      auto deliver = [mine](const std::vector<encoding>& held) {
+        return decode_result<T>(held[mine]);
+      };
       return this->launch_holding(encode_each(values), describe, info, deliver);
     } else {
       auto describe = [root, mine](std::vector<T>& held) {

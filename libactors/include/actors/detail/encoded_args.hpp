@@ -5,6 +5,7 @@
 #include "actors/detail/call_args.hpp"
 #include "actors/structured.hpp"
 
+#include <exception>
 #include <vector>
 
 namespace actors::detail {
@@ -44,13 +45,19 @@ std::vector<encoding> encode_each(const std::vector<T>& values) {
   return all;
 }
 
+/// While an exception unwinds, a call that a verdict has ended returns without its bytes.
+template <class T>
+T decode_result(const encoding& bytes) {
+  return bytes.empty() && std::uncaught_exceptions() > 0 ? blank<T>() : decode<T>(bytes);
+}
+
 /// Frees each encoding once it is read.
 template <class T>
 std::vector<T> decode_each(std::vector<encoding> all) {
   std::vector<T> values;
   values.reserve(all.size());
   for (encoding& each : all)
-    values.push_back(decode<T>(std::exchange(each, {})));
+    values.push_back(decode_result<T>(std::exchange(each, {})));
   return values;
 }
 
