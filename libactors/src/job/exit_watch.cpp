@@ -25,13 +25,13 @@ struct exit_watch::thread_slot {
   exit_watch* current = nullptr;
 };
 
-thread_local exit_watch::thread_slot exit_watch::slot_;
+thread_local exit_watch::thread_slot exit_watch::slot;
 
 exit_watch::exit_watch(const job_context& job, int rank, pid_t process)
-    : job_(job), rank_(rank), process_(process), outer_(std::exchange(slot_.current, this)) {}
+    : job_(job), rank_(rank), process_(process), outer_(std::exchange(slot.current, this)) {}
 
 exit_watch::~exit_watch() {
-  slot_.current = outer_;
+  slot.current = outer_;
 }
 
 void exit_watch::report(int status, void* watch) {

@@ -21,7 +21,7 @@ private:
 
   static void report(int status, void* watch);
 
-  static thread_local thread_slot slot_;
+  static thread_local thread_slot slot;
 
   const job_context& job_;
   int rank_;
