@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 namespace {
 
 std::string as_json(const heat::report& done) {
@@ -31,6 +33,8 @@ std::string as_text(const heat::report& done) {
 } // namespace
 
 int main(int argc, char** argv) {
+  // A file-size limit is then an error like a full disk, and leaves no half-written file.
+  std::signal(SIGXFSZ, SIG_IGN);
   app::program program{"actors-heat"};
   return program.main([&] {
     std::optional<heat::settings> chosen = heat::read_command_line(argc, argv);

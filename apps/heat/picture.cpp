@@ -2,12 +2,14 @@
 
 #include "common/file.hpp"
 #include "common/input_error.hpp"
+#include "files.hpp"
 
 #include <png.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 
 namespace heat {
 
@@ -73,11 +75,16 @@ void write_picture(const std::string& path, grid_size size, std::span<const doub
   image.height = static_cast<png_uint_32>(size.height);
   image.format = PNG_FORMAT_RGB_COLORMAP;
   image.colormap_entries = shades;
-  app::open_file file = app::open_to_write(path);
-  if (png_image_write_to_stdio(&image, file.get(), 0, pixels.data(), 0, glowing_palette().data()) ==
-          0 ||
-      std::fflush(file.get()) != 0)
-    app::throw_system_error(path + ": cannot write it");
+  auto write = [&](std::FILE* file) {
+    if (png_image_write_to_stdio(&image, file, 0, pixels.data(), 0, glowing_palette().data()) ==
+            0 ||
+        std::fflush(file) != 0)
+      app::throw_write_error(path);
+  };
+  if (std::error_code unknown; std::filesystem::is_other(path, unknown))
+    write(app::open_to_write(path).get());
+  else
+    replace_file(path, write);
 }
 
 } // namespace heat

@@ -65,6 +65,24 @@ TEST_CASE("a picture that was written can start a run") {
         field_of({"--image", picture, "--ranks", "1"}));
 }
 
+TEST_CASE("a picture that cannot be written leaves the old one, and a link to it stays a link") {
+  support::scratch_folder folder;
+  std::string picture = folder.write("heat.png", "the old picture");
+  std::string link = folder.path("latest.png");
+  std::filesystem::create_symlink("heat.png", link);
+  words arguments{"--size", "300", "--steps", "3", "--ranks", "1", "--output", link};
+  program_result limited = support::run_program(
+      words{"prlimit", "--fsize=500", support::program_path("actors-heat")} + arguments);
+  CHECK(limited.status == 1);
+  CHECK(has(limited.err, "latest.png: cannot write it: File too large"));
+  CHECK(support::read_file(picture) == "the old picture");
+  CHECK_FALSE(std::filesystem::exists(picture + ".part"));
+
+  field_of(arguments);
+  CHECK(std::filesystem::is_symlink(link));
+  CHECK(support::read_file(picture).starts_with("\x89PNG"));
+}
+
 TEST_CASE("a rank that is put out of step is named") {
   heat_program.check_failure({"--size", "16", "--ranks", "4", "--out-of-step", "2"}, 1,
                              "rank 2 is out of step");
