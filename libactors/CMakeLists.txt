@@ -121,6 +121,7 @@ actors_add_layer(collectives ON supervision SOURCES
   request_state.cpp
   schedule.cpp
   script_tracker.cpp
+  span_index.cpp
   transfer_matcher.cpp
   transfer_matcher_cancel.cpp
   tree_agreement.cpp)

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "collectives/pending_call.hpp"
+#include "collectives/span_index.hpp"
 
+#include <unordered_map>
 #include <vector>
 
 namespace actors::detail {
@@ -15,7 +16,7 @@ public:
   /// Throws `usage_error` if one of `calls` writes what another, or an unfinished request, uses, or
   /// reads what one of them writes.
   void check(call_list calls) const {
-    if (!holders_.empty() || calls.size() > 1)
+    if (!listed_.empty() || !indexed_.empty() || calls.size() > 1)
       check_each(calls);
   }
 
@@ -31,8 +32,14 @@ private:
   };
 
   void check_each(call_list calls) const;
+  const pending_call* find_conflict(const call_args& mine) const;
+  void add_to_index(call_list calls);
 
-  std::vector<claim> holders_;
+  /// The first few claims are listed, and the rest are indexed.
+  std::vector<claim> listed_;
+  std::unordered_map<const pending_call*, claim> indexed_;
+  span_index read_;
+  span_index written_;
 };
 
 } // namespace actors::detail

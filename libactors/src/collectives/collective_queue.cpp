@@ -78,14 +78,13 @@ void collective_queue::complete_first(call_listener& listener) {
 }
 
 void collective_queue::remove(pending_call& aborted) {
+  if (empty() || aborted.sequence > last_->sequence)
+    return;
   last_ = nullptr;
   pending_call** place = &first_;
-  while (*place != nullptr) {
-    if (*place == &aborted)
-      *place = aborted.next;
-    else
-      place = &(last_ = *place)->next;
-  }
+  while (*place != &aborted)
+    place = &(last_ = *place)->next;
+  *place = nullptr;
 }
 
 void collective_queue::follow(script lines) {

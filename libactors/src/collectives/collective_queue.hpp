@@ -37,7 +37,7 @@ public:
 
   bool shares_buffers() const { return channel_->shares_buffers(); }
 
-  /// Takes out a call that will never be agreed. No later one may be left in.
+  /// Takes out a call that will never be agreed, and all later ones, unless it is out already.
   void remove(pending_call& aborted);
 
   /// While the job is observed: the body has begun to wait for one of these calls.

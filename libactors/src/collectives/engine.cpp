@@ -11,8 +11,10 @@ namespace actors::detail {
 
 namespace {
 
+// Calls mostly end in order, so the last is the likeliest to be open.
 bool is_over(call_list calls) {
-  return std::ranges::all_of(calls, &pending_call::is_over);
+  return (calls.empty() || calls.back().is_over()) &&
+         std::ranges::all_of(calls, &pending_call::is_over);
 }
 
 bool has_messages(served_inboxes served) {
@@ -166,9 +168,8 @@ std::optional<std::size_t> engine::wait(std::span<const call_list> requests, wai
                                         served_inboxes served) {
   hold held{*this};
   require_no_wait();
-  for (call_list calls : requests)
-    if (!calls.empty())
-      require_thread(calls.front());
+  if (auto first = std::ranges::find_if_not(requests, &call_list::empty); first != requests.end())
+    require_thread(first->front());
   block({.requests = requests, .rule = rule, .served = served});
   if (!served.empty() && !(rule == wait_rule::all ? std::ranges::all_of(requests, is_over)
                                                   : std::ranges::any_of(requests, is_over)))

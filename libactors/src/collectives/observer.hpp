@@ -9,6 +9,9 @@ class observer {
 public:
   virtual ~observer() = default;
 
+  /// The call has been posted.
+  virtual void on_begin(int /*rank*/, const pending_call& /*made*/) {}
+
   /// The call is complete or aborted.
   virtual void on_end(int /*rank*/, const pending_call& /*made*/, clock::time_point /*now*/) {}
 

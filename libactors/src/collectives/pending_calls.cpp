@@ -92,6 +92,9 @@ void pending_calls::post(pending_call& made) {
   // How many counts an until_quiet takes is a matter of timing.
   if (made.inbox == nullptr || made.host_announcement == nullptr)
     history_.record(made);
+  if (made.is_observed()) [[unlikely]]
+    for (const auto& watcher : job_.observers)
+      guard([&] { watcher->on_begin(rank_, made); });
 }
 
 void pending_calls::check_finite(pending_call& made) {
@@ -135,9 +138,9 @@ pace pending_calls::advance_device_calls(pace result) {
 }
 
 void pending_calls::cancel(pending_call& receive) {
-  receive.transfer.wants_cancel = true;
   if (receive.reached == pending_call::stage::posted)
-    matcher_for(receive.made.args.peer).note_cancel();
+    matcher_for(receive.made.args.peer).note_cancel(receive);
+  receive.transfer.wants_cancel = true;
 }
 
 void pending_calls::expect_retraction(int peer) {
@@ -258,7 +261,7 @@ const pending_call* pending_calls::any_open_call() const noexcept {
   for (const collective_queue* queue : busy_queues_)
     found = found != nullptr ? found : queue->first();
   for (const transfer_matcher* matcher : busy_matchers_)
-    matcher->for_each([&](const pending_call& each) { found = found != nullptr ? found : &each; });
+    found = found != nullptr ? found : matcher->any_call();
   if (found == nullptr && inboxes_)
     found = inboxes_->any_call();
   return found != nullptr ? found : gpu_calls_.any_unlisted();

@@ -15,6 +15,13 @@ std::size_t wait_serving(detail::engine& owner, std::span<const detail::call_lis
     std::ranges::for_each(served, &detail::served_inbox::serve);
     if (ended)
       return *ended;
+    // Or every batch of messages would cost a pass over the requests that are over.
+    if (rule == detail::wait_rule::all)
+      owner.with_lock([&] {
+        while (requests.size() > 1 &&
+               std::ranges::all_of(requests.front(), &detail::pending_call::is_over))
+          requests = requests.subspan(1);
+      });
   }
 }
 

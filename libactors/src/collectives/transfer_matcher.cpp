@@ -7,6 +7,7 @@
 #include "transport/tuning.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace actors::detail {
 
@@ -14,11 +15,6 @@ namespace {
 
 bool is_send(const pending_call& made) {
   return made.made.args.what == operation::send;
-}
-
-bool is_counterpart(const pending_call& mine, const envelope& theirs) {
-  return is_send(mine) != (theirs.kind == packet_kind::offer) && mine.made.args.tag == theirs.tag &&
-         mine.queue->info()->id == theirs.communicator;
 }
 
 /// Gives a receive of any length its buffer. If that throws, the message is let pass unread, so
@@ -54,46 +50,63 @@ bool is_finished(const transfer_progress& progress) {
 
 } // namespace
 
+match_key transfer_matcher::own_call::key() const {
+  return {made->queue->info()->id, made->made.args.tag, is_send(*made)};
+}
+
 // With this much room, blocking calls allocate nothing however the two ends are timed.
 transfer_matcher::transfer_matcher(links& wires, job_context& job, int rank, int peer)
     : links_(wires), job_(job), rank_(rank), route_{peer}, eager_limit_(wires.eager_limit(peer)),
       shares_memory_(wires.shares_memory(peer)) {
   constexpr std::size_t room = 4;
-  for (auto* calls : {&unannounced_, &unmatched_, &moving_})
-    calls->reserve(room);
-  early_.reserve(room);
+  for (auto* calls : {&unannounced_, &unmatched_, &moving_, &short_steps_, &long_steps_})
+    calls->make_room(room / 2);
+  early_.make_room(room / 2);
   early_payloads_.reserve(shares_memory_ ? room * eager_limit_ : 0);
 }
 
 // A call moves from list to list without allocating, so no exception leaves it in two or in none.
 void transfer_matcher::push(pending_call& made) {
-  for (auto* calls : {&unannounced_, &unmatched_, &moving_})
-    make_room(*calls, unannounced_.size() + unmatched_.size() + moving_.size() + 1);
-  unannounced_.push_back(&made);
+  if (std::size_t count = unannounced_.size() + unmatched_.size() + moving_.size() + 1;
+      count > room_) [[unlikely]] {
+    for (auto* calls : {&unannounced_, &unmatched_, &moving_, &short_steps_, &long_steps_})
+      calls->make_room(count);
+    room_ = count;
+  }
+  if (made.transfer.wants_cancel) [[unlikely]]
+    note_cancel(made);
+  unannounced_.push({&made});
   ++posted_;
-  has_cancel_work_ |= made.transfer.wants_cancel;
 }
 
 // An announcement counts as received only once it has had its chance to match. Otherwise a position
 // could show a call as open while its other end is already copying.
 traffic transfer_matcher::counters() const {
-  auto is_about_to_match = [this](const early_notice& notice) {
-    return std::ranges::any_of(unannounced_,
-                               [&](auto* mine) { return is_counterpart(*mine, notice.head); });
-  };
-  return {route_.peer, posted_, received_ - std::ranges::count_if(early_, is_about_to_match)};
+  std::uint64_t about_to_match = 0;
+  early_.for_each([&](const early_notice& notice) {
+    about_to_match += unannounced_.find(notice.key().counterpart()) != nullptr ? 1 : 0;
+  });
+  return {route_.peer, posted_, received_ - about_to_match};
 }
 
 void transfer_matcher::remove(pending_call& aborted) {
-  posted_ -= std::erase(unannounced_, &aborted);
-  std::erase(unmatched_, &aborted);
-  std::erase(moving_, &aborted);
+  posted_ -= unannounced_.find(aborted.serial) != nullptr ? 1 : 0;
+  for (auto* calls : {&unannounced_, &unmatched_, &moving_, &short_steps_, &long_steps_})
+    if (own_call* found = calls->find(aborted.serial))
+      calls->erase(*found);
+}
+
+const pending_call* transfer_matcher::any_call() const {
+  for (const auto* calls : {&unannounced_, &unmatched_, &moving_})
+    if (!calls->empty())
+      return calls->front().made;
+  return nullptr;
 }
 
 pace transfer_matcher::advance(effort allowed, call_listener& listener) {
   pace result = has_cancel_work_ ? advance_cancels(listener) : pace::idle;
-  while (!unannounced_.empty() && announce(*unannounced_.front(), listener)) {
-    unannounced_.erase(unannounced_.begin());
+  while (!unannounced_.empty() && announce(*unannounced_.front().made, listener)) {
+    unannounced_.erase(unannounced_.front());
     result = pace::moved;
   }
   if (std::optional<packet_view> packet = links_.peek(route_)) {
@@ -122,44 +135,61 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
   if (!links_.try_send(route_, head, payload))
     return false;
 
-  auto notice = std::ranges::find_if(
-      early_, [&](const early_notice& each) { return is_counterpart(made, each.head); });
-  if (notice == early_.end()) {
-    unmatched_.push_back(&made);
+  early_notice* notice = early_.find(own_call{&made}.key().counterpart());
+  if (notice == nullptr) {
+    unmatched_.push({&made});
     return true;
   }
-  auto stored = early_payloads_.begin() + static_cast<std::ptrdiff_t>(notice->offset);
-  match(made, notice->head, {stored, notice->length}, listener);
-  erase_notice(notice);
+  match(made, notice->head, {early_payloads_.data() + notice->offset, notice->length}, listener);
+  early_.erase(*notice);
   return true;
 }
 
-transfer_matcher::notice_iterator transfer_matcher::erase_notice(notice_iterator notice) {
-  auto stored = early_payloads_.begin() + static_cast<std::ptrdiff_t>(notice->offset);
-  early_payloads_.erase(stored, stored + static_cast<std::ptrdiff_t>(notice->length));
-  for (auto later = notice + 1; later != early_.end(); ++later)
-    later->offset -= notice->length;
-  return early_.erase(notice);
+void transfer_matcher::keep_notice(const packet_view& packet) {
+  early_.make_room(early_.size() + 1);
+  if (early_.empty())
+    early_payloads_.clear();
+  if (early_payloads_.size() + packet.payload.size() > early_payloads_.capacity()) [[unlikely]]
+    pack_early_payloads(packet.payload.size());
+  early_.push({packet.head, early_payloads_.size(), packet.payload.size()});
+  append_bytes(early_payloads_, packet.payload);
+}
+
+// It leaves free room in proportion to its work, so that it is not needed again soon.
+void transfer_matcher::pack_early_payloads(std::size_t more) {
+  std::size_t used = 0;
+  early_.for_each([&](early_notice& each) {
+    if (each.length != 0)
+      std::memmove(early_payloads_.data() + used, early_payloads_.data() + each.offset,
+                   each.length);
+    each.offset = used;
+    used += each.length;
+  });
+  early_payloads_.resize(used);
+  make_room(early_payloads_, used + used / 2 + early_.size() + more);
 }
 
 bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
                                    call_listener& listener) {
   const envelope& head = packet.head;
   if (head.kind == packet_kind::data || head.kind == packet_kind::release) {
-    auto found = std::ranges::find(moving_, head.serial, &pending_call::serial);
-    if (found == moving_.end() || (*found)->standing != call_standing::matched)
+    own_call* found = moving_.find(head.serial);
+    if (found == nullptr || found->made->standing != call_standing::matched)
       return true;
-    pending_call& mine = **found;
+    pending_call& mine = *found->made;
+    transfer_progress& progress = mine.transfer;
     if (head.kind == packet_kind::release) {
-      mine.transfer.awaits_release = false;
-      return true;
+      progress.awaits_release = false;
+    } else {
+      if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
+        return false;
+      if (size_container(mine))
+        copy_bytes(mine.made.args.out.data() + progress.next, packet.payload.data(),
+                   packet.payload.size());
+      progress.next = std::min(progress.end, progress.next + packet.payload.size());
     }
-    if (allowed == effort::brief && mine.transfer.bytes > tuning::brief_bytes)
-      return false;
-    if (size_container(mine))
-      copy_bytes(mine.made.args.out.data() + mine.transfer.next, packet.payload.data(),
-                 packet.payload.size());
-    mine.transfer.next = std::min(mine.transfer.end, mine.transfer.next + packet.payload.size());
+    if (is_finished(progress))
+      conclude(*found, listener);
     return true;
   }
   if (head.kind == packet_kind::retraction || head.kind == packet_kind::retracted) [[unlikely]] {
@@ -167,16 +197,11 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
     return true;
   }
 
-  auto mine = std::ranges::find_if(
-      unmatched_, [&](const pending_call* each) { return is_counterpart(*each, head); });
-  if (mine != unmatched_.end()) {
-    match(**mine, head, packet.payload, listener);
-    unmatched_.erase(mine);
+  if (own_call* mine = unmatched_.find(early_notice{head}.key().counterpart())) {
+    match(*mine->made, head, packet.payload, listener);
+    unmatched_.erase(*mine);
   } else {
-    make_room(early_, early_.size() + 1);
-    make_room(early_payloads_, early_payloads_.size() + packet.payload.size());
-    early_.push_back({head, early_payloads_.size(), packet.payload.size()});
-    append_bytes(early_payloads_, packet.payload);
+    keep_notice(packet);
   }
   ++received_;
   return true;
@@ -184,7 +209,6 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
 
 void transfer_matcher::match(pending_call& mine, const envelope& theirs,
                              std::span<const std::byte> payload, call_listener& listener) {
-  moving_.push_back(&mine);
   mine.partner = theirs.serial;
   bool is_open = mine.made.args.shape == extent::any || theirs.kind == packet_kind::open_demand;
   std::size_t own_bytes = mine.announced().part_bytes();
@@ -192,6 +216,7 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
       !(is_send(mine) ? fits(own_bytes, theirs.kind, theirs.bytes)
                       : fits(theirs.bytes, announcement_of(mine.made.args), own_bytes))) {
     mine.standing = call_standing::mismatched;
+    moving_.push({&mine});
     listener.on_disagreement();
     return;
   }
@@ -222,20 +247,43 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
     progress.owes_release = is_split || !is_send(mine);
     progress.awaits_release = is_split || is_send(mine);
   }
+
+  if (is_finished(progress) && !progress.thrown) {
+    listener.on_complete(mine);
+    return;
+  }
+  moving_.push({&mine});
+  if (is_finished(progress))
+    listener.on_fault(mine, progress.thrown);
+  else if (has_own_step(mine))
+    (progress.bytes > tuning::brief_bytes ? long_steps_ : short_steps_).push({&mine});
+}
+
+bool transfer_matcher::has_own_step(const pending_call& mine) const {
+  const transfer_progress& progress = mine.transfer;
+  return progress.owes_release ||
+         (progress.next != progress.end && (shares_memory_ || is_send(mine)));
+}
+
+void transfer_matcher::conclude(own_call& finished, call_listener& listener) {
+  pending_call& mine = *finished.made;
+  if (mine.transfer.thrown) {
+    listener.on_fault(mine, mine.transfer.thrown);
+    return;
+  }
+  moving_.erase(finished);
+  listener.on_complete(mine);
 }
 
 pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
   transfer_progress& progress = mine.transfer;
   const call_args& args = mine.made.args;
   if (progress.next == progress.end) {
-    if (!progress.owes_release ||
-        !links_.try_send(route_, {.kind = packet_kind::release, .serial = mine.partner}, {}))
+    if (!links_.try_send(route_, {.kind = packet_kind::release, .serial = mine.partner}, {}))
       return pace::idle;
     progress.owes_release = false;
     return pace::moved;
   }
-  if (!shares_memory_ && !is_send(mine))
-    return pace::idle;
   if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
     return pace::deferred;
 
@@ -256,20 +304,18 @@ pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
 // One payload moves in each poll, so that a poll stays short however many are under way.
 pace transfer_matcher::move_payloads(effort allowed, call_listener& listener) {
   pace result = pace::idle;
-  for (pending_call* mine : moving_)
-    if (result != pace::moved && mine->standing == call_standing::matched)
-      result = std::max(result, move_payload(*mine, allowed));
-  std::erase_if(moving_, [&](pending_call* mine) {
-    if (mine->standing != call_standing::matched || !is_finished(mine->transfer))
-      return false;
-    result = pace::moved;
-    if (mine->transfer.thrown) {
-      listener.on_fault(*mine, mine->transfer.thrown);
-      return false;
-    }
-    listener.on_complete(*mine);
-    return true;
-  });
+  for (auto* steps : {&short_steps_, &long_steps_}) {
+    if (steps->empty())
+      continue;
+    pending_call& mine = *steps->front().made;
+    result = std::max(result, move_payload(mine, allowed));
+    if (!has_own_step(mine))
+      steps->erase(steps->front());
+    if (is_finished(mine.transfer))
+      conclude(*moving_.find(mine.serial), listener);
+    if (result == pace::moved)
+      break;
+  }
   return result;
 }
 

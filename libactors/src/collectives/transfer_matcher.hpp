@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collectives/job_context.hpp"
+#include "collectives/match_queue.hpp"
 #include "collectives/pending_call.hpp"
 #include "transport/channel.hpp"
 #include "transport/links.hpp"
@@ -41,8 +42,11 @@ public:
   void push(pending_call& made);
   pace advance(effort allowed, call_listener& listener);
 
-  /// One of its calls now `wants_cancel`.
-  void note_cancel() { has_cancel_work_ = true; }
+  /// The body wants to take back one of its calls.
+  void note_cancel(const pending_call& receive) {
+    wanted_back_.push_back(receive.serial);
+    has_cancel_work_ = true;
+  }
 
   /// The peer's `retraction_notice` has come, which may be before or after its `retraction`.
   void expect_retraction() { ++retractions_due_; }
@@ -52,29 +56,42 @@ public:
 
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const auto* calls : {&unannounced_, &unmatched_, &moving_})
-      for (pending_call* each : *calls)
-        visit(*each);
+    for (auto* calls : {&unannounced_, &unmatched_, &moving_})
+      calls->for_each([&](own_call each) { visit(*each.made); });
   }
 
+  /// One of its calls, or null.
+  const pending_call* any_call() const;
+
 private:
+  struct own_call {
+    pending_call* made = nullptr;
+
+    explicit operator bool() const { return made != nullptr; }
+    match_key key() const;
+    call_serial serial() const { return made->serial; }
+  };
+
   /// An announcement that came before the call that it is for.
   struct early_notice {
     envelope head;
     /// Where its payload is in `early_payloads_`.
-    std::size_t offset;
-    std::size_t length;
-    /// The peer wants it back, and has yet to be answered.
-    bool is_retracted = false;
-  };
+    std::size_t offset = 0;
+    std::size_t length = 0;
 
-  using notice_iterator = std::vector<early_notice>::iterator;
+    explicit operator bool() const { return head.kind != packet_kind::data; }
+    match_key key() const { return {head.communicator, head.tag, head.kind == packet_kind::offer}; }
+    call_serial serial() const { return head.serial; }
+  };
 
   bool announce(pending_call& made, call_listener& listener);
   bool read_packet(const packet_view& packet, effort allowed, call_listener& listener);
   void match(pending_call& mine, const envelope& theirs, std::span<const std::byte> payload,
              call_listener& listener);
-  notice_iterator erase_notice(notice_iterator notice);
+  void keep_notice(const packet_view& packet);
+  void pack_early_payloads(std::size_t more);
+  void conclude(own_call& finished, call_listener& listener);
+  bool has_own_step(const pending_call& mine) const;
   pace move_payload(pending_call& mine, effort allowed);
   pace move_payloads(effort allowed, call_listener& listener);
 
@@ -90,14 +107,23 @@ private:
   bool shares_memory_;
   std::uint64_t posted_ = 0;
   std::uint64_t received_ = 0;
-  /// Each in the order of posting. Mismatched and faulted calls stay in `moving_`, untouched.
-  std::vector<pending_call*> unannounced_;
-  std::vector<pending_call*> unmatched_;
-  std::vector<pending_call*> moving_;
-  std::vector<early_notice> early_;
+  /// How many calls each queue is known to have room for.
+  std::size_t room_ = 0;
+  /// Mismatched and faulted calls stay in `moving_`, untouched. Searching a queue may index it.
+  mutable match_queue<own_call> unannounced_;
+  mutable match_queue<own_call> unmatched_;
+  mutable match_queue<own_call> moving_;
+  /// Those of `moving_` whose next step is this end's, by whether a brief effort covers it.
+  match_queue<own_call> short_steps_;
+  match_queue<own_call> long_steps_;
+  mutable match_queue<early_notice> early_;
   std::vector<std::byte> early_payloads_;
 
   bool has_cancel_work_ = false;
+  /// The receives that the body has asked to cancel since the last poll.
+  std::vector<call_serial> wanted_back_;
+  /// The peer's receives that it wants back, and that have yet to be answered.
+  std::vector<call_serial> unanswered_retractions_;
   /// The receives whose retractions the peer has been told to expect, and that are not yet sent.
   std::vector<call_serial> unsent_retractions_;
   /// The peer's notices, less its retractions.

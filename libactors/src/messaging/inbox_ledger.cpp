@@ -167,17 +167,14 @@ void inbox_ledger::accept(const envelope& head, message_body body) {
     return;
   }
   books.credit = head.serial;
-  std::erase_if(books.room_waits, [&](pending_call* each) {
-    bool has_room = books.credit >= each->partner;
-    if (has_room)
-      router_.listener().on_complete(*each);
-    return has_room;
-  });
+  for (auto& waits = books.room_waits; !waits.empty() && books.credit >= waits.front()->partner;
+       waits.pop_front())
+    router_.listener().on_complete(*waits.front());
 }
 
 void inbox_ledger::accept_reply(account& books, const envelope& head, message_body body) {
-  auto ask = std::ranges::find(books.asks, head.serial, &open_ask::number);
-  if (ask == books.asks.end())
+  auto ask = std::ranges::lower_bound(books.asks, head.serial, {}, &open_ask::number);
+  if (ask == books.asks.end() || ask->number != head.serial)
     return;
   ask->outcome = head.kind;
   ask->body = std::move(body);
@@ -211,8 +208,13 @@ bool inbox_ledger::push(pending_call& made) {
 
 void inbox_ledger::remove(pending_call& aborted) {
   account& books = account_of(aborted.made.args.peer);
-  std::erase(books.room_waits, &aborted);
-  if (auto ask = std::ranges::find(books.asks, &aborted, &open_ask::call); ask != books.asks.end())
+  if (aborted.made.args.what == operation::inbox_send) {
+    if (auto wait = std::ranges::find(books.room_waits, &aborted); wait != books.room_waits.end())
+      books.room_waits.erase(wait);
+    return;
+  }
+  auto ask = std::ranges::lower_bound(books.asks, aborted.partner, {}, &open_ask::number);
+  if (ask != books.asks.end() && ask->call == &aborted)
     books.asks.erase(ask);
 }
 
@@ -300,13 +302,21 @@ inbox_position inbox_ledger::describe() {
 }
 
 void inbox_ledger::explain_mismatches(std::vector<posted_call>& calls) const {
+  std::unordered_map<call_serial, const open_ask*> mismatched;
   for (const auto& [peer, books] : accounts_)
     for (const open_ask& each : books.asks)
       if (each.call != nullptr && each.outcome == packet_kind::wrong_reply)
-        std::ranges::find(calls, each.call->serial, &posted_call::serial)->expected = fmt::format(
-            "the ask is for {}, and the handler returns {}", name_in_reports(*each.reply_type),
-            std::string_view{reinterpret_cast<const char*>(each.body.bytes.data()),
-                             each.body.bytes.size()});
+        mismatched.emplace(each.call->serial, &each);
+  for (posted_call& call : calls) {
+    auto found = mismatched.find(call.serial);
+    if (found == mismatched.end())
+      continue;
+    const open_ask& ask = *found->second;
+    call.expected = fmt::format(
+        "the ask is for {}, and the handler returns {}", name_in_reports(*ask.reply_type),
+        std::string_view{reinterpret_cast<const char*>(ask.body.bytes.data()),
+                         ask.body.bytes.size()});
+  }
 }
 
 } // namespace actors::detail

@@ -135,7 +135,8 @@ private:
     std::uint64_t credit = 0;
     std::uint64_t asked = 0;
     std::deque<open_ask> asks;
-    std::vector<pending_call*> room_waits;
+    /// In the order of the credit that they need.
+    std::deque<pending_call*> room_waits;
 
     std::vector<message_count> handled;
     std::uint64_t bytes_handled = 0;

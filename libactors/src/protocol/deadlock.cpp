@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <set>
+#include <tuple>
 
 namespace actors::detail {
 
@@ -94,15 +95,16 @@ std::vector<cycle_step> cycle_through(const wait_graph& graph, const edges& next
 }
 
 std::optional<finding> find_crossed_tags(const wait_graph& graph, int a, int b) {
-  for (const wait_graph::need& mine : graph.needs(a)) {
-    for (const wait_graph::need& theirs : graph.needs(b)) {
-      const posted_call& x = *mine.call;
-      const posted_call& y = *theirs.call;
-      if (is_transfer(x.call.what) && is_transfer(y.call.what) &&
-          x.communicator == y.communicator && x.call.what != y.call.what && x.call.peer == b &&
-          y.call.peer == a)
-        return weigh_transfer(graph, a, x, &y);
-    }
+  // The first of b's sends to a, and of its receives from it, on each communicator.
+  std::map<std::pair<communicator_id, bool>, const posted_call*> theirs;
+  for (const wait_graph::need& each : graph.needs(b))
+    if (const posted_call& y = *each.call; is_transfer(y.call.what) && y.call.peer == a)
+      theirs.try_emplace({y.communicator, y.call.what == operation::send}, &y);
+  for (const wait_graph::need& each : graph.needs(a)) {
+    const posted_call& x = *each.call;
+    auto other = theirs.find({x.communicator, x.call.what != operation::send});
+    if (is_transfer(x.call.what) && x.call.peer == b && other != theirs.end())
+      return weigh_transfer(graph, a, x, other->second);
   }
   return std::nullopt;
 }
@@ -123,10 +125,15 @@ std::optional<finding> find_deadlock(const wait_graph& graph) {
   finding found{{.kind = fault::deadlock}};
   verdict& outcome = found.outcome;
   std::set<communicator_id> weighed;
+  constexpr int most_transfers_of_a_pair = 4;
+  std::map<std::tuple<int, int, communicator_id>, int> transfers;
   for (auto node = first_blocked; node != knot.end(); ++node) {
     const blocked_call& each = graph.blocked_calls()[*node - graph.size()];
     auto [rank, call] = each.callers.front();
     if (call->sequence != 0 && !weighed.insert(each.communicator).second)
+      continue;
+    if (call->sequence == 0 &&
+        ++transfers[{rank, call->call.peer, each.communicator}] > most_transfers_of_a_pair)
       continue;
     finding part = call->sequence != 0
                        ? weigh_collective(graph, graph.unagreed_calls().at(each.communicator))

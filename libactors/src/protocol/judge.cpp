@@ -62,7 +62,7 @@ void add_collective_candidate(const wait_graph& graph, const first_unagreed_call
 bool may_be_cancelled(const wait_graph& graph, int rank, const posted_call& mine, seconds timeout) {
   if (mine.call.what != operation::recv || mine.call.on_device)
     return false;
-  if (std::ranges::count(graph.needs(rank), &mine, &wait_graph::need::call) == 0)
+  if (!graph.is_needed(rank, mine))
     return graph.is_free(rank) || graph.is_stuck(rank);
   const position& at = graph.at(rank);
   return graph.is_free(rank) && (at.state != activity::polling || at.waited < timeout);
@@ -92,9 +92,18 @@ std::vector<candidate> disagreements(const wait_graph& graph, seconds timeout) {
   std::vector<candidate> all;
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     add_collective_candidate(graph, unagreed, all);
-  for (const blocked_call& each : graph.blocked_calls())
-    if (auto [rank, call] = each.callers.front(); call->sequence == 0)
-      add_transfer_candidate(graph, rank, *call, timeout, all);
+  // Of calls that stand alike between two ranks, only the first could be chosen.
+  std::set<std::tuple<int, int, communicator_id, communicator_id, call_standing>> weighed;
+  for (const blocked_call& each : graph.blocked_calls()) {
+    auto [rank, call] = each.callers.front();
+    std::tuple kind{rank, call->call.peer, call->communicator, call->inbox, call->standing};
+    if (call->sequence != 0 || weighed.contains(kind))
+      continue;
+    std::size_t before = all.size();
+    add_transfer_candidate(graph, rank, *call, timeout, all);
+    if (all.size() != before)
+      weighed.insert(kind);
+  }
   if (std::optional<leftovers> left = find_leftovers(graph))
     all.push_back({std::move(left->found), left->communicator});
   std::ranges::stable_sort(all, {}, [](const candidate& each) {

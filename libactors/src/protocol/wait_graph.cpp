@@ -41,6 +41,11 @@ bool wait_graph::has_dropped(int rank, communicator_id communicator) const {
   });
 }
 
+bool wait_graph::is_needed(int rank, const posted_call& transfer) const {
+  auto found = need_of_[rank].find(transfer.serial);
+  return found != need_of_[rank].end() && found->second.is_awaited;
+}
+
 const wait_graph::need* wait_graph::main_need(int rank) const {
   const std::vector<need>& all = needs_[rank];
   auto unmet =
@@ -177,6 +182,7 @@ void wait_graph::find_free_ranks() {
         auto found = need_of_[rank].find(serial);
         if (found == need_of_[rank].end())
           continue;
+        found->second.is_awaited = true;
         needs_[rank].push_back(found->second);
         alternatives_of_call[found->second.blocked].push_back(alternatives.size());
         ++each.open_calls;

@@ -67,7 +67,11 @@ public:
   struct need {
     std::size_t blocked = 0;
     const posted_call* call = nullptr;
+    bool is_awaited = false;
   };
+
+  /// Whether a send or receive is among the `needs` of its rank.
+  bool is_needed(int rank, const posted_call& transfer) const;
 
   const std::vector<need>& needs(int rank) const { return needs_[rank]; }
 
