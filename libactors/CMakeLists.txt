@@ -95,6 +95,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   join_check.cpp
   launcher.cpp
   loss_diagnosis.cpp
+  output_flusher.cpp
   peer_router.cpp
   rendezvous.cpp
   sockets.cpp)
@@ -163,6 +164,7 @@ actors_add_layer(messaging ON gpu SOURCES
 
 actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
   status.cpp
+  trace_file.cpp
   tracer.cpp
   wait_summary.cpp)
 

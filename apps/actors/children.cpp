@@ -1,6 +1,7 @@
 #include "children.hpp"
 
 #include <array>
+#include <climits>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -8,9 +9,11 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -148,6 +151,19 @@ bool children::is_suspended(int process) const {
   siginfo_t stop{};
   waitid(P_PID, static_cast<id_t>(pids_[process]), &stop, WSTOPPED | WNOHANG | WNOWAIT);
   return stop.si_pid != 0;
+}
+
+void children::request_flush() const {
+  shared_state_->wants_flush = 1;
+  syscall(SYS_futex, &shared_state_->wants_flush, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+}
+
+bool children::is_any_flushing() const {
+  for (int process = 0; process < std::ssize(pids_); ++process)
+    if (shared_state_->seats.at(process).owes_flush && is_running(process) &&
+        !is_suspended(process))
+      return true;
+  return false;
 }
 
 void children::signal_all(int signal) const {

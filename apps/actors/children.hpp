@@ -39,6 +39,12 @@ public:
 
   void signal_all(int signal) const;
 
+  /// Asks those that use the library to write out what their streams have buffered.
+  void request_flush() const;
+
+  /// Whether one that can still answer that has not.
+  bool is_any_flushing() const;
+
 private:
   [[noreturn]] void become(const std::vector<std::string>& words, int process, int failures) const;
   void post_guard();

@@ -67,18 +67,23 @@ void relay::flush() {
 }
 
 void relay::emit(std::string_view text) {
-  write_all(target_, std::string{is_at_line_start_ ? prefix_ : ""}.append(text));
+  if (failure_ == 0)
+    failure_ = write_all(target_, std::string{is_at_line_start_ ? prefix_ : ""}.append(text));
+  // The child then finds that its reader has gone, as it would without a launcher.
+  if (failure_ == EPIPE && source_ >= 0)
+    close(std::exchange(source_, -1));
   is_at_line_start_ = text.ends_with('\n');
 }
 
-void write_all(int target, std::string_view text) {
+int write_all(int target, std::string_view text) {
   while (!text.empty()) {
     ssize_t length = write(target, text.data(), text.size());
     pollfd room{target, POLLOUT, 0};
-    if (length < 0 && (errno != EAGAIN || poll(&room, 1, -1) < 0))
-      return;
+    if (length < 0 && (errno != EAGAIN || poll(&room, 1, -1) < 0) && errno != EINTR)
+      return errno;
     text.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 0);
   }
+  return 0;
 }
 
 } // namespace command

@@ -31,6 +31,9 @@ public:
   /// Passes on a line that has no end yet, such as a prompt.
   void flush();
 
+  /// The `errno` of the first write that failed, or 0. Nothing is passed on after that.
+  int failure() const { return failure_; }
+
 private:
   void emit(std::string_view text);
 
@@ -41,9 +44,10 @@ private:
   int child_end_ = -1;
   std::string pending_;
   bool is_at_line_start_ = true;
+  int failure_ = 0;
 };
 
-/// Writes all of `text`, unless the descriptor takes no more.
-void write_all(int target, std::string_view text);
+/// Writes all of `text`, and returns 0; or else the `errno` that has stopped it.
+int write_all(int target, std::string_view text);
 
 } // namespace command

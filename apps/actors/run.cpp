@@ -29,6 +29,7 @@ using clock = std::chrono::steady_clock;
 constexpr clock::duration grace_time = 5s;
 constexpr clock::duration straggler_time = 1s;
 constexpr clock::duration terminate_time = 1s;
+constexpr clock::duration flush_time = 1s;
 constexpr int glance_milliseconds = 100;
 
 void say(const std::string& text) {
@@ -67,6 +68,7 @@ public:
       while (std::optional<int> process = processes_.reap())
         ended_.push_back(*process);
       end_stragglers();
+      send_due_signal();
     }
     // A grandchild could go on writing for ever.
     constexpr int most_blocks = 64;
@@ -76,7 +78,12 @@ public:
       each.flush();
     }
     print_report();
-    return conclude();
+    int status = conclude();
+    auto broken = std::ranges::find_if(relays_, &relay::failure);
+    if (broken == relays_.end())
+      return status;
+    say(std::string{"cannot pass on the job's output: "} + std::strerror(broken->failure()));
+    return status != 0 ? status : 1;
   }
 
 private:
@@ -84,7 +91,8 @@ private:
     std::vector<pollfd> watched{{signals_, POLLIN, 0}};
     for (const relay& each : relays_)
       watched.push_back({each.source(), POLLIN, 0});
-    bool is_quiet = poll(watched.data(), watched.size(), glance_milliseconds) == 0;
+    int longest_wait = due_signal_ ? 1 : glance_milliseconds;
+    bool is_quiet = poll(watched.data(), watched.size(), longest_wait) == 0 && !due_signal_;
     for (std::size_t at = 0; at < relays_.size(); ++at) {
       if (is_quiet)
         relays_[at].flush();
@@ -93,13 +101,32 @@ private:
     }
     for (signalfd_siginfo got{}; read(signals_, &got, sizeof got) == sizeof got;) {
       auto signal = static_cast<int>(got.ssi_signo);
-      if (signal == SIGCHLD || signal == SIGPIPE)
+      if (signal == SIGCHLD || signal == SIGPIPE || signal == SIGXFSZ)
         continue;
       // A terminal has sent its Ctrl-C to the children too.
-      if (interrupted_by_ || got.ssi_code != SI_KERNEL || signal == SIGHUP)
-        processes_.signal_all(interrupted_by_ ? SIGKILL : signal);
+      if (interrupted_by_)
+        processes_.signal_all(SIGKILL);
+      else if (got.ssi_code != SI_KERNEL || signal == SIGHUP)
+        signal_after_flush(signal);
+      else
+        processes_.request_flush();
       interrupted_by_ = signal;
     }
+  }
+
+  void signal_after_flush(int signal) {
+    processes_.request_flush();
+    due_signal_ = signal;
+    flush_ends_at_ = clock::now() + flush_time;
+  }
+
+  void send_due_signal() {
+    if (!due_signal_ || (clock::now() < flush_ends_at_ && processes_.is_any_flushing()))
+      return;
+    processes_.signal_all(*due_signal_);
+    due_signal_.reset();
+    if (terminated_at_)
+      terminated_at_ = clock::now();
   }
 
   void print_report() {
@@ -158,7 +185,7 @@ private:
       hopeful_at_ = now;
     else if (!terminated_at_ && now - hopeful_at_ >= *allowed)
       terminate(now);
-    if (terminated_at_ && now - *terminated_at_ >= terminate_time)
+    if (terminated_at_ && !due_signal_ && now - *terminated_at_ >= terminate_time)
       processes_.signal_all(SIGKILL);
   }
 
@@ -169,7 +196,7 @@ private:
       if (processes_.is_running(process))
         left += (left.empty() ? "" : ", ") + std::to_string(process);
     say("ending what is left of the job: process " + left);
-    processes_.signal_all(SIGTERM);
+    signal_after_flush(SIGTERM);
   }
 
   int conclude() const {
@@ -200,6 +227,9 @@ private:
   std::set<std::string> reports_;
   std::set<std::string> report_lines_;
   std::optional<int> interrupted_by_;
+  /// For the processes, once they have flushed their output or the time for that is over.
+  std::optional<int> due_signal_;
+  clock::time_point flush_ends_at_;
   clock::time_point hopeful_at_ = clock::now();
   std::optional<clock::time_point> terminated_at_;
 };
@@ -217,7 +247,7 @@ int run(const launch_request& asked) {
   sigemptyset(&taken);
   std::signal(SIGCHLD, SIG_DFL);
   // A blocked signal is queued even if it is to be ignored, as SIGHUP is under nohup.
-  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
+  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ})
     if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler != SIG_IGN)
       sigaddset(&taken, signal);
   sigprocmask(SIG_BLOCK, &taken, &original);

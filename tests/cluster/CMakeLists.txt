@@ -24,8 +24,8 @@ actors_target_defaults(scenario)
 actors_test_code(scenario)
 target_link_libraries(scenario PRIVATE actors::actors)
 
-actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp
-  LIBRARIES job_support actors::actors)
+actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp trace_test.cpp
+  LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
 add_dependencies(test-cluster scenario actors-command)
 target_compile_definitions(test-cluster PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>")
 set_tests_properties(cluster PROPERTIES ENVIRONMENT UCX_NET_DEVICES=lo)

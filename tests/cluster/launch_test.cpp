@@ -47,6 +47,28 @@ TEST_CASE("a straggler is ended after the verdict that names it") {
   CHECK(result.status == 1);
 }
 
+TEST_CASE("what a process has buffered is written before actors run ends it") {
+  program_result straggler = launch(2, {"unflushed", "1"}, {"ACTORS_TIMEOUT=0.3"});
+  CHECK(text(straggler.err) == holds("ending what is left of the job: process 1"));
+  CHECK(straggler.out == "buffered, and no whole line");
+
+  program_result terminated = run_script(R"(
+    exec 4>&1; exec 3< <(exec $actors run -n 2 --prefix $scenario unflushed 1 2>&1 >&4); job=$!
+    read -r line <&3; kill -TERM $job; cat <&3 >&2)");
+  CHECK(terminated.out == "[1] buffered, and no whole line");
+}
+
+TEST_CASE("actors run fails if it cannot pass output on") {
+  program_result full = run_script("$actors run -n 2 --prefix echo result >/dev/full");
+  CHECK(full.err == "actors: cannot pass on the job's output: No space left on device\n");
+  CHECK(full.status == 1);
+  CHECK(run_script("$actors run -n 2 sh -c 'echo warning >&2' 2>/dev/full").status == 1);
+
+  program_result unread = run_script("set -o pipefail; $actors run -n 2 --prefix yes | head -n 1");
+  CHECK(text(unread.err) == holds("cannot pass on the job's output: Broken pipe"));
+  CHECK(unread.status != 0);
+}
+
 TEST_CASE("output can be prefixed, and the program's own flags and status are passed on") {
   program_result result = run_script(
       "$actors run -n 2 --prefix sh -c 'echo out -n; echo err >&2; exit $((ACTORS_PROCESS * 7))'");

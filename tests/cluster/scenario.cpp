@@ -237,6 +237,17 @@ void play(const words& arguments, int ranks_each, communicator& world) {
     if (is_chosen)
       say("idle");
     is_chosen ? void(scene == "idle" ? pause() : raise(SIGKILL)) : world.barrier("awaited");
+  } else if (scene == "barriers") {
+    for (int step = 0; step < 300; ++step)
+      world.barrier();
+    if (arguments.size() > 1)
+      is_chosen ? void(raise(SIGKILL)) : world.barrier("awaited");
+  } else if (scene == "unflushed") {
+    if (is_chosen) {
+      std::printf("buffered, and no whole line");
+      std::fputs("idle\n", stderr);
+    }
+    is_chosen ? void(pause()) : world.barrier("awaited");
   } else if (scene == "suspend") {
     if (is_chosen)
       raise(SIGSTOP);

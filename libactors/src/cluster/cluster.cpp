@@ -3,6 +3,7 @@
 
 #include "cluster/cluster.hpp"
 
+#include "cluster/output_flusher.hpp"
 #include "cluster/rendezvous.hpp"
 #include "transport/shared/host_segment.hpp"
 
@@ -172,6 +173,7 @@ private:
       rendezvous_.refuse(*refused);
     } else if (auto* go = std::get_if<go_ahead>(message); go != nullptr && from == 0) {
       peers_.network_addresses = std::move(go->network_addresses);
+      peers_.started_at = go->started_at;
       has_started_ = true;
     } else {
       peers_.early_events.push_back(std::move(event));
@@ -198,7 +200,7 @@ private:
                                    "slow, because " +
                                        problem);
     for (std::size_t process = 1; process < peers_.connections.size(); ++process)
-      peers_.control->send(peers_.connections[process], go_ahead{addresses});
+      peers_.control->send(peers_.connections[process], go_ahead{addresses, peers_.started_at});
   }
 
   void watch_all() {
@@ -243,6 +245,10 @@ cluster assemble(const join_settings& job, broker_factory start_broker,
                 .host_cores = job.cores,
                 .has_summary = job.summary,
                 .name = std::to_string(getpid())};
+  peers.started_at =
+      std::chrono::nanoseconds{std::chrono::system_clock::now().time_since_epoch()}.count();
+  if (job.launch && job.launch->launcher)
+    start_output_flusher(job.launch->launcher, job.launch->process);
   if (job.launch && job.launch->processes > 1) {
     allow_descriptors_for(job.launch->processes);
     auto start_control = [&](std::string_view secret) {

@@ -48,6 +48,8 @@ struct cluster {
   std::string name = {};
   /// As in `introduction`.
   std::uint32_t run = 0;
+  /// When process 0 began to start the job, in nanoseconds of its system clock.
+  std::int64_t started_at = 0;
 
   /// The rest is empty for a job of one process.
   std::unique_ptr<control_plane> control = {};

@@ -26,7 +26,7 @@ ACTORS_FIELDS(profile, it.ranks, it.host, it.address, it.port, it.pid, it.pid_na
 ACTORS_FIELDS(directory, it.job_name, it.processes)
 ACTORS_FIELDS(greeting, it.process)
 ACTORS_FIELDS(readiness, it.trouble, it.network_address, it.network_problem)
-ACTORS_FIELDS(go_ahead, it.network_addresses)
+ACTORS_FIELDS(go_ahead, it.network_addresses, it.started_at)
 ACTORS_FIELDS(rank_delivery, it.rank, it.message)
 ACTORS_FIELDS(service_packet, it.bytes)
 ACTORS_FIELDS(wait_report, it.accounts)

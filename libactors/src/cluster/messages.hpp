@@ -12,7 +12,7 @@
 namespace actors::detail {
 
 /// It changes with any message, and with the layout of a `host_segment`.
-inline constexpr std::uint32_t protocol_version = 4;
+inline constexpr std::uint32_t protocol_version = 5;
 
 /// To process 0, first of all. It and `denial` are the same in every version, so that a process of
 /// another version can be named.
@@ -72,6 +72,8 @@ struct readiness {
 struct go_ahead {
   /// By process; empty if payloads go as messages.
   std::vector<std::string> network_addresses;
+  /// As in `cluster`.
+  std::int64_t started_at = 0;
 };
 
 /// What goes straight from one rank to another.

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "actors/options.hpp"
+#include "cluster/cluster.hpp"
 #include "collectives/observer.hpp"
-#include "protocol/placement.hpp"
 
 #include <memory>
 
 namespace actors::detail {
 
-/// Writes every call to `path` in the Chrome trace format. Throws if it cannot open that.
-std::shared_ptr<observer> make_tracer(const std::string& path, const placement& where,
-                                      log_sink log);
+/// Writes every call to `path` in the Chrome trace format, as the job's other processes do. Throws
+/// `usage_error` if the path is wrong. Any other trouble ends the trace, with a warning.
+std::shared_ptr<observer> make_tracer(const std::string& path, const cluster& peers, log_sink log);
 
 } // namespace actors::detail

@@ -120,7 +120,7 @@ std::shared_ptr<job_context> job::make_context() {
         failure_->guard(rank, "waking it", [&] { driver_.to_rank(index_of(rank), wakeup{}); });
     });
   if (!settings_.trace.empty())
-    context->observers.push_back(make_tracer(settings_.trace, peers_.where, settings_.log));
+    context->observers.push_back(make_tracer(settings_.trace, peers_, settings_.log));
   if (summary_)
     context->observers.push_back(summary_);
   return context;

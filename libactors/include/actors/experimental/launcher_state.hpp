@@ -13,7 +13,7 @@ struct launcher_state {
   /// The variable that holds its path.
   static constexpr const char* variable = "ACTORS_RUN_BOARD";
   /// The layout that this header describes.
-  static constexpr std::uint32_t this_version = 1;
+  static constexpr std::uint32_t this_version = 2;
   /// How many processes have a seat.
   static constexpr std::size_t most_processes = 4096;
 
@@ -27,6 +27,8 @@ struct launcher_state {
     std::atomic<std::int32_t> jobs;
     /// From the others: they have recovered from losing it.
     std::atomic<bool> is_written_off;
+    /// From the process: it will flush its output once `wants_flush` is set, and has not yet.
+    std::atomic<bool> owes_flush;
   };
 
   /// The first process to move from `blank` to `writing` writes the report.
@@ -44,6 +46,8 @@ struct launcher_state {
   std::array<char, 65536> report;
   /// One for each process, by its number.
   std::array<seat, most_processes> seats;
+  /// From the launcher: 1 when it is about to end the processes. They wait on it as a futex.
+  std::atomic<std::uint32_t> wants_flush;
 };
 
 } // namespace actors::experimental

@@ -1,0 +1,68 @@
+// A signal handler may not touch a stream, and SIGTERM is the program's to handle. So a thread
+// sleeps until the launcher asks, and the launcher waits for its answer before it sends the signal.
+
+#include "cluster/output_flusher.hpp"
+
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <thread>
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace actors::detail {
+
+namespace {
+
+// Flushing all files comes last, since it waits for one that another thread is reading.
+void flush_streams() {
+  std::fflush(stdout);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  for (std::ostream* stream : {&std::cout, &std::clog})
+    if (std::streambuf* buffer = stream->rdbuf())
+      buffer->pubsync();
+  std::fflush(nullptr);
+}
+
+/// A thread that starts while one lives takes none of the program's signals.
+class signals_blocked {
+public:
+  signals_blocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  signals_blocked(const signals_blocked&) = delete;
+  signals_blocked& operator=(const signals_blocked&) = delete;
+  ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+  sigset_t before_{};
+};
+
+} // namespace
+
+void start_output_flusher(const std::shared_ptr<launcher_state>& launcher, int process) {
+  static std::atomic<bool> has_started{false};
+  if (has_started.exchange(true))
+    return;
+  std::atomic<bool>& owes_flush = launcher->seats.at(process).owes_flush;
+  owes_flush = true;
+  try {
+    signals_blocked for_the_thread;
+    std::thread{[launcher, &owes_flush] {
+      while (launcher->wants_flush == 0)
+        syscall(SYS_futex, &launcher->wants_flush, FUTEX_WAIT, 0, nullptr, nullptr, 0);
+      flush_streams();
+      owes_flush = false;
+    }}.detach();
+  } catch (const std::exception&) {
+    // The job's own threads will fail to start too, and it reports that.
+    owes_flush = false;
+    has_started = false;
+  }
+}
+
+} // namespace actors::detail
