@@ -277,6 +277,9 @@ void lead_supervisor::after_survey() {
   timer_.review(graph);
   seconds now = timer_.now();
   next_routine_survey_ = now + std::min(10 * (now - stage_began_), seconds{0.3});
+  // A survey copies every call in flight, and must leave the ranks time to move them.
+  for (const position& at : positions_)
+    next_routine_survey_ += seconds{5e-6} * static_cast<double>(at.calls.size());
   enter(stage::watching);
 }
 
