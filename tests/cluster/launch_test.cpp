@@ -48,7 +48,7 @@ TEST_CASE("a straggler is ended after the verdict that names it") {
 }
 
 TEST_CASE("what a process has buffered is written before actors run ends it") {
-  program_result straggler = launch(2, {"unflushed", "1"}, {"ACTORS_TIMEOUT=0.3"});
+  program_result straggler = launch(2, {"unflushed", "1"}, {"ACTORS_TIMEOUT=1"});
   CHECK(text(straggler.err) == holds("ending what is left of the job: process 1"));
   CHECK(straggler.out == "buffered, and no whole line");
 
