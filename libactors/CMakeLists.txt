@@ -95,6 +95,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   join_check.cpp
   launcher.cpp
   loss_diagnosis.cpp
+  output_flusher.cpp
   peer_router.cpp
   rendezvous.cpp
   sockets.cpp)
@@ -121,6 +122,7 @@ actors_add_layer(collectives ON supervision SOURCES
   request_state.cpp
   schedule.cpp
   script_tracker.cpp
+  span_index.cpp
   transfer_matcher.cpp
   transfer_matcher_cancel.cpp
   tree_agreement.cpp)
@@ -162,6 +164,7 @@ actors_add_layer(messaging ON gpu SOURCES
 
 actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
   status.cpp
+  trace_file.cpp
   tracer.cpp
   wait_summary.cpp)
 

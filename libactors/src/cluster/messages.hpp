@@ -72,6 +72,8 @@ struct readiness {
 struct go_ahead {
   /// By process; empty if payloads go as messages.
   std::vector<std::string> network_addresses;
+  /// As in `cluster`.
+  std::int64_t started_at = 0;
 };
 
 /// What goes straight from one rank to another.
