@@ -16,6 +16,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   judge.cpp
   lateness.cpp
   report_json.cpp
+  report_stacks.cpp
   report_text.cpp
   ruling.cpp
   status.cpp
@@ -79,6 +80,17 @@ if(ACTORS_UCX_INCLUDE_DIR)
   target_include_directories(actors_transport SYSTEM PRIVATE "${ACTORS_UCX_INCLUDE_DIR}")
 endif()
 
+actors_add_layer(stacks ON transport LIBRARIES Libbacktrace::Libbacktrace SOURCES
+  blocked_syscall.cpp
+  body_thread.cpp
+  function_name.cpp
+  stack_cache.cpp
+  symbols.cpp
+  unwind.cpp)
+
+# The header's folder may be GCC's own, whose other headers must not hide those of another compiler.
+file(CREATE_LINK "${Libbacktrace_HEADER}" "${PROJECT_BINARY_DIR}/libactors/layers/stacks/backtrace.h" SYMBOLIC)
+
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
   process_monitor.cpp
@@ -99,7 +111,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   rendezvous.cpp
   sockets.cpp)
 
-actors_add_layer(collectives ON supervision SOURCES
+actors_add_layer(collectives ON supervision LIBRARIES actors_stacks SOURCES
   buffer_claims.cpp
   call_rules.cpp
   calls.cpp
@@ -109,6 +121,7 @@ actors_add_layer(collectives ON supervision SOURCES
   communicator_table.cpp
   engine.cpp
   engine_actor.cpp
+  engine_stacks.cpp
   history.cpp
   link_channel.cpp
   member.cpp
@@ -161,6 +174,7 @@ actors_add_layer(messaging ON gpu SOURCES
   untyped_inbox.cpp)
 
 actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
+  signal_handlers.cpp
   status.cpp
   tracer.cpp
   wait_summary.cpp)
@@ -205,7 +219,7 @@ actors_add_layer(patterns SOURCES
   typed.cpp)
 
 # No healthy blocking call spends time in these.
-foreach(layer device supervision cluster diagnostics job service patterns)
+foreach(layer device stacks supervision cluster diagnostics job service patterns)
   actors_cold_code(actors_${layer})
 endforeach()
 
@@ -235,7 +249,8 @@ set_target_properties(actors PROPERTIES
 target_include_directories(actors PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium ${CMAKE_DL_LIBS})
+target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium
+  Libbacktrace::Libbacktrace ${CMAKE_DL_LIBS})
 foreach(layer IN LISTS layers ITEMS actors_caf)
   target_link_libraries(actors PRIVATE $<BUILD_INTERFACE:${layer}>)
 endforeach()

@@ -81,6 +81,7 @@ actors_add_objects(verdict_tests
   job/property_test.cpp
   job/seeds.cpp
   job/shrink_test.cpp
+  job/stacks_test.cpp
   job/summary_test.cpp
   messaging/property_test.cpp
   messaging/verdict_test.cpp)

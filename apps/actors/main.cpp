@@ -31,7 +31,11 @@ int dispatch(int argc, char** argv) {
   CLI::App* look = app.add_subcommand("status", "Show where each rank of a running job is");
   look->add_option("PID", pid, "A process of the job, or its launcher; by default, all jobs")
       ->check(CLI::PositiveNumber);
-  look->callback([&] { std::fputs(actors::job_status(pid).c_str(), stdout); });
+  bool with_stacks = false;
+  look->add_flag("--stacks", with_stacks, "Also show each rank's stack, host and process id");
+  look->callback([&] {
+    std::fputs((with_stacks ? actors::job_stacks(pid) : actors::job_status(pid)).c_str(), stdout);
+  });
 
   std::string path;
   std::size_t calls = 16;

@@ -7,6 +7,7 @@
 #include <actors/success.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 #include <optional>
 
@@ -68,6 +69,9 @@ void program::run(
     }
   };
   options.device = options.device.value_or(actors::device_choice::cpu());
+  if (const char* chosen = std::getenv("ACTORS_SIGNAL_HANDLERS");
+      chosen == nullptr || *chosen == '\0')
+    options.signal_handlers = options.signal_handlers.value_or(true);
   try {
     // There are none if all ranks here have thrown, and the other processes went on without them.
     std::vector<std::optional<std::string>> results = actors::run(options, run_rank);

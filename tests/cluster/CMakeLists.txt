@@ -22,9 +22,11 @@ endif()
 add_executable(scenario scenario.cpp)
 actors_target_defaults(scenario)
 actors_test_code(scenario)
+# The tests of stacks expect files and lines.
+target_compile_options(scenario PRIVATE -g1)
 target_link_libraries(scenario PRIVATE actors::actors)
 
-actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp
+actors_add_test(cluster UNITY SOURCES joining_test.cpp launch_test.cpp loss_test.cpp stacks_test.cpp
   LIBRARIES job_support actors::actors)
 add_dependencies(test-cluster scenario actors-command)
 target_compile_definitions(test-cluster PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>")

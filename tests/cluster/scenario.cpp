@@ -212,6 +212,34 @@ void lose_messages(const communicator& world, int chosen) {
   say_members(survivors);
 }
 
+[[gnu::noinline]] void refine_mesh() {
+  for (volatile bool is_refining = true; is_refining;) {
+  }
+}
+
+/// Nothing comes, so it must sleep for all of its time.
+[[gnu::noinline]] void await_input() {
+  require(poll(nullptr, 0, 1000) == 0);
+}
+
+[[gnu::noinline]] int update_ghosts(const std::string& scene, volatile int* cell) {
+  if (scene == "abort")
+    std::abort();
+  volatile int own = *cell;
+  return scene == "overflow" ? update_ghosts(scene, &own) + own : own;
+}
+
+void misbehave(const std::string& scene) {
+  int cell = 0;
+  int* volatile nowhere = nullptr;
+  if (scene == "spin")
+    refine_mesh();
+  else if (scene == "doze")
+    await_input();
+  else
+    require(update_ghosts(scene, scene == "fault" ? nowhere : &cell) == 0);
+}
+
 void play(const words& arguments, int ranks_each, communicator& world) {
   const std::string& scene = arguments.at(0);
   bool is_chosen = arguments.size() > 1 && arguments[1] == std::to_string(world.rank());
@@ -237,6 +265,11 @@ void play(const words& arguments, int ranks_each, communicator& world) {
     if (is_chosen)
       say("idle");
     is_chosen ? void(scene == "idle" ? pause() : raise(SIGKILL)) : world.barrier("awaited");
+  } else if (scene == "spin" || scene == "doze" || scene == "abort" || scene == "fault" ||
+             scene == "overflow") {
+    if (is_chosen)
+      misbehave(scene);
+    world.barrier();
   } else if (scene == "suspend") {
     if (is_chosen)
       raise(SIGSTOP);

@@ -60,16 +60,18 @@ TEST_CASE("rank 0 alone reduces a value for its log: the report has both call si
         world.all_reduce_value(0.5, actors::sum, "loss");
       world.all_reduce(gradients, actors::sum, "gradients");
     });
-    CHECK(error.what() == "rank 0 is out of step at call 2 on communicator \"world\"\n"
-                          "  ranks 1-7  all_reduce(sum, f64[1024]) \"gradients\"  " +
-                              site(line + 6) +
-                              "\n"
-                              "  rank 0     all_reduce(sum, f64[1]) \"loss\"          " +
-                              site(line + 5) +
-                              "\n"
-                              "  they differ in: count, label\n"
-                              "  last call in step: 1, barrier, " +
-                              site(line + 3));
+    std::string report = error.what();
+    CHECK(report.substr(0, report.find("\n  stacks")) ==
+          "rank 0 is out of step at call 2 on communicator \"world\"\n"
+          "  ranks 1-7  all_reduce(sum, f64[1024]) \"gradients\"  " +
+              site(line + 6) +
+              "\n"
+              "  rank 0     all_reduce(sum, f64[1]) \"loss\"          " +
+              site(line + 5) +
+              "\n"
+              "  they differ in: count, label\n"
+              "  last call in step: 1, barrier, " +
+              site(line + 3));
     CHECK_FALSE(error.cause());
   });
 }

@@ -2,7 +2,7 @@
 actors_add_test(supervision UNITY LABELS quick
   SOURCES simulated_job.cpp supervisor_test.cpp
   LIBRARIES actors_protocol actors_reduce actors_device actors_transport actors_supervision
-    actors_collectives actors_gpu)
+    actors_stacks actors_collectives actors_gpu)
 target_sources(test-supervision PRIVATE "${PROJECT_SOURCE_DIR}/libactors/src/job/local_rank.cpp")
 actors_layer_view(job view)
 target_include_directories(test-supervision PRIVATE "${view}")

@@ -128,6 +128,14 @@ struct options {
 
   /// Where warnings and the summary go. By default, to standard error.
   log_sink log;
+
+  /// Whether each call of the history keeps its stack. `compare_sites` then compares whole stacks.
+  /// `ACTORS_KEEP_STACKS`.
+  std::optional<bool> keep_stacks;
+
+  /// Whether the job may handle signals, to show the stack of a rank that is late or crashes.
+  /// `ACTORS_SIGNAL_HANDLERS`; by default only in a job that `actors run` has started.
+  std::optional<bool> signal_handlers;
 };
 
 /// The options that are set, other than `log` and `ticket`, as a JSON object with a format version.

@@ -26,4 +26,10 @@ ACTORS_EXPORT std::string system_report(const options& given = {});
 /// @throws error if there is no such job.
 ACTORS_EXPORT std::string job_status(std::optional<int> pid = std::nullopt);
 
+/// The same as `job_status`, followed by each rank's stack, host and process id. A rank that is in
+/// no call has a stack only if its job has `options::signal_handlers`.
+/// @param pid If given, only the jobs that this process is in or has started.
+/// @throws error if there is no such job.
+ACTORS_EXPORT std::string job_stacks(std::optional<int> pid = std::nullopt);
+
 } // namespace actors

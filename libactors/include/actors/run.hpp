@@ -20,7 +20,7 @@ ACTORS_EXPORT void run_job(const options& settings, body& work);
 /// @param body Takes a `rank_context&`. All ranks of the process share it. A blocking body gets a
 ///   thread for each rank; one that returns a `task` runs on CAF's workers.
 /// @must_agree between processes: the job's size, and the options `transport`, `compare_sites` and
-///   `rank_order`.
+///   `rank_order`; with `compare_sites`, also `keep_stacks`.
 /// @throws group_error for the job's first verdict, unless the survivors recovered from it.
 /// @start_errors
 template <class Body>

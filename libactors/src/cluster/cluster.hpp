@@ -20,6 +20,7 @@ struct join_settings {
   transport_kind transport = transport_kind::shared;
   std::optional<bool> ucx;
   bool compare_sites = false;
+  bool keep_stacks = false;
   bool rank_order = false;
   bool summary = false;
   /// What else all processes must have in common, in words.

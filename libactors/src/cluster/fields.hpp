@@ -35,22 +35,24 @@ ACTORS_FIELDS(body_ended, it.body, it.rank, it.thrown, it.has_given_up, it.needs
 ACTORS_FIELDS(body_concluded, it.body, it.outcome, it.leaves_stragglers)
 ACTORS_FIELDS(survey_request, it.body)
 ACTORS_FIELDS(tick, it.body, it.has_stall)
-ACTORS_FIELDS(query_position, it.rank, it.round)
-ACTORS_FIELDS(freeze, it.rank, it.round, it.with_history)
+ACTORS_FIELDS(query_position, it.rank, it.round, it.stack)
+ACTORS_FIELDS(freeze, it.rank, it.round, it.with_history, it.stack)
 ACTORS_FIELDS(position_reply, it.rank, it.round, it.where)
 ACTORS_FIELDS(apply_ruling, it.rank, it.round, it.decision)
 ACTORS_FIELDS(ruling_applied, it.rank, it.round)
 ACTORS_FIELDS(cancel_job, it.body)
 ACTORS_FIELDS(process_lost, it.process, it.reason, it.is_proven, it.has_given_up)
-ACTORS_FIELDS(status_request, it.body, it.process)
+ACTORS_FIELDS(status_request, it.body, it.process, it.with_stacks)
 ACTORS_FIELDS(status_reply, it.text)
 ACTORS_FIELDS(ruling, it.outcome, it.broken, it.aborted, it.is_affected, it.shrunk)
 ACTORS_FIELDS(shrink_result, it.shrink_communicator, it.ranks, it.written_off, it.left_behind, it.recovered)
 ACTORS_FIELDS(communicator_info, it.id, it.name, it.ranks, it.shrinks)
 ACTORS_FIELDS(membership, it.info, it.posted, it.completed, it.dropped, it.owed, it.is_broken)
+ACTORS_FIELDS(stack_frame, it.function, it.file, it.line, it.offset)
+ACTORS_FIELDS(stack_group, it.ranks, it.frames, it.is_running)
 ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
-              it.on_device, it.is_encoded)
+              it.on_device, it.is_encoded, it.stack)
 ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.standing,
               it.partner, it.expected, it.inbox)
 ACTORS_FIELDS(message_traffic, it.peer, it.sent, it.handled, it.answered, it.credited)
@@ -62,14 +64,14 @@ ACTORS_FIELDS(failure, it.message, it.is_provisional)
 ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.transfers,
               it.inboxes, it.has_forgotten_inboxes,
               it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
-              it.history, it.verdicts, it.shrink_results)
+              it.history, it.verdicts, it.shrink_results, it.stack, it.host, it.pid)
 ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)
 ACTORS_FIELDS(dispute, it.communicator, it.sequence, it.parties, it.differences, it.notes,
               it.request)
 ACTORS_FIELDS(cycle_step, it.rank, it.communicator, it.call)
 ACTORS_FIELDS(rank_history, it.rank, it.calls)
 ACTORS_FIELDS(verdict, it.kind, it.suspects, it.absent, it.is_decided, it.disputes, it.cycle,
-              it.waited, it.headline)
+              it.waited, it.headline, it.stacks)
 ACTORS_FIELDS(route, it.peer, it.lane)
 ACTORS_FIELDS(envelope, it.kind, it.is_collective, it.continues, it.tag, it.communicator, it.serial,
               it.fingerprint, it.bytes)

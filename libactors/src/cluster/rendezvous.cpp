@@ -157,9 +157,12 @@ introduction rendezvous::introduce(const std::string& address, std::uint16_t por
               .pid = getpid(),
               .pid_namespace = std::filesystem::read_symlink("/proc/self/ns/pid", unknown),
               .cores = allowed_cores(),
-              .terms = fmt::format("transport {}, compare_sites {:d}, rank_order {:d}{}",
-                                   job_.transport == transport_kind::shared ? "shared" : "mailbox",
-                                   job_.compare_sites, job_.rank_order, job_.terms),
+              .terms =
+                  fmt::format("transport {}, compare_sites {:d}{}, rank_order {:d}{}",
+                              job_.transport == transport_kind::shared ? "shared" : "mailbox",
+                              job_.compare_sites,
+                              job_.compare_sites && job_.keep_stacks ? " with keep_stacks" : "",
+                              job_.rank_order, job_.terms),
               .wants_summary = job_.summary,
               .gpus = job_.gpus};
   return {.run = peers_.run,

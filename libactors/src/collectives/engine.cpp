@@ -300,6 +300,8 @@ void engine::block(waiter wanted) {
       bell_.disarm();
       patience_.reset();
     }
+    if (has_question_for_body()) [[unlikely]]
+      answer_as_body();
     is_over_now = is_wait_over();
   }
   end_wait(wanted.requests);
@@ -337,7 +339,8 @@ void engine::rest() {
       return;
     }
     bell_.arm(listener_now());
-    pace result = is_wait_over() ? pace::deferred : calls_.advance(effort::brief);
+    pace result =
+        is_wait_over() || has_question_for_body() ? pace::deferred : calls_.advance(effort::brief);
     if (result == pace::deferred)
       bell_.ring_after_fence();
     else if (result == pace::idle)

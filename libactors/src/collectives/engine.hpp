@@ -5,6 +5,8 @@
 #include "collectives/communicator_table.hpp"
 #include "collectives/engine_lock.hpp"
 #include "collectives/pending_calls.hpp"
+#include "stacks/body_thread.hpp"
+#include "stacks/stack_cache.hpp"
 #include "transport/transport.hpp"
 
 #include <coroutine>
@@ -52,6 +54,12 @@ public:
 
   /// Waits out calls that the body left behind, and returns what to tell the supervisor.
   body_ended end_body(const std::exception_ptr& thrown) noexcept;
+
+  /// Signs a call and gives it the body's stack, which must agree if sites are compared.
+  void sign_with_stack(call& made, int member_rank);
+
+  /// For whoever runs the rank's code. It is null unless the job has signal handlers.
+  body_thread* thread() const { return thread_.get(); }
 
   /// Returns when `calls` are over.
   void perform(call_list calls);
@@ -144,6 +152,13 @@ private:
     served_inboxes served = {};
   };
 
+  /// What the leader wants to know.
+  struct question {
+    std::uint64_t round = 0;
+    std::size_t history_length = 1;
+    stack_request stack = stack_request::none;
+  };
+
   /// The body's hold on the lock.
   class hold {
   public:
@@ -188,6 +203,11 @@ private:
   void on(freeze order);
   void on(const apply_ruling& order);
   void on(const abort_calls& order);
+  void answer(question asked);
+  bool has_question_for_body() const { return question_for_body_.stack != stack_request::none; }
+  void answer_as_body() noexcept;
+  void reply(const question& asked, call_stack frames);
+  std::string last_calls_text() const;
   position current_position(std::size_t history_length);
   bool is_polling(clock::time_point now) const;
 
@@ -229,6 +249,13 @@ private:
   /// That mutex guards these too.
   std::string_view task_;
   clock::time_point task_began_;
+
+  question question_for_body_;
+  stack_cache stacks_;
+  std::unique_ptr<body_thread> thread_ =
+      job_->has_signal_handlers
+          ? std::make_unique<body_thread>(rank_, [this] { return last_calls_text(); })
+          : nullptr;
 };
 
 } // namespace actors::detail

@@ -82,13 +82,12 @@ void engine::on(gpu_failed news) {
 }
 
 void engine::on(query_position order) {
-  job_->tell_supervisor(position_reply{rank_, order.round, current_position(1)});
+  answer({order.round, 1, order.stack});
 }
 
 void engine::on(freeze order) {
   calls_.freeze();
-  job_->tell_supervisor(position_reply{
-      rank_, order.round, current_position(order.with_history ? job_->history_length : 1)});
+  answer({order.round, order.with_history ? job_->history_length : 1, order.stack});
 }
 
 void engine::on(const apply_ruling& order) {

@@ -6,13 +6,18 @@
 
 namespace actors::detail {
 
-[[gnu::noinline]] history::entry& history::grow() {
-  is_full_ = ring_.size() + 1 == capacity_;
-  return ring_.emplace_back();
+[[gnu::noinline]] history::entry& history::prepare_entry(const call& made) {
+  if (ring_.size() < capacity_)
+    ring_.emplace_back();
+  if (stacks_.empty())
+    is_full_and_plain_ = ring_.size() == capacity_;
+  else
+    stacks_[next_] = made.stack;
+  return ring_[next_];
 }
 
 void history::record(const pending_call& made) {
-  entry& kept = is_full_ ? ring_[next_] : grow();
+  entry& kept = is_full_and_plain_ ? ring_[next_] : prepare_entry(made.made);
   next_ = next_ + 1 == capacity_ ? 0 : next_ + 1;
 
   const call_args& args = made.made.args;
@@ -45,11 +50,13 @@ void history::record(const pending_call& made) {
 std::vector<past_call> history::latest(std::size_t most) const {
   std::vector<past_call> calls;
   for (std::size_t age = std::min(most, ring_.size()); age > 0; --age) {
-    const entry& kept = ring_[(next_ + ring_.size() - age) % ring_.size()];
+    std::size_t index = (next_ + ring_.size() - age) % ring_.size();
+    const entry& kept = ring_[index];
     call made{.args = {.what = kept.what, .peer = kept.peer, .tag = kept.tag, .type = kept.type},
               .label = {kept.label.data(), kept.label_length},
               .site = kept.site,
-              .count = kept.count};
+              .count = kept.count,
+              .stack = stacks_.empty() ? nullptr : stacks_[index]};
     call_record record = record_of(made);
     if (!record.is_encoded)
       record.shape = kept.shape;

@@ -10,7 +10,10 @@ namespace actors::detail {
 /// A rank's latest calls. Recording one allocates nothing, and memory is touched only as it fills.
 class history {
 public:
-  explicit history(std::size_t capacity) : capacity_(capacity) { ring_.reserve(capacity); }
+  history(std::size_t capacity, bool keeps_stacks)
+      : capacity_(capacity), stacks_(keeps_stacks ? capacity : 0) {
+    ring_.reserve(capacity);
+  }
 
   void record(const pending_call& made);
 
@@ -38,11 +41,14 @@ private:
     std::array<char, label_room> label;
   };
 
-  entry& grow();
+  /// For a ring that is not full yet, or has stacks beside it.
+  entry& prepare_entry(const call& made);
 
   std::size_t capacity_;
-  bool is_full_ = false;
+  bool is_full_and_plain_ = false;
   std::vector<entry> ring_;
+  /// By entry; empty unless stacks are kept.
+  std::vector<const call_stack*> stacks_;
   /// Where the next entry goes.
   std::size_t next_ = 0;
 };

@@ -26,6 +26,8 @@ struct job_context {
   std::shared_ptr<internal_failure> failure;
 
   site_rule sites = site_rule::ignored;
+  bool keeps_stacks = false;
+  bool has_signal_handlers = false;
   bool checks_finite = false;
   bool keeps_rank_order = false;
   std::size_t history_length = 1;

@@ -28,7 +28,10 @@ void member::prepare(call& made) const {
     engine_->gpu_calls().check_memory(made, queue_.rank());
   if (has_peer(made.args.what) && made.args.peer != no_rank)
     made.args.peer = info().ranks[made.args.peer];
-  sign(made, queue_.rank(), engine_->job().sites);
+  if (keeps_stacks_) [[unlikely]]
+    engine_->sign_with_stack(made, queue_.rank());
+  else
+    sign(made, queue_.rank(), sites_);
 }
 
 communicator join_world(std::shared_ptr<engine> owner) {

@@ -40,6 +40,8 @@ private:
   std::shared_ptr<engine> engine_;
   device_state& device_;
   collective_queue queue_;
+  site_rule sites_ = engine_->job().sites;
+  bool keeps_stacks_ = engine_->job().keeps_stacks;
 };
 
 /// The name of a child of `parent` that was made without a label.

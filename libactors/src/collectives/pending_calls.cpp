@@ -34,7 +34,7 @@ pace advance_each(std::vector<Worker*>& busy, effort allowed, call_listener& lis
 pending_calls::pending_calls(int rank, job_context& job, links& wires, device_calls& gpu_calls,
                              rank_verdicts& verdicts)
     : rank_(rank), job_(job), links_(wires), gpu_calls_(gpu_calls), verdicts_(verdicts),
-      history_(job.history_length) {
+      history_(job.history_length, job.keeps_stacks) {
   busy_queues_.reserve(2);
   busy_matchers_.reserve(2);
   held_.reserve(2);
@@ -266,7 +266,7 @@ const pending_call* pending_calls::any_open_call() const noexcept {
 
 void pending_calls::describe(position& where, std::size_t history_length) const {
   where.last_serial = last_serial_;
-  where.history = history_.latest(history_length);
+  describe_history(where, history_length);
   for (const auto& [peer, matcher] : matchers_)
     where.transfers.push_back(matcher.counters());
   for (const pending_call* each : posted())
@@ -275,6 +275,10 @@ void pending_calls::describe(position& where, std::size_t history_length) const 
          each->standing, each->partner,
          each->standing == call_standing::off_script ? each->queue->expected() : "",
          each->inbox != nullptr ? each->inbox->id() : 0});
+}
+
+void pending_calls::describe_history(position& where, std::size_t history_length) const {
+  where.history = history_.latest(history_length);
   for (past_call& each : where.history) {
     auto found = std::ranges::find(where.memberships, each.communicator,
                                    [](const membership& one) { return one.info->id; });

@@ -75,6 +75,9 @@ public:
   /// Fills in its part of a position that has its memberships.
   void describe(position& where, std::size_t history_length) const;
 
+  /// Only the history, with the names that `where.memberships` has.
+  void describe_history(position& where, std::size_t history_length) const;
+
   std::vector<pending_call*> posted() const;
 
   /// Some call that is not over.

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <sstream>
 
+#include <sys/mman.h>
+
 namespace actors::detail {
 
 namespace {
@@ -25,6 +27,20 @@ int parent_of(int pid) {
   return parent;
 }
 
+/// The stacks of a large job do not fit in a message, so the text also goes as a file in memory.
+handout handout_of(std::string text) {
+  descriptor file{memfd_create("actors-status", MFD_CLOEXEC)};
+  bool is_written = file && write(file.get(), text.data(), text.size()) == std::ssize(text);
+  return {std::move(text), is_written ? std::move(file) : descriptor{}};
+}
+
+std::string text_of(const handout& reply) {
+  std::ostringstream whole;
+  if (reply.file)
+    whole << std::ifstream{fmt::format("/proc/self/fd/{}", reply.file.get())}.rdbuf();
+  return whole.view().empty() ? reply.text : whole.str();
+}
+
 bool is_or_descends_from(int pid, int ancestor) {
   while (pid > 1 && pid != ancestor)
     pid = parent_of(pid);
@@ -33,19 +49,27 @@ bool is_or_descends_from(int pid, int ancestor) {
 
 } // namespace
 
-void status_service::open(const cluster& peers, std::function<void()> ask) {
+void status_service::open(const cluster& peers, const std::function<void(bool)>& ask) {
   static std::atomic<std::uint64_t> jobs{0};
   const placement& where = peers.where;
   std::string job = where.spans_processes() ? peers.name : fmt::format("{}-{}", peers.name, ++jobs);
   std::string heading =
       fmt::format("{} {} in {} {}\n", where.size(), where.size() == 1 ? "rank" : "ranks",
                   where.process_count(), where.spans_processes() ? "processes" : "process");
-  socket_ = local_service::start(
-      fmt::format("status/{}/{:05}/{}", job, where.self(), getpid()),
-      [this, heading, ask = std::move(ask)] { return handout{heading + fetch(ask)}; });
+  auto start = [&](std::string_view topic, bool with_stacks) {
+    return local_service::start(fmt::format("{}/{}/{:05}/{}", topic, job, where.self(), getpid()),
+                                [this, heading, ask, with_stacks] {
+                                  std::string text = heading + fetch([&] { ask(with_stacks); });
+                                  return with_stacks ? handout_of(std::move(text))
+                                                     : handout{std::move(text)};
+                                });
+  };
+  socket_ = start("status", false);
+  stacks_socket_ = start("stacks", true);
 }
 
 std::string status_service::fetch(const std::function<void()>& ask) {
+  std::scoped_lock turn{turn_};
   std::unique_lock lock{mutex_};
   text_.reset();
   ask();
@@ -59,16 +83,15 @@ void status_service::deliver(std::string text) {
   delivered_.notify_one();
 }
 
-} // namespace actors::detail
+namespace {
 
-std::string actors::job_status(std::optional<int> pid) {
-  using namespace detail;
+std::string ask_jobs(const std::string& topic, std::optional<int> pid) {
   struct member {
     std::string service;
     int pid;
   };
   std::map<std::string, std::vector<member>> jobs;
-  for (const std::string& name : local_service::list("status/")) {
+  for (const std::string& name : local_service::list(topic + "/")) {
     std::size_t last = name.rfind('/');
     int owner = 0;
     std::istringstream{name.substr(last + 1)} >> owner;
@@ -84,10 +107,22 @@ std::string actors::job_status(std::optional<int> pid) {
     for (auto each = members.begin(); !reply && each != members.end(); ++each)
       reply = local_service::ask(each->service, status_time + seconds{1});
     text += fmt::format("job of process {}: {}", members.front().pid,
-                        reply ? reply->text : "it does not answer; is it suspended?\n");
+                        reply ? text_of(*reply) : "it does not answer; is it suspended?\n");
   }
   if (text.empty())
     throw error{pid ? fmt::format("process {} is not running a job, and has started none", *pid)
                     : "this user has no job running on this host"};
   return text;
+}
+
+} // namespace
+
+} // namespace actors::detail
+
+std::string actors::job_status(std::optional<int> pid) {
+  return detail::ask_jobs("status", pid);
+}
+
+std::string actors::job_stacks(std::optional<int> pid) {
+  return detail::ask_jobs("stacks", pid);
 }

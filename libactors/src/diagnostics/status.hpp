@@ -10,8 +10,11 @@ namespace actors::detail {
 class status_service {
 public:
   /// Starts to answer. `ask` must lead to a call of `deliver`.
-  void open(const cluster& peers, std::function<void()> ask);
-  void close() { socket_.reset(); }
+  void open(const cluster& peers, const std::function<void(bool with_stacks)>& ask);
+  void close() {
+    socket_.reset();
+    stacks_socket_.reset();
+  }
 
   /// Any thread may call it, at any time.
   void deliver(std::string text);
@@ -19,10 +22,13 @@ public:
 private:
   std::string fetch(const std::function<void()>& ask);
 
+  /// Held from a question to its answer.
+  std::mutex turn_;
   std::mutex mutex_;
   std::condition_variable delivered_;
   std::optional<std::string> text_;
   std::unique_ptr<local_service> socket_;
+  std::unique_ptr<local_service> stacks_socket_;
 };
 
 } // namespace actors::detail

@@ -133,6 +133,7 @@ private:
   inbox_timer inbox_timer_{
       [this](int rank) { engine_of(index_of(rank)).receive(inbox_timeout{}); }};
   status_service status_;
+  std::shared_ptr<void> signal_handlers_;
 };
 
 } // namespace actors::detail

@@ -2,6 +2,7 @@
 
 #include "job/job.hpp"
 
+#include "diagnostics/signal_handlers.hpp"
 #include "diagnostics/tracer.hpp"
 #include "transport/routed_transport.hpp"
 
@@ -33,11 +34,15 @@ job::~job() {
 void job::open() {
   count_as_running(1);
   is_open_ = true;
+  if (settings_.signal_handlers)
+    signal_handlers_ = install_signal_handlers();
   watchdog_.start();
   if (segment_)
     segment_->start_forwarding();
   if (settings_.shows_status)
-    status_.open(peers_, [this] { tell_supervisor(status_request{.process = process()}); });
+    status_.open(peers_, [this](bool with_stacks) {
+      tell_supervisor(status_request{.process = process(), .with_stacks = with_stacks});
+    });
   router_.open(context_->bells);
 }
 
@@ -86,6 +91,8 @@ std::shared_ptr<job_context> job::make_context() {
   auto context = std::make_shared<job_context>(peers_.where, failure_);
   int neighbours = peers_.where.ranks_on_this_host();
   context->sites = settings_.compare_sites ? site_rule::compared : site_rule::ignored;
+  context->keeps_stacks = settings_.keep_stacks;
+  context->has_signal_handlers = settings_.signal_handlers;
   context->checks_finite = settings_.check_finite;
   context->allows_staging = settings_.device_staging;
   context->warn = [log = settings_.log](std::string_view text) { log(log_level::warning, text); };

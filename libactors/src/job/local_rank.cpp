@@ -43,11 +43,14 @@ void local_rank::on(const start_body& order) {
 }
 
 void local_rank::on(wakeup /*message*/) {
-  if (std::coroutine_handle<> ready = engine_->attend())
+  if (std::coroutine_handle<> ready = engine_->attend()) {
+    body_thread::scope here{engine_->thread()};
     ready.resume();
+  }
 }
 
 void local_rank::on(const rank_task& task) {
+  body_thread::scope here{engine_->thread()};
   engine_->set_task(task.name);
   task.run(context_);
   engine_->set_task({});
@@ -83,6 +86,7 @@ void local_rank::serve() {
 
 // Only the allocation of the coroutine's frame can throw.
 void local_rank::run(body& work) noexcept {
+  body_thread::scope here{engine_->thread()};
   try {
     run_as_coroutine(work);
   } catch (...) {

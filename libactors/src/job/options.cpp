@@ -153,6 +153,8 @@ void for_each_option(Options& all, Visit visit) {
   visit("warn_after", all.warn_after, time);
   visit("history", all.history, count_rule<longest_history>());
   visit("compare_sites", all.compare_sites, flag);
+  visit("keep_stacks", all.keep_stacks, flag);
+  visit("signal_handlers", all.signal_handlers, flag);
   visit("check_finite", all.check_finite, flag);
   visit("summary", all.summary, flag);
   visit("report", all.report, path);

@@ -70,6 +70,8 @@ settings resolve(const options& given, launcher_rule launcher) {
   all.warn_after = set.warn_after.value_or(all.warn_after);
   all.history = set.history.value_or(all.ranks > 1024 ? 32 : all.history);
   all.compare_sites = set.compare_sites.value_or(false);
+  all.keep_stacks = set.keep_stacks.value_or(false);
+  all.signal_handlers = set.signal_handlers.value_or(all.launcher() != nullptr);
   all.check_finite = set.check_finite.value_or(false);
   all.device_staging = set.device_staging.value_or(true);
   all.summary = set.summary.value_or(false);

@@ -10,6 +10,7 @@ struct settings : join_settings {
   /// Whether `actors status` can look in.
   bool shows_status = false;
   int history = 256;
+  bool signal_handlers = false;
   bool check_finite = false;
   bool device_staging = true;
   /// Paths, or empty.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/detail/call_args.hpp"
+#include "protocol/call_stack.hpp"
 
 #include <functional>
 #include <source_location>
@@ -21,6 +22,8 @@ struct call {
   std::uint64_t fingerprint = 0;
   /// Sums to zero over all ranks exactly when each pair agrees on its count.
   std::uint64_t balance = 0;
+  /// Set if the job keeps stacks.
+  const call_stack* stack = nullptr;
   /// Whether the buffers that it uses are in a GPU's memory.
   bool on_device = false;
 

@@ -73,6 +73,8 @@ call_record record_of(const call& made) {
                      .digest = made.digest,
                      .fingerprint = made.fingerprint,
                      .on_device = made.on_device};
+  if (made.stack != nullptr)
+    record.stack = *made.stack;
   if (args.type != nullptr && is_inbox_call(args.what)) {
     record.type = name_in_reports(*args.type);
     record.digest = args.type->id;
@@ -198,6 +200,12 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
   std::vector<std::string_view> labels(records.size());
   std::ranges::transform(records, labels.begin(), &call_record::label);
   std::ranges::move(label_differences(labels), std::back_inserter(names));
+  auto is_at_first_site = [&](const call_record* each) {
+    return each->line == records.front()->line && each->file == records.front()->file;
+  };
+  if (names.empty() && std::ranges::all_of(records, is_at_first_site) &&
+      !records.front()->stack.empty())
+    compare("call stack", &call_record::fingerprint);
   if (names.empty())
     compare("call site", &call_record::fingerprint);
   return names;

@@ -32,6 +32,8 @@ struct call_record {
   bool on_device = false;
   /// Whether `type` is the signature of a structured value, which has no count.
   bool is_encoded = false;
+  /// Empty unless the job keeps stacks.
+  call_stack stack = {};
 };
 
 call_record record_of(const call& made);

@@ -1,5 +1,7 @@
 #include "protocol/history_notes.hpp"
 
+#include "protocol/report_stacks.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,7 +24,13 @@ trail trail_of(const position& at, communicator_id communicator) {
 }
 
 bool same_site(const call_record& a, const call_record& b) {
-  return a.line == b.line && a.file == b.file;
+  return a.line == b.line && a.file == b.file &&
+         (a.stack == b.stack || a.stack.empty() || b.stack.empty());
+}
+
+std::string parting_place(const call_record& mine, const call_record& other) {
+  bool is_wrapped = mine.line == other.line && mine.file == other.file;
+  return is_wrapped ? "in " + parting_text(mine.stack, other.stack) : "at " + site_of(mine);
 }
 
 bool visits(const trail& calls, const call_record& site) {
@@ -72,10 +80,10 @@ std::vector<std::string> history_notes(const wait_graph& graph, const first_unag
   if (std::optional<std::uint64_t> sequence = first_divergence(mine, theirs, unagreed.sequence)) {
     // A slip older than the histories shows as a difference within their first few calls.
     bool is_partial = std::max(mine.begin()->first, theirs.begin()->first) > 1;
-    notes.push_back(
-        fmt::format("call sites first diverged at call {}{}: rank {} at {}, rank {} at {}",
-                    *sequence, is_partial ? " (of those remembered)" : "", suspect,
-                    site_of(*mine.at(*sequence)), other, site_of(*theirs.at(*sequence))));
+    notes.push_back(fmt::format("call sites first diverged at call {}{}: rank {} {}, rank {} {}",
+                                *sequence, is_partial ? " (of those remembered)" : "", suspect,
+                                parting_place(*mine.at(*sequence), *theirs.at(*sequence)), other,
+                                parting_place(*theirs.at(*sequence), *mine.at(*sequence))));
   }
   return notes;
 }

@@ -1,5 +1,6 @@
 #include "protocol/report.hpp"
 
+#include "protocol/report_stacks.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -26,7 +27,12 @@ collective_key key_of(const past_call& each) {
 }
 
 std::string cell_of(const past_call& each) {
-  return describe(each.call) + " " + site_of(each.call);
+  constexpr std::size_t most_callers = 3;
+  const call_stack& frames = each.call.stack;
+  std::string cell = describe(each.call) + " " + site_of(each.call);
+  for (std::size_t at = 1; at < std::min(frames.size(), most_callers + 1); ++at)
+    cell += " < " + name_of(frames[at]);
+  return cell;
 }
 
 std::vector<column> columns_of(const std::vector<rank_history>& histories) {

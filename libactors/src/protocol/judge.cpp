@@ -4,6 +4,7 @@
 #include "protocol/dispute.hpp"
 #include "protocol/inboxes.hpp"
 #include "protocol/lateness.hpp"
+#include "protocol/report_stacks.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -131,6 +132,7 @@ judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicato
       where.request = graph.at(0).request;
   std::ranges::move(message_notes(graph.positions(), outcome.suspects),
                     std::back_inserter(outcome.disputes.front().notes));
+  outcome.stacks = stacks_for(graph, outcome);
   return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
           std::move(broken)};
 }

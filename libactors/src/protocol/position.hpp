@@ -198,6 +198,12 @@ struct position {
   std::vector<std::shared_ptr<const verdict>> verdicts = {};
   std::vector<shrink_result> shrink_results = {};
 
+  /// Where its body is, if that was asked for and can be told.
+  call_stack stack = {};
+  /// Its process, if the stack was asked for with `stack_request::always`.
+  std::string host = {};
+  int pid = 0;
+
   /// In a service: the type of the message that this rank alone is handling, and for how long.
   std::string_view task = {};
   seconds in_task{0};

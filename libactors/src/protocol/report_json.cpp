@@ -21,6 +21,26 @@ constexpr std::string_view format_name = "actors-report";
 constexpr int format_version = 1;
 constexpr int deepest_nesting = 32;
 
+json json_of(const call_stack& frames) {
+  json all = json::array();
+  for (const stack_frame& each : frames) {
+    json out = json::object();
+    if (!each.function.empty())
+      out["function"] = each.function;
+    out[each.line != 0 ? "file" : "module"] = each.file;
+    if (each.line != 0)
+      out["line"] = each.line;
+    if (each.offset != 0)
+      out["offset"] = each.offset;
+    all.push_back(std::move(out));
+  }
+  return all;
+}
+
+json json_of(const stack_group& group) {
+  return {{"ranks", group.ranks}, {"running", group.is_running}, {"frames", json_of(group.frames)}};
+}
+
 json json_of(const call_record& call) {
   json out{{"operation", call_name(call.what, call.shape)}};
   if (!call.type.empty())
@@ -40,6 +60,8 @@ json json_of(const call_record& call) {
   if (!call.shown.empty())
     out["value"] = call.shown;
   out.update({{"label", call.label}, {"file", call.file}, {"line", call.line}});
+  if (!call.stack.empty())
+    out["stack"] = json_of(call.stack);
   return out;
 }
 
@@ -92,6 +114,15 @@ json json_of(const rank_history& history) {
   return {{"rank", history.rank}, {"calls", array_of(history.calls)}};
 }
 
+call_stack read_stack(const json& in) {
+  call_stack frames;
+  for (const json& each : in.get_ref<const json::array_t&>())
+    frames.push_back({each.value("function", ""), each.value("file", each.value("module", "")),
+                      each.value("line", std::uint32_t{0}),
+                      each.value("offset", std::uint64_t{0})});
+  return frames;
+}
+
 call_record read_call(const json& in) {
   call_record call{.type = printable(in.value("type", "")),
                    .op = printable(in.value("operator", "")),
@@ -103,7 +134,8 @@ call_record read_call(const json& in) {
                    .line = in.at("line"),
                    .shown = printable(in.value("value", "")),
                    .on_device = in.value("memory", "") == "device",
-                   .is_encoded = in.value("structured", false)};
+                   .is_encoded = in.value("structured", false),
+                   .stack = read_stack(in.value("stack", json::array()))};
   std::string name = in.at("operation");
   for (int what = 0; what <= static_cast<int>(operation::inbox_send); ++what) {
     for (extent shape : {extent::fixed, extent::per_rank, extent::any, extent::at_most}) {
@@ -159,6 +191,7 @@ std::string report_json(const verdict& outcome) {
               {"text", report_text(outcome)},
               {"disputes", array_of(outcome.disputes)},
               {"cycle", array_of(outcome.cycle)},
+              {"stacks", array_of(outcome.stacks)},
               {"histories", array_of(outcome.histories)}};
   return report.dump(1, ' ', false, json::error_handler_t::replace) + "\n";
 }

@@ -1,5 +1,6 @@
 #include "protocol/report.hpp"
 
+#include "protocol/report_stacks.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -13,6 +14,7 @@ namespace {
 constexpr std::size_t most_parties = 8;
 constexpr std::size_t most_cycle_steps = 6;
 constexpr std::size_t most_lines = 22;
+constexpr std::size_t screen_lines = 24;
 
 /// Whether the ranks are only waited for by the client of a service.
 bool is_about_request(const dispute& where) {
@@ -138,6 +140,12 @@ std::size_t count_lines(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
 
+/// The stacks, in the room that `text` leaves on a screen.
+std::string stack_lines(const verdict& outcome, std::string_view text) {
+  return parting_stacks_text(outcome.stacks,
+                             screen_lines - std::min(screen_lines, count_lines(text)));
+}
+
 std::string deadlock_lines(const verdict& outcome) {
   std::string text = cycle_lines(outcome.cycle);
   for (const dispute& where : outcome.disputes) {
@@ -175,16 +183,18 @@ std::string report_text(const verdict& outcome) {
                 ? "  cannot tell which of them is wrong\n"
                 : fmt::format("  cannot tell which of them is wrong while {} {} absent\n",
                               rank_list(outcome.absent), outcome.absent.size() == 1 ? "is" : "are");
+  text += stack_lines(outcome, text);
   text.pop_back();
   return text;
 }
 
 std::string warning_text(const verdict& late) {
   const dispute& where = late.disputes.front();
-  return fmt::format("{} {} kept others waiting for {} at {}\n{}  the job goes on",
-                     rank_list(late.suspects), late.suspects.size() == 1 ? "has" : "have",
-                     duration_text(late.waited), place_of(where),
-                     party_lines(where, late.suspects, "  "));
+  std::string text =
+      fmt::format("{} {} kept others waiting for {} at {}\n{}", rank_list(late.suspects),
+                  late.suspects.size() == 1 ? "has" : "have", duration_text(late.waited),
+                  place_of(where), party_lines(where, late.suspects, "  "));
+  return text + stack_lines(late, text + "\n") + "  the job goes on";
 }
 
 } // namespace actors::detail

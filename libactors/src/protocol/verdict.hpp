@@ -72,6 +72,7 @@ struct verdict {
   std::exception_ptr cause = nullptr;
   /// The report's first line, where that does not follow from the rest.
   std::string headline = {};
+  std::vector<stack_group> stacks = {};
 
   static const std::shared_ptr<const verdict>& of(const group_error& error) {
     return error.verdict_;

@@ -2,6 +2,7 @@
 
 #include "protocol/dispute.hpp"
 #include "protocol/report.hpp"
+#include "protocol/report_stacks.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -21,6 +22,9 @@ constexpr seconds brief_request_time{0.1};
 
 /// Up to this size all ranks give their history, whoever turns out to be the suspect.
 constexpr int small_job = 64;
+
+/// How many running ranks are interrupted for the stacks of one report.
+constexpr std::size_t most_interrupted = 8;
 
 bool is_provisional(const position& at) {
   return at.failed && at.failed->is_provisional && !at.affected_by;
@@ -170,13 +174,23 @@ void lead_supervisor::on(status_request request) {
     send_(request.process, status_reply{"  no body is running\n"});
     return;
   }
-  status_askers_.push_back(request.process);
+  status_askers_.push_back(request);
   wants_survey_ = true;
 }
 
 void lead_supervisor::answer_status_requests(const wait_graph& graph) {
-  for (int process : std::exchange(status_askers_, {}))
-    send_(process, status_reply{status_text(graph, query_.owing())});
+  // A round that is stuck is all that there will be.
+  bool has_stacks =
+      !query_.is_complete() || std::ranges::count(needs_stack_, stack_request::always) == size_;
+  for (const status_request& each : std::exchange(status_askers_, {})) {
+    if (each.with_stacks && !has_stacks) {
+      status_askers_.push_back(each);
+      wants_survey_ = true;
+    } else {
+      send_(each.process, status_reply{status_text(graph, query_.owing()) +
+                                       (each.with_stacks ? all_stacks_text(graph) : "")});
+    }
+  }
 }
 
 void lead_supervisor::proceed() {
@@ -187,7 +201,7 @@ void lead_supervisor::proceed() {
     if (std::exchange(wants_survey_, false) ||
         ((adjourned_at_ || needs_last_survey_) && have_all_ended && !has_surveyed_the_end_)) {
       has_surveyed_the_end_ = have_all_ended;
-      begin_round(stage::surveying);
+      begin_survey();
     } else if (have_all_ended && !adjourned_at_) {
       is_in_charge_ = false;
       send_(where_.self(), body_concluded{body_, verdicts_.first_open()});
@@ -209,15 +223,29 @@ void lead_supervisor::enter(stage next) {
     positions_.clear();
 }
 
+void lead_supervisor::begin_survey() {
+  bool wants_stacks = std::ranges::any_of(status_askers_, &status_request::with_stacks);
+  needs_stack_.assign(wants_stacks ? size_ : 0, stack_request::always);
+  begin_round(stage::surveying);
+}
+
+void lead_supervisor::want_stacks_for(const verdict& outcome) {
+  needs_stack_.assign(size_, stack_request::if_waiting);
+  for (std::span<const int> ranks : {std::span{outcome.suspects}, std::span{outcome.absent}})
+    for (int rank : ranks.first(std::min(ranks.size(), most_interrupted)))
+      needs_stack_[rank] = stack_request::always;
+}
+
 void lead_supervisor::begin_round(stage next) {
   enter(next);
   positions_.resize(size_);
   query_.begin_round();
   for (int rank = 0; rank < size_; ++rank) {
+    stack_request stack = needs_stack_.empty() ? stack_request::none : needs_stack_[rank];
     if (next == stage::surveying)
-      ask<query_position>(rank);
+      ask<query_position>(rank, stack);
     else
-      ask<freeze>(rank, static_cast<bool>(needs_history_[rank]));
+      ask<freeze>(rank, static_cast<bool>(needs_history_[rank]), stack);
   }
 }
 
@@ -271,10 +299,21 @@ void lead_supervisor::after_survey() {
     if (suspicion.is_new)
       for (const rank_history& each : suspicion.outcome->histories)
         needs_history_[each.rank] = true;
+    needs_stack_.clear();
+    // The survivors' stacks say nothing about a loss, and would delay their recovery.
+    if (suspicion.is_new && suspicion.outcome->kind != fault::lost)
+      want_stacks_for(*suspicion.outcome);
     begin_round(stage::freezing);
     return;
   }
-  timer_.review(graph);
+  if (std::optional<verdict> late = timer_.review(graph)) {
+    if (needs_stack_.empty()) {
+      want_stacks_for(*late);
+      begin_round(stage::surveying);
+      return;
+    }
+    timer_.warn(graph, std::move(*late));
+  }
   seconds now = timer_.now();
   next_routine_survey_ = now + std::min(10 * (now - stage_began_), seconds{0.3});
   enter(stage::watching);

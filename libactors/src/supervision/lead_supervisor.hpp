@@ -65,6 +65,8 @@ private:
   template <class Order, class... Fields>
   void ask(int rank, Fields... fields);
   void begin_round(stage next);
+  void begin_survey();
+  void want_stacks_for(const verdict& outcome);
   void after_survey();
   void after_freeze();
   void send_ruling(int rank);
@@ -104,6 +106,8 @@ private:
   snapshot positions_;
   /// The ranks to ask for their whole history.
   std::vector<bool> needs_history_;
+  /// By rank, what the round under way asks for; empty if it asks for no stacks.
+  std::vector<stack_request> needs_stack_;
   judgement decided_;
   std::vector<std::optional<ruling>> unsent_rulings_;
   int exceptions_awaited_ = 0;
@@ -118,7 +122,7 @@ private:
   std::shared_ptr<const verdict> exclusion_;
 
   /// The processes that wait for the job's status.
-  std::vector<int> status_askers_;
+  std::vector<status_request> status_askers_;
   bool is_any_shrinking_ = false;
   std::set<int> dropouts_;
   bool has_warned_of_silence_ = false;

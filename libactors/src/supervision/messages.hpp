@@ -67,11 +67,20 @@ struct tick {
   bool has_stall = false;
 };
 
+/// When a rank is to give its stack with its position.
+enum class stack_request : std::uint8_t {
+  none,
+  if_waiting,
+  /// A running body is interrupted for it, if the job has signal handlers.
+  always,
+};
+
 /// Leader to rank, which gives a `position_reply` and goes on. A reply repeats the round, which
 /// tells it from replies to questions that were given up.
 struct query_position {
   int rank = 0;
   std::uint64_t round = 0;
+  stack_request stack = stack_request::none;
 };
 
 /// The same, but the rank also holds back new calls until its next ruling, so its position stays
@@ -80,6 +89,7 @@ struct freeze {
   int rank = 0;
   std::uint64_t round = 0;
   bool with_history = false;
+  stack_request stack = stack_request::none;
 };
 
 struct position_reply {
@@ -142,6 +152,7 @@ struct abort_calls {
 struct status_request {
   std::uint64_t body = 0;
   int process = 0;
+  bool with_stacks = false;
 };
 
 struct status_reply {

@@ -2,6 +2,9 @@
 
 #include "protocol/lateness.hpp"
 #include "protocol/report.hpp"
+#include "protocol/report_stacks.hpp"
+
+#include <algorithm>
 
 namespace actors::detail {
 
@@ -34,23 +37,26 @@ void wait_timer::stamp(snapshot& positions) {
   }
 }
 
-void wait_timer::review(const wait_graph& graph) {
+std::optional<verdict> wait_timer::review(const wait_graph& graph) {
   std::vector<seconds> since_phase = time_since_long_phase(graph);
   for (std::size_t rank = 0; rank < waits_.size(); ++rank)
     waits_[rank].since = std::max(waits_[rank].since, now_ - since_phase[rank]);
 
   std::optional<verdict> late = find_late(graph, settings_.warn_after);
   if (!late || now_ < next_warning_)
-    return;
-  bool is_news = false;
-  for (int rank : late->suspects)
-    if (call_serial last = graph.at(rank).last_serial;
-        std::exchange(waits_[rank].warned_at, last) != last)
-      is_news = true;
-  if (is_news) {
-    port_.warn(warning_text(*late));
-    next_warning_ = now_ + settings_.warn_after;
-  }
+    return std::nullopt;
+  bool is_news = std::ranges::any_of(late->suspects, [&](int rank) {
+    return waits_[rank].warned_at != graph.at(rank).last_serial;
+  });
+  return is_news ? late : std::nullopt;
+}
+
+void wait_timer::warn(const wait_graph& graph, verdict late) {
+  for (int rank : late.suspects)
+    waits_[rank].warned_at = graph.at(rank).last_serial;
+  late.stacks = stacks_for(graph, late);
+  port_.warn(warning_text(late));
+  next_warning_ = now_ + settings_.warn_after;
 }
 
 } // namespace actors::detail

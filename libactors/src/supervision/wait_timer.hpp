@@ -22,7 +22,10 @@ public:
   void stamp(snapshot& positions);
 
   /// Restarts the waits that a long phase excuses, and logs a warning if one is due.
-  void review(const wait_graph& graph);
+  std::optional<verdict> review(const wait_graph& graph);
+
+  /// Gives the warning that `review` has returned.
+  void warn(const wait_graph& graph, verdict late);
 
 private:
   struct wait {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "protocol/call_stack.hpp"
+#include "stacks/unwind.hpp"
+
+namespace actors::detail {
+
+/// The user's frames in `taken`, with inlined functions as frames of their own. Those of this
+/// library, of CAF and of the standard library's templates are left out. Of the system's libraries
+/// it keeps only a function that the user's code has called.
+///
+/// Any thread may call it. The first call reads the program's debug information.
+call_stack user_frames(const raw_stack& taken);
+
+} // namespace actors::detail

@@ -1,0 +1,62 @@
+#include "stacks/unwind.hpp"
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+namespace actors::detail {
+
+namespace {
+
+struct walk {
+  raw_stack& into;
+  bool is_in_handler;
+};
+
+_Unwind_Reason_Code take_frame(_Unwind_Context* frame, void* state) {
+  auto& [into, is_in_handler] = *static_cast<walk*>(state);
+  int is_interrupted = 0;
+  _Unwind_Ptr address = _Unwind_GetIPInfo(frame, &is_interrupted);
+  is_in_handler = is_in_handler && is_interrupted == 0;
+  // A return address lies after its instruction, so an interrupted one is made to as well.
+  if (!is_in_handler && address != 0)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed
+    into.room[into.depth++] = reinterpret_cast<void*>(address + (is_interrupted != 0 ? 1 : 0));
+  return into.depth < into.room.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void walk_stack(walk state) {
+  state.into.depth = 0;
+  _Unwind_Backtrace(take_frame, &state);
+}
+
+using backtrace_function = int (*)(void**, int);
+
+// Linking libunwind would put it in charge of the whole program's exceptions.
+backtrace_function load_libunwind() {
+  void* library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? reinterpret_cast<backtrace_function>(dlsym(library, "unw_backtrace"))
+                            : nullptr;
+}
+
+} // namespace
+
+void unwind(raw_stack& into) {
+  walk_stack({into, false});
+}
+
+void unwind_interrupted(raw_stack& into) {
+  walk_stack({into, true});
+}
+
+void unwind_often(raw_stack& into) {
+  static const backtrace_function cached_unwind = load_libunwind();
+  int depth = cached_unwind != nullptr
+                  ? cached_unwind(into.room.data(), static_cast<int>(into.room.size()))
+                  : 0;
+  if (depth > 0)
+    into.depth = static_cast<std::size_t>(depth);
+  else
+    unwind(into);
+}
+
+} // namespace actors::detail
