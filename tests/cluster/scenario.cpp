@@ -11,6 +11,7 @@
 #include <random>
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -217,9 +218,13 @@ void lose_messages(const communicator& world, int chosen) {
   }
 }
 
-/// Nothing comes, so it must sleep for all of its time.
+/// An `eventfd` that counts the job's warnings.
+int warnings = -1;
+
+/// A signal handler makes `poll` fail, unless the call is resumed.
 [[gnu::noinline]] void await_input() {
-  require(poll(nullptr, 0, 1000) == 0);
+  pollfd watched{warnings, POLLIN, 0};
+  require(poll(&watched, 1, -1) == 1);
 }
 
 [[gnu::noinline]] int update_ghosts(const std::string& scene, volatile int* cell) {
@@ -316,6 +321,14 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
       if (message.starts_with("the process of"))
         kill(pids.at(std::stoul(arguments.at(1))), SIGCONT);
     };
+  if (arguments.at(0) == "doze") {
+    warnings = eventfd(0, EFD_CLOEXEC);
+    options.log = [](actors::log_level /*level*/, std::string_view message) {
+      say(std::string{message});
+      if (message.ends_with("the job goes on"))
+        eventfd_write(warnings, 1);
+    };
+  }
   for (int run = 0; run < number("SCENARIO_RUNS"); ++run)
     actors::run(options,
                 [&](actors::rank_context& self) { play(arguments, *options.ranks, self.world()); });

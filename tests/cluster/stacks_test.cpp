@@ -12,18 +12,17 @@ program_result play_on_threads(const std::string& scene, const std::string& vari
   return run_script("ulimit -c 0; SCENARIO_RANKS=3 " + variables + " $scenario " + scene + " 2");
 }
 
-TEST_CASE("a rank in an endless loop shows its line in the warning and in the verdict") {
-  program_result result = launch(3, {"spin", "2"}, {"ACTORS_WARN_AFTER=0.1", "ACTORS_TIMEOUT=1"});
-  std::size_t verdict = result.err.find("rank 2 did not arrive");
-  REQUIRE(verdict != std::string::npos);
-  CHECK(text(result.err.substr(0, verdict)) == holds("rank 2     refine_mesh"));
-  CHECK(text(result.err.substr(verdict)) == holds("rank 2     refine_mesh"));
+TEST_CASE("a rank in an endless loop shows where it is in the verdict") {
+  program_result result = launch(3, {"spin", "2"}, {"ACTORS_TIMEOUT=1"});
+  CHECK(text(result.err) == holds("rank 2 did not arrive"));
+  CHECK(text(result.err) == holds("rank 2     refine_mesh"));
   CHECK(occurrences(result.err, "actors::") == 0);
 }
 
-TEST_CASE("a look at a late rank's stack does not cut its sleep short") {
-  program_result result = play_on_threads("doze", "ACTORS_SIGNAL_HANDLERS=1 ACTORS_WARN_AFTER=0.1");
-  CHECK(text(result.err) == holds("await_input"));
+TEST_CASE("a warning shows where a late rank sleeps, and does not wake it") {
+  program_result result = play_on_threads("doze", "ACTORS_SIGNAL_HANDLERS=1 ACTORS_WARN_AFTER=0.3");
+  CHECK(text(result.out) == holds("rank 2 has kept others waiting"));
+  CHECK(text(result.out) == holds("await_input"));
   CHECK(result.status == 0);
 }
 
