@@ -89,7 +89,10 @@ actors_add_layer(stacks ON transport LIBRARIES Libbacktrace::Libbacktrace SOURCE
   unwind.cpp)
 
 # The header's folder may be GCC's own, whose other headers must not hide those of another compiler.
-file(CREATE_LINK "${Libbacktrace_HEADER}" "${PROJECT_BINARY_DIR}/libactors/layers/stacks/backtrace.h" SYMBOLIC)
+set(backtrace_view "${CMAKE_CURRENT_BINARY_DIR}/libbacktrace")
+file(MAKE_DIRECTORY "${backtrace_view}")
+file(CREATE_LINK "${Libbacktrace_HEADER}" "${backtrace_view}/backtrace.h" SYMBOLIC)
+target_include_directories(actors_stacks SYSTEM PRIVATE "${backtrace_view}")
 
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp

@@ -227,7 +227,7 @@ int warnings = -1;
   require(poll(&watched, 1, -1) == 1);
 }
 
-[[gnu::noinline]] int update_ghosts(const std::string& scene, volatile int* cell) {
+[[gnu::noinline]] int update_ghosts(const std::string& scene, const volatile int* cell) {
   if (scene == "abort")
     std::abort();
   volatile int own = *cell;

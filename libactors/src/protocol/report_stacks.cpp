@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 namespace actors::detail {
 
@@ -49,7 +50,7 @@ std::vector<stack_group> grouped(const wait_graph& graph, const std::vector<int>
 
 /// How many outer frames two stacks share, short of the function in which they part.
 std::size_t shared_depth(const call_stack& a, const call_stack& b) {
-  auto [mine, theirs] = std::ranges::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+  auto [mine, theirs] = std::ranges::mismatch(std::views::reverse(a), std::views::reverse(b));
   auto depth = static_cast<std::size_t>(mine - a.rbegin());
   bool part_by_line = mine != a.rend() && theirs != b.rend() && mine->function == theirs->function;
   return part_by_line || depth == 0 ? depth : depth - 1;
