@@ -230,6 +230,8 @@ int warnings = -1;
 [[gnu::noinline]] int update_ghosts(const std::string& scene, const volatile int* cell) {
   if (scene == "abort")
     std::abort();
+  if (void (*volatile callback)() = nullptr; scene == "jump")
+    callback(); // NOLINT(clang-analyzer-core.CallAndMessage): the crash is the point
   volatile int own = *cell;
   return scene == "overflow" ? update_ghosts(scene, &own) + own : own;
 }
@@ -271,7 +273,7 @@ void play(const words& arguments, int ranks_each, communicator& world) {
       say("idle");
     is_chosen ? void(scene == "idle" ? pause() : raise(SIGKILL)) : world.barrier("awaited");
   } else if (scene == "spin" || scene == "doze" || scene == "abort" || scene == "fault" ||
-             scene == "overflow") {
+             scene == "jump" || scene == "overflow") {
     if (is_chosen)
       misbehave(scene);
     world.barrier();

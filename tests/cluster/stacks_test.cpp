@@ -27,7 +27,7 @@ TEST_CASE("a warning shows where a late rank sleeps, and does not wake it") {
 }
 
 TEST_CASE("a rank that crashes shows its stack and its last calls, and dies of its signal") {
-  for (std::string scene : {"abort", "fault", "overflow"}) {
+  for (std::string scene : {"abort", "fault", "jump", "overflow"}) {
     // A sanitizer handles the faults itself.
     if (is_sanitized && scene != "abort")
       continue;

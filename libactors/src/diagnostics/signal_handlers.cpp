@@ -77,12 +77,14 @@ void await_crash() {
   futex_wake_one(first_crash.stage);
 }
 
-void report_crash(int signal) {
+void report_crash(int signal, const siginfo_t& details, void* context) {
   first_crash.signal = signal;
   first_crash.rank = body_thread::current();
   // A damaged stack can crash the unwinder. The frames up to there still count.
   if (sigsetjmp(first_crash.after_unwinding, 1) == 0) {
     first_crash.is_unwinding = true;
+    if (signal == SIGSEGV && details.si_code > 0)
+      undo_bad_call(details.si_addr, context);
     unwind_interrupted(first_crash.stack);
   }
   first_crash.is_unwinding = false;
@@ -96,11 +98,11 @@ void report_crash(int signal) {
                        STDERR_FILENO);
 }
 
-void on_crash(int signal, siginfo_t* /*details*/, void* /*context*/) {
+void on_crash(int signal, siginfo_t* details, void* context) {
   if (auto process = static_cast<std::uint32_t>(getpid()); first_crash.process == process) {
     int first = 0;
     if (first_crash.thread.compare_exchange_strong(first, gettid()))
-      report_crash(signal);
+      report_crash(signal, *details, context);
     else if (first != gettid())
       wait_while(first_crash.process, process, 2 * report_milliseconds);
     else if (first_crash.is_unwinding)

@@ -12,9 +12,10 @@ namespace actors::detail {
 namespace {
 
 std::string demangled(const char* symbol) {
-  // Clones end in `.cold`, `.isra.0` and the like, and versioned symbols in `@VERSION`.
+  // Versioned symbols end in `@VERSION`, and clones in `.cold` and the like. The demangler knows
+  // those, and needs the dots in the name of a coroutine's frame.
   std::string plain = symbol;
-  plain.resize(std::min(plain.size(), plain.find_first_of(".@")));
+  plain.resize(std::min(plain.size(), plain.find_first_of(plain.starts_with("_Z") ? "@" : ".@")));
   auto release = [](char* text) { std::free(text); }; // NOLINT(*-no-malloc): the ABI's rule
   std::unique_ptr<char, decltype(release)> text{
       plain.starts_with("_Z") ? abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr)

@@ -1,6 +1,9 @@
 #include "stacks/unwind.hpp"
 
+#include <cstdint>
+
 #include <dlfcn.h>
+#include <ucontext.h>
 #include <unwind.h>
 
 namespace actors::detail {
@@ -46,6 +49,21 @@ void unwind(raw_stack& into) {
 
 void unwind_interrupted(raw_stack& into) {
   walk_stack({into, true});
+}
+
+void undo_bad_call([[maybe_unused]] const void* address, void* context) {
+  [[maybe_unused]] mcontext_t& saved = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  if (saved.gregs[REG_RIP] == reinterpret_cast<greg_t>(address)) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the call has pushed its return address
+    saved.gregs[REG_RIP] = *reinterpret_cast<const greg_t*>(saved.gregs[REG_RSP]) - 1;
+    saved.gregs[REG_RSP] += sizeof(greg_t);
+  }
+#elif defined(__aarch64__)
+  constexpr int link_register = 30;
+  if (saved.pc == reinterpret_cast<std::uintptr_t>(address))
+    saved.pc = saved.regs[link_register] - 1;
+#endif
 }
 
 void unwind_often(raw_stack& into) {

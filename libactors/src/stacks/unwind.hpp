@@ -20,6 +20,10 @@ void unwind(raw_stack& into);
 /// In a signal handler: takes the stack that the signal interrupted. `unwind` must have run before.
 void unwind_interrupted(raw_stack& into);
 
+/// In the handler of a fault at `address`, with its third argument: if the thread has called a bad
+/// pointer, which leaves nothing to unwind, moves it back into the caller. It cannot go on after.
+void undo_bad_call(const void* address, void* context);
+
 /// As `unwind`, for a thread that does so at every call. It is many times faster where libunwind
 /// is installed, which remembers the layout of each frame that it has seen.
 void unwind_often(raw_stack& into);
