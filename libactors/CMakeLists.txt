@@ -16,6 +16,7 @@ actors_add_layer(protocol LIBRARIES nlohmann_json::nlohmann_json SOURCES
   judge.cpp
   lateness.cpp
   report_json.cpp
+  report_stacks.cpp
   report_text.cpp
   ruling.cpp
   status.cpp
@@ -79,6 +80,20 @@ if(ACTORS_UCX_INCLUDE_DIR)
   target_include_directories(actors_transport SYSTEM PRIVATE "${ACTORS_UCX_INCLUDE_DIR}")
 endif()
 
+actors_add_layer(stacks ON transport LIBRARIES Libbacktrace::Libbacktrace SOURCES
+  blocked_syscall.cpp
+  body_thread.cpp
+  function_name.cpp
+  stack_cache.cpp
+  symbols.cpp
+  unwind.cpp)
+
+# The header's folder may be GCC's own, whose other headers must not hide those of another compiler.
+set(backtrace_view "${CMAKE_CURRENT_BINARY_DIR}/libbacktrace")
+file(MAKE_DIRECTORY "${backtrace_view}")
+file(CREATE_LINK "${Libbacktrace_HEADER}" "${backtrace_view}/backtrace.h" SYMBOLIC)
+target_include_directories(actors_stacks SYSTEM PRIVATE "${backtrace_view}")
+
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
   process_monitor.cpp
@@ -100,7 +115,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   rendezvous.cpp
   sockets.cpp)
 
-actors_add_layer(collectives ON supervision SOURCES
+actors_add_layer(collectives ON supervision LIBRARIES actors_stacks SOURCES
   buffer_claims.cpp
   call_rules.cpp
   calls.cpp
@@ -110,6 +125,7 @@ actors_add_layer(collectives ON supervision SOURCES
   communicator_table.cpp
   engine.cpp
   engine_actor.cpp
+  engine_stacks.cpp
   history.cpp
   link_channel.cpp
   member.cpp
@@ -163,13 +179,13 @@ actors_add_layer(messaging ON gpu SOURCES
   untyped_inbox.cpp)
 
 actors_add_layer(diagnostics ON messaging LIBRARIES actors_cluster SOURCES
+  signal_handlers.cpp
   status.cpp
   trace_file.cpp
   tracer.cpp
   wait_summary.cpp)
 
 actors_add_layer(job ON diagnostics SOURCES
-  body_thread.cpp
   dispatcher.cpp
   exit_watch.cpp
   group.cpp
@@ -181,6 +197,7 @@ actors_add_layer(job ON diagnostics SOURCES
   rank_task_queue.cpp
   run.cpp
   settings.cpp
+  sized_thread.cpp
   system_report.cpp
   watchdog.cpp)
 target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
@@ -210,7 +227,7 @@ actors_add_layer(patterns SOURCES
   typed.cpp)
 
 # No healthy blocking call spends time in these.
-foreach(layer device supervision cluster diagnostics job service patterns)
+foreach(layer device stacks supervision cluster diagnostics job service patterns)
   actors_cold_code(actors_${layer})
 endforeach()
 
@@ -240,7 +257,8 @@ set_target_properties(actors PROPERTIES
 target_include_directories(actors PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium ${CMAKE_DL_LIBS})
+target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium
+  Libbacktrace::Libbacktrace ${CMAKE_DL_LIBS})
 foreach(layer IN LISTS layers ITEMS actors_caf)
   target_link_libraries(actors PRIVATE $<BUILD_INTERFACE:${layer}>)
 endforeach()

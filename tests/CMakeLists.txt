@@ -82,6 +82,7 @@ actors_add_objects(verdict_tests
   job/property_test.cpp
   job/seeds.cpp
   job/shrink_test.cpp
+  job/stacks_test.cpp
   job/summary_test.cpp
   job/surroundings_test.cpp
   messaging/property_test.cpp

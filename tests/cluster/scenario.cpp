@@ -11,6 +11,7 @@
 #include <random>
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -212,6 +213,40 @@ void lose_messages(const communicator& world, int chosen) {
   say_members(survivors);
 }
 
+[[gnu::noinline]] void refine_mesh() {
+  for (volatile bool is_refining = true; is_refining;) {
+  }
+}
+
+/// An `eventfd` that counts the job's warnings.
+int warnings = -1;
+
+/// A signal handler makes `poll` fail, unless the call is resumed.
+[[gnu::noinline]] void await_input() {
+  pollfd watched{warnings, POLLIN, 0};
+  require(poll(&watched, 1, -1) == 1);
+}
+
+[[gnu::noinline]] int update_ghosts(const std::string& scene, const volatile int* cell) {
+  if (scene == "abort")
+    std::abort();
+  if (void (*volatile callback)() = nullptr; scene == "jump")
+    callback(); // NOLINT(clang-analyzer-core.CallAndMessage): the crash is the point
+  volatile int own = *cell;
+  return scene == "overflow" ? update_ghosts(scene, &own) + own : own;
+}
+
+void misbehave(const std::string& scene) {
+  int cell = 0;
+  int* volatile nowhere = nullptr;
+  if (scene == "spin")
+    refine_mesh();
+  else if (scene == "doze")
+    await_input();
+  else
+    require(update_ghosts(scene, scene == "fault" ? nowhere : &cell) == 0);
+}
+
 void play(const words& arguments, int ranks_each, communicator& world) {
   const std::string& scene = arguments.at(0);
   bool is_chosen = arguments.size() > 1 && arguments[1] == std::to_string(world.rank());
@@ -256,6 +291,11 @@ void play(const words& arguments, int ranks_each, communicator& world) {
       std::fputs("idle\n", stderr);
     }
     is_chosen ? void(pause()) : world.barrier("awaited");
+  } else if (scene == "spin" || scene == "doze" || scene == "abort" || scene == "fault" ||
+             scene == "jump" || scene == "overflow") {
+    if (is_chosen)
+      misbehave(scene);
+    world.barrier();
   } else if (scene == "suspend") {
     if (is_chosen)
       raise(SIGSTOP);
@@ -302,6 +342,14 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
       if (message.starts_with("the process of"))
         kill(pids.at(std::stoul(arguments.at(1))), SIGCONT);
     };
+  if (arguments.at(0) == "doze") {
+    warnings = eventfd(0, EFD_CLOEXEC);
+    options.log = [](actors::log_level /*level*/, std::string_view message) {
+      say(std::string{message});
+      if (message.ends_with("the job goes on"))
+        eventfd_write(warnings, 1);
+    };
+  }
   for (int run = 0; run < number("SCENARIO_RUNS"); ++run)
     actors::run(options,
                 [&](actors::rank_context& self) { play(arguments, *options.ranks, self.world()); });

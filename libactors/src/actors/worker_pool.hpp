@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/until_allocated.hpp"
-#include "job/body_thread.hpp"
+#include "job/sized_thread.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/detail/simple_actor_clock.hpp>
@@ -76,7 +76,7 @@ private:
   std::condition_variable changed_;
   std::deque<caf::resumable*> queue_;
   bool is_stopping_ = false;
-  std::list<body_thread> workers_;
+  std::list<sized_thread> workers_;
 };
 
 } // namespace actors::detail

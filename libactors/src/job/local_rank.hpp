@@ -3,7 +3,7 @@
 #include "actors/detail/body.hpp"
 #include "collectives/engine.hpp"
 #include "gpu/device_call_order.hpp"
-#include "job/body_thread.hpp"
+#include "job/sized_thread.hpp"
 #include "reduce/float_modes.hpp"
 
 #include <condition_variable>
@@ -86,7 +86,7 @@ private:
   body* next_ = nullptr;
   std::optional<body_ended> ending_;
   bool is_stopping_ = false;
-  std::optional<body_thread> thread_;
+  std::optional<sized_thread> thread_;
 };
 
 } // namespace actors::detail

@@ -1,4 +1,4 @@
-#include "job/body_thread.hpp"
+#include "job/sized_thread.hpp"
 
 #include "device/text.hpp"
 
@@ -29,10 +29,10 @@ bool is_overcommit_refused() {
 
 } // namespace
 
-body_thread::body_thread(std::size_t stack_bytes, std::function<void()> work)
+sized_thread::sized_thread(std::size_t stack_bytes, std::function<void()> work)
     : work_(std::move(work)) {
   auto enter = [](void* self) noexcept -> void* {
-    static_cast<body_thread*>(self)->work_();
+    static_cast<sized_thread*>(self)->work_();
     return nullptr;
   };
   pthread_attr_t attributes;
@@ -46,7 +46,7 @@ body_thread::body_thread(std::size_t stack_bytes, std::function<void()> work)
                             "a thread with a stack of " + size_text(stack_bytes)};
 }
 
-body_thread::~body_thread() {
+sized_thread::~sized_thread() {
   pthread_join(handle_, nullptr);
 }
 

@@ -8,15 +8,15 @@
 namespace actors::detail {
 
 /// A thread with a stack of a chosen size, which `std::thread` cannot have.
-class body_thread {
+class sized_thread {
 public:
   /// Runs `work`, which must not throw. Throws `std::system_error` if the thread cannot start.
-  body_thread(std::size_t stack_bytes, std::function<void()> work);
-  body_thread(const body_thread&) = delete;
-  body_thread& operator=(const body_thread&) = delete;
+  sized_thread(std::size_t stack_bytes, std::function<void()> work);
+  sized_thread(const sized_thread&) = delete;
+  sized_thread& operator=(const sized_thread&) = delete;
 
   /// Waits for `work` to return.
-  ~body_thread();
+  ~sized_thread();
 
 private:
   std::function<void()> work_;
