@@ -77,6 +77,8 @@ public:
       }
       each.flush();
     }
+    if (interrupted_by_ && shared_state_.stage == launcher_state::report_stage::held)
+      shared_state_.stage = launcher_state::report_stage::written;
     print_report();
     int status = conclude();
     auto broken = std::ranges::find_if(relays_, &relay::failure);

@@ -56,6 +56,14 @@ TEST_CASE("actors run prints a rank's error while the others compute on") {
   CHECK(occurrences(result.out, "rank 0  bad input") == 1);
 }
 
+TEST_CASE("actors run prints a rank's error even if it is ended at once") {
+  scratch_folder folder;
+  program_result result = run_script("export ACTORS_REPORT=" + folder.path("report.json") + R"(
+    $actors run -n 2 $scenario throw 0 & job=$!
+    until [ -e "$ACTORS_REPORT" ]; do sleep 0.01; done; kill $job; wait $job)");
+  CHECK(occurrences(result.err, "rank 0  bad input") == 1);
+}
+
 TEST_CASE("a straggler is ended after the verdict that names it") {
   program_result result = launch(3, {"idle", "1"}, {"ACTORS_TIMEOUT=1"});
   CHECK(occurrences(result.err, "rank 1 did not arrive within") == 1);

@@ -183,18 +183,21 @@ std::optional<std::string> fate_of(const launcher_state& launcher, int process) 
                      name != nullptr ? name : "?");
 }
 
-void post_report(launcher_state& launcher, const std::string& report) {
+void post_report(launcher_state& launcher, const std::string& report,
+                 launcher_state::report_stage how) {
   using enum launcher_state::report_stage;
-  launcher_state::report_stage seen = blank;
+  launcher_state::report_stage seen = launcher.stage == held ? held : blank;
   if (launcher.stage.compare_exchange_strong(seen, writing)) {
     launcher.report.at(report.copy(launcher.report.data(), launcher.report.size() - 1)) = '\0';
-    launcher.stage = written;
+    launcher.stage = how;
   }
 }
 
 void post_outcome(launcher_state& launcher, const std::optional<std::string>& report) {
   if (report)
     post_report(launcher, *report);
+  else if (auto held = launcher_state::report_stage::held; launcher.stage == held)
+    launcher.stage.compare_exchange_strong(held, launcher_state::report_stage::blank);
   launcher.has_failed = report.has_value();
 }
 

@@ -36,7 +36,8 @@ bool is_one_of_several();
 std::optional<std::string> fate_of(const launcher_state& launcher, int process);
 
 /// Has `actors run` print a report, unless it has done so before.
-void post_report(launcher_state& launcher, const std::string& report);
+void post_report(launcher_state& launcher, const std::string& report,
+                 launcher_state::report_stage how = launcher_state::report_stage::written);
 
 /// Leaves `actors run` the report of a job's verdict, or word that it had none.
 void post_outcome(launcher_state& launcher, const std::optional<std::string>& report);

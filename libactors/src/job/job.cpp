@@ -81,6 +81,8 @@ void job::send_to_process(int process, peer_message message) {
 }
 
 void job::save_report(const verdict& outcome) {
+  if (launcher_state* launcher = settings_.launcher(); launcher && outcome.kind == fault::failed)
+    post_report(*launcher, report_text(outcome), launcher_state::report_stage::held);
   settings_.save_report(outcome);
 }
 

@@ -31,8 +31,10 @@ struct launcher_state {
     std::atomic<bool> owes_flush;
   };
 
-  /// The first process to move from `blank` to `writing` writes the report.
-  enum class report_stage : std::uint8_t { blank, writing, written };
+  /// The first process to move from `blank` or `held` to `writing` writes the report. One that is
+  /// `held` is of a verdict that the job may recover from, and is printed only if it is
+  /// interrupted.
+  enum class report_stage : std::uint8_t { blank, writing, written, held };
 
   /// From the launcher: its `this_version`.
   std::uint32_t version;
@@ -40,7 +42,7 @@ struct launcher_state {
   std::atomic<bool> has_failed;
   /// Whether it has stopped waiting for ranks that run on after that verdict.
   std::atomic<bool> has_stragglers;
-  /// `report` may be read once this is `written`.
+  /// `report` may be read once this is `written` or `held`.
   std::atomic<report_stage> stage;
   /// The text of that verdict, ending in a zero.
   std::array<char, 65536> report;
