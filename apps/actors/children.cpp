@@ -153,8 +153,8 @@ bool children::is_suspended(int process) const {
   return stop.si_pid != 0;
 }
 
-void children::request_flush() const {
-  shared_state_->wants_flush = 1;
+void children::request_flush(int signal) const {
+  shared_state_->wants_flush = static_cast<std::uint32_t>(signal);
   syscall(SYS_futex, &shared_state_->wants_flush, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 

@@ -39,8 +39,9 @@ public:
 
   void signal_all(int signal) const;
 
-  /// Asks those that use the library to write out what their streams have buffered.
-  void request_flush() const;
+  /// Asks those that use the library to write out what their streams have buffered, ahead of
+  /// `signal`.
+  void request_flush(int signal) const;
 
   /// Whether one that can still answer that has not.
   bool is_any_flushing() const;

@@ -111,13 +111,13 @@ private:
       else if (got.ssi_code != SI_KERNEL || signal == SIGHUP)
         signal_after_flush(signal);
       else
-        processes_.request_flush();
+        processes_.request_flush(signal);
       interrupted_by_ = signal;
     }
   }
 
   void signal_after_flush(int signal) {
-    processes_.request_flush();
+    processes_.request_flush(signal);
     due_signal_ = signal;
     flush_ends_at_ = clock::now() + flush_time;
   }

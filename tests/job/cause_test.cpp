@@ -62,6 +62,22 @@ TEST_CASE("ranks that unwind through the same call are not accused") {
   });
 }
 
+TEST_CASE("a destructor that catches verdicts is thrown any other kind") {
+  std::atomic<int> caught = 0;
+  actors::group_error error = verdict_of(job_of(3), [&](communicator& world) {
+    at_scope_end commit{[&] {
+      try {
+        world.barrier("all written");
+      } catch (const actors::group_error&) {
+        ++caught;
+      }
+    }};
+    world.barrier(world.rank() == 1 ? "odd" : "step");
+  });
+  CHECK(error.kind() == actors::fault::mismatch);
+  CHECK(caught == 3);
+}
+
 TEST_CASE("a destructor that repeats a call until it succeeds gets the verdict in the end") {
   actors::group_error error = verdict_of(job_of(2), [](communicator& world) {
     if (world.rank() == 0)

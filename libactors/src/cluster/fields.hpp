@@ -71,7 +71,7 @@ ACTORS_FIELDS(dispute, it.communicator, it.sequence, it.parties, it.differences,
 ACTORS_FIELDS(cycle_step, it.rank, it.communicator, it.call)
 ACTORS_FIELDS(rank_history, it.rank, it.calls)
 ACTORS_FIELDS(verdict, it.kind, it.suspects, it.absent, it.is_decided, it.disputes, it.cycle,
-              it.waited, it.headline, it.stacks)
+              it.waited, it.headline, it.stacks, it.is_about_unwinding)
 ACTORS_FIELDS(route, it.peer, it.lane)
 ACTORS_FIELDS(envelope, it.kind, it.is_collective, it.continues, it.tag, it.communicator, it.serial,
               it.fingerprint, it.bytes)

@@ -16,10 +16,15 @@ namespace actors::detail {
 
 namespace {
 
-// Flushing all files comes last, since it waits for one that another thread is reading.
-void flush_streams() {
+// All but `stdout` races with the program's own use of its C++ streams, and while it waits for a
+// file that another thread is reading, nobody can open one. So it is only for a process that is to
+// die.
+void flush_streams(int signal, const sigset_t& blocked) {
   std::fflush(stdout);
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  if (struct sigaction now{}; sigaction(signal, nullptr, &now) != 0 || now.sa_handler != SIG_DFL ||
+                              sigismember(&blocked, signal) != 0)
+    return;
   for (std::ostream* stream : {&std::cout, &std::clog})
     if (std::streambuf* buffer = stream->rdbuf())
       buffer->pubsync();
@@ -38,6 +43,8 @@ public:
   signals_blocked& operator=(const signals_blocked&) = delete;
   ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
+  const sigset_t& before() const { return before_; }
+
 private:
   sigset_t before_{};
 };
@@ -52,10 +59,10 @@ void start_output_flusher(const std::shared_ptr<launcher_state>& launcher, int p
   owes_flush = true;
   try {
     signals_blocked for_the_thread;
-    std::thread{[launcher, &owes_flush] {
+    std::thread{[launcher, &owes_flush, blocked = for_the_thread.before()] {
       while (launcher->wants_flush == 0)
         syscall(SYS_futex, &launcher->wants_flush, FUTEX_WAIT, 0, nullptr, nullptr, 0);
-      flush_streams();
+      flush_streams(static_cast<int>(launcher->wants_flush), blocked);
       owes_flush = false;
     }}.detach();
   } catch (const std::exception&) {

@@ -224,13 +224,15 @@ void engine::drop(call_list calls, bool is_unwinding) noexcept {
                 {&calls, 1});
 }
 
-// A second exception out of a destructor would end the process, and nobody would see the first. A
-// destructor that loops until a call gives some result must still be got out.
+// A second exception out of a destructor would end the process, and nobody would see the first. But
+// a destructor may also catch verdicts and rely on that, so only this one kind is withheld. One
+// that loops until a call gives some result must still be got out.
 void engine::throw_verdict(const pending_call& aborted) {
   constexpr int most_withheld = 100'000;
   if (std::uncaught_exceptions() == 0)
     verdicts_withheld_ = 0;
-  else if (can_be_skipped(aborted) && ++verdicts_withheld_ <= most_withheld)
+  else if (aborted.aborted_by->is_about_unwinding && can_be_skipped(aborted) &&
+           ++verdicts_withheld_ <= most_withheld)
     return;
   std::rethrow_exception(exception_for(aborted.aborted_by));
 }

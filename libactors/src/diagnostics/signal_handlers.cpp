@@ -99,6 +99,7 @@ void report_crash(int signal, const siginfo_t& details, void* context) {
 }
 
 void on_crash(int signal, siginfo_t* details, void* context) {
+  body_thread::escape_if_unwinding();
   if (auto process = static_cast<std::uint32_t>(getpid()); first_crash.process == process) {
     int first = 0;
     if (first_crash.thread.compare_exchange_strong(first, gettid()))

@@ -254,7 +254,9 @@ judgement blame_exceptions(snapshot& positions, const wait_graph& graph, judgeme
   }
   if (!has_any)
     return decided;
-  judgement failed = deliver_to_all_with(graph, failure_verdict(positions));
+  verdict outcome = failure_verdict(positions);
+  outcome.is_about_unwinding = true;
+  judgement failed = deliver_to_all_with(graph, std::move(outcome));
   failed.communicators.merge(decided.communicators);
   return failed;
 }

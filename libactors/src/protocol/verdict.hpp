@@ -3,6 +3,7 @@
 #include "actors/error.hpp"
 #include "protocol/position.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -73,6 +74,8 @@ struct verdict {
   /// The report's first line, where that does not follow from the rest.
   std::string headline = {};
   std::vector<stack_group> stacks = {};
+  /// It is about a call that a rank made while an exception was unwinding.
+  bool is_about_unwinding = false;
 
   static const std::shared_ptr<const verdict>& of(const group_error& error) {
     return error.verdict_;
@@ -87,6 +90,16 @@ struct verdict {
   }
 
   bool is_cancellation() const { return suspects.empty(); }
+
+  /// Whether `rank` is a suspect for more than having given an operator its input.
+  bool is_directly_suspect(int rank) const {
+    auto is_its_failure = [rank](const party& one) {
+      return one.where == stance::failed && std::ranges::count(one.ranks, rank) > 0;
+    };
+    if (kind == fault::failed && !is_decided)
+      return std::ranges::any_of(disputes.front().parties, is_its_failure);
+    return std::ranges::binary_search(suspects, rank);
+  }
 };
 
 /// What a call throws that `outcome` has ended.

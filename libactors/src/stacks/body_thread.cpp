@@ -78,17 +78,26 @@ body_thread* body_thread::current() {
 }
 
 void body_thread::on_stack_signal(int /*signal*/, siginfo_t* /*details*/, void* context) {
-  body_thread* self = rank_here;
+  body_thread* const self = rank_here;
   if (std::uint32_t seen = asked;
       self == nullptr || !self->stage_.compare_exchange_strong(seen, writing))
     return;
   int users_errno = errno;
-  unwind_interrupted(self->taken_);
+  if (sigsetjmp(self->after_unwinding_, 1) == 0) {
+    self->is_unwinding_ = true;
+    unwind_interrupted(self->taken_);
+  }
+  self->is_unwinding_ = false;
   if (self->blocked_in_)
     self->blocked_in_->resume(context);
   self->stage_ = written;
   futex_wake_one(self->stage_);
   errno = users_errno;
+}
+
+void body_thread::escape_if_unwinding() {
+  if (rank_here != nullptr && rank_here->is_unwinding_)
+    siglongjmp(rank_here->after_unwinding_, 1);
 }
 
 // A question that is not answered in time stays open, so that a late handler still resumes the

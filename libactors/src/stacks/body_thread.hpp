@@ -5,6 +5,7 @@
 #include "stacks/unwind.hpp"
 
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 #include <functional>
 
@@ -38,6 +39,10 @@ public:
   /// The handler for `stack_signal`.
   static void on_stack_signal(int signal, siginfo_t* details, void* context);
 
+  /// For the handler of a crash. If that has come of a look at this thread's stack, as wrong unwind
+  /// tables can make it, this ends the look and does not return.
+  static void escape_if_unwinding();
+
   int rank() const { return rank_; }
   std::string last_calls() const { return last_calls_(); }
 
@@ -56,6 +61,8 @@ private:
   std::atomic<std::uint32_t> stage_{idle};
   std::optional<blocked_syscall> blocked_in_;
   raw_stack taken_{};
+  sigjmp_buf after_unwinding_{};
+  std::atomic<bool> is_unwinding_{false};
 };
 
 /// Sleeps while `word` holds `value`, for `milliseconds` at most. A signal handler may call it.

@@ -362,6 +362,8 @@ void lead_supervisor::send_rulings() {
   if (stage_ == stage::awaiting_exceptions) {
     verdict amended = failure_verdict(positions_);
     amended.histories = decided_.outcome->histories;
+    amended.stacks = decided_.outcome->stacks;
+    amended.is_about_unwinding = decided_.outcome->is_about_unwinding;
     amendments_[decided_.outcome] = std::make_shared<verdict>(std::move(amended));
   }
   if (auto amended = amendments_.find(decided_.outcome); amended != amendments_.end())
@@ -398,8 +400,7 @@ void lead_supervisor::warn_of_dropouts() {
     const position& at = positions_[rank];
     if (at.has_ended && at.failed && at.affected_by &&
         at.failed->message != report_text(*at.affected_by) &&
-        !std::ranges::binary_search(at.affected_by->suspects, rank) &&
-        dropouts_.insert(rank).second)
+        !at.affected_by->is_directly_suspect(rank) && dropouts_.insert(rank).second)
       port_.warn(fmt::format("the job goes on without rank {}, which threw: {}", rank,
                              printable(at.failed->message)));
   }

@@ -52,8 +52,7 @@ void straggler_watch::on_verdict(const std::shared_ptr<const verdict>& open, sec
 // Until some rank gives up, those that run on may be on their way to a shrink.
 bool straggler_watch::is_hopeless(seconds now, const verdict_log& verdicts) const {
   auto rules_out_recovery = [&](const std::pair<const int, seconds>& ended) {
-    bool is_the_failure =
-        open_->kind == fault::failed && std::ranges::binary_search(open_->suspects, ended.first);
+    bool is_the_failure = open_->kind == fault::failed && open_->is_directly_suspect(ended.first);
     return now - ended.second >= dismissal_time && !is_the_failure &&
            verdicts.recovery_without(ended.first) == nullptr;
   };

@@ -48,7 +48,7 @@ struct launcher_state {
   std::array<char, 65536> report;
   /// One for each process, by its number.
   std::array<seat, most_processes> seats;
-  /// From the launcher: 1 when it is about to end the processes. They wait on it as a futex.
+  /// From the launcher: the signal that the processes are about to get. They wait on it as a futex.
   std::atomic<std::uint32_t> wants_flush;
 };
 
