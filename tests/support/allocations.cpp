@@ -41,6 +41,11 @@ void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
   return try_allocate(bytes, alignof(std::max_align_t));
 }
 
+void* operator new(std::size_t bytes, std::align_val_t alignment,
+                   const std::nothrow_t& /*tag*/) noexcept {
+  return try_allocate(bytes, static_cast<std::size_t>(alignment));
+}
+
 void operator delete(void* block) noexcept {
   release(block);
 }
