@@ -44,7 +44,7 @@ public:
                          [this, rank](const std::string& message, const std::exception_ptr&) {
                            update([&] { failures_[rank] = message; });
                          },
-                         [this, rank] { return excused == rank; },
+                         [this, rank] { return excused == rank || excused == everyone; },
                          [](const gpu_message::welcome&) { return nullptr; },
                          [](const std::string&) {}};
       queues_.push_back(
@@ -106,6 +106,7 @@ public:
     return failed;
   }
 
+  static constexpr int everyone = -2;
   std::atomic<int> excused = -1;
   int excuses = 0;
 
@@ -246,13 +247,13 @@ TEST_CASE("an end that a peer takes no part in becomes an abort") {
 
 TEST_CASE("a call that a peer agreed to but never launches is given up") {
   simulator::gpus gpus;
-  queues ranks{2, {20ms, 50ms, 60s, 60s}};
-  ranks.excused = 0;
-  ranks.sum(1, {0, 1});
-  REQUIRE(ranks.await(ranks.sum(0, {0, 1})) == op_stage::finished);
+  queues ranks{2, {60s, 200ms, 60s, 60s}};
+  ranks.excused = queues::everyone;
+  for (const auto& first : {ranks.sum(0, {0, 1}), ranks.sum(1, {0, 1})})
+    REQUIRE(ranks.await(first) == op_stage::finished);
   ranks.excused = -1;
   auto job = ranks.sum(0, {0, 1});
-  CHECK_HAS(ranks.judge().at(0), "the sum did not end on its GPU within 50 ms");
+  CHECK_HAS(ranks.judge().at(0), "the sum did not end on its GPU within 200 ms");
   CHECK(ranks.await(job) == op_stage::abandoned);
 }
 

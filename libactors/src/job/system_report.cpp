@@ -1,5 +1,6 @@
 #include "actors/device.hpp"
 #include "actors/report.hpp"
+#include "device/device_state.hpp"
 #include "device/text.hpp"
 #include "gpu/link_handshake.hpp"
 #include "gpu/nccl_library.hpp"

@@ -34,8 +34,11 @@ void walk_stack(walk state) {
 
 using backtrace_function = int (*)(void**, int);
 
-// Linking libunwind would put it in charge of the whole program's exceptions.
+// Linking libunwind would put it in charge of the whole program's exceptions. It takes a lock as a
+// thread ends, later than ThreadSanitizer can bear.
 backtrace_function load_libunwind() {
+  if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr)
+    return nullptr;
   void* library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
   return library != nullptr ? reinterpret_cast<backtrace_function>(dlsym(library, "unw_backtrace"))
                             : nullptr;
