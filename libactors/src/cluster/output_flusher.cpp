@@ -3,14 +3,12 @@
 
 #include "cluster/output_flusher.hpp"
 
+#include "transport/futex.hpp"
+
 #include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <thread>
-
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace actors::detail {
 
@@ -61,7 +59,7 @@ void start_output_flusher(const std::shared_ptr<launcher_state>& launcher, int p
     signals_blocked for_the_thread;
     std::thread{[launcher, &owes_flush, blocked = for_the_thread.before()] {
       while (launcher->wants_flush == 0)
-        syscall(SYS_futex, &launcher->wants_flush, FUTEX_WAIT, 0, nullptr, nullptr, 0);
+        futex_wait(launcher->wants_flush, 0, futex_scope::host);
       flush_streams(static_cast<int>(launcher->wants_flush), blocked);
       owes_flush = false;
     }}.detach();

@@ -66,7 +66,8 @@ void launcher::issue(device_op& op) {
     return;
   }
   device_link& link = links_.open(*op.members);
-  if (op.shape != extent::fixed || op.count > 0)
+  bool may_move_data = op.shape != extent::fixed || op.count > 0;
+  if (may_move_data)
     links_.note(link.carried, op.what);
   if (is_graph_call(op.what)) {
     run_graph_step(op, link);
@@ -74,7 +75,7 @@ void launcher::issue(device_op& op) {
     allocate_parcels(op);
     links_.meet_in_process(link);
     transfer(op);
-  } else if (op.shape == extent::per_rank || op.count > 0) {
+  } else if (may_move_data) {
     run_collective(op, link);
   }
 }

@@ -53,7 +53,7 @@ device_link& link_table::open(std::span<const int> members) {
     start_nccl(made, welcome);
   else
     note_staging(made, welcome.obstacle);
-  ops_.begin_activity("handing the call to NCCL", setup_.limits.startup);
+  ops_.begin_activity(op_queue::handing_over, setup_.limits.startup);
   std::scoped_lock lock{mutex_};
   return links_.emplace(std::move(welcome.members), std::move(made)).first->second;
 }

@@ -18,8 +18,6 @@ constexpr auto note_limit = 500ms;
 constexpr auto look_interval = 10ms;
 constexpr int looks_before_sleep = 100;
 
-constexpr std::string_view handing_over = "handing the call to NCCL";
-
 } // namespace
 
 op_queue::op_queue(const queue_setup& setup)

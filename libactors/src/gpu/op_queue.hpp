@@ -89,6 +89,9 @@ public:
   /// The end of all that has been launched, unless that is known to have passed.
   const stream_mark* tail() const { return has_tail_ ? &latest_->done : nullptr; }
 
+  /// What a launch does unless it says otherwise.
+  static constexpr std::string_view handing_over = "handing the call to NCCL";
+
   /// Says that the launch has moved on, and how long what it now does may take.
   void begin_activity(std::string_view what, seconds limit);
 
