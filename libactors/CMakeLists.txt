@@ -96,7 +96,7 @@ target_include_directories(actors_stacks SYSTEM PRIVATE "${backtrace_view}")
 
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
-  process_monitor.cpp
+  process_monitor.cpp ring.cpp
   straggler_watch.cpp
   supervisor.cpp
   wait_timer.cpp)
@@ -111,7 +111,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   launcher.cpp
   loss_diagnosis.cpp
   output_flusher.cpp
-  peer_router.cpp
+  payload_links.cpp peer_router.cpp
   rendezvous.cpp
   sockets.cpp)
 

@@ -23,6 +23,9 @@ struct join_settings {
   bool keep_stacks = false;
   bool rank_order = false;
   bool summary = false;
+  /// Whether every process is to be connected to every other, and not only to its neighbours in the
+  /// `ring`.
+  bool connects_all = true;
   /// What else all processes must have in common, in words.
   std::string terms;
   seconds timeout = std::chrono::minutes{10};

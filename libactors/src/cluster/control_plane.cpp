@@ -53,8 +53,9 @@ void control_plane::listen(descriptor listener) {
 }
 
 connection_id control_plane::call(descriptor socket) {
-  broker_->send(add_connection{++last_called_, shared(std::move(socket))});
-  return last_called_;
+  connection_id id = ++last_called_;
+  broker_->send(add_connection{id, shared(std::move(socket))});
+  return id;
 }
 
 void control_plane::send(connection_id to, control_message message) {

@@ -53,7 +53,7 @@ private:
   std::deque<connection_event> events_;
   handler on_event_;
   bool has_left_ = false;
-  connection_id last_called_ = 0;
+  std::atomic<connection_id> last_called_{0};
 
   std::mutex causes_mutex_;
   std::map<int, std::exception_ptr> causes_;

@@ -6,7 +6,13 @@ namespace actors::detail {
 
 peer_router::peer_router(const join_settings& job, cluster& peers, internal_failure& failure,
                          recipients to)
-    : settings_(job), peers_(peers), failure_(failure), to_(std::move(to)) {
+    : settings_(job), peers_(peers), failure_(failure), to_(std::move(to)),
+      payloads_(job, peers, failure, {to_.rank, [this](const payload_trouble& news) {
+                                        if (news.how != payload_trouble::failed)
+                                          return;
+                                        diagnosis_->note_network_trouble(news.process, news.text);
+                                        peers_.control->distrust(peers_.connections[news.process]);
+                                      }}) {
   for (connection_id each : peers.connections)
     processes_.emplace(each, processes_.size());
 }
@@ -18,13 +24,7 @@ void peer_router::open(doorbells& bells) {
       std::make_unique<loss_diagnosis>(settings_, peers_, failure_, [this](process_lost notice) {
         to_.supervisor(peers_.where.self(), std::move(notice));
       });
-  auto on_trouble = [this](int process, const std::string& why) {
-    diagnosis_->note_network_trouble(process, why);
-    peers_.control->distrust(peers_.connections[process]);
-  };
-  if (peers_.fabric)
-    peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
-                        on_trouble, settings_.lost_after);
+  payloads_.open(bells);
   peers_.control->open(std::move(peers_.early_events),
                        [this](connection_event event) { route(std::move(event)); });
 }
@@ -32,8 +32,7 @@ void peer_router::open(doorbells& bells) {
 void peer_router::close() {
   if (peers_.control)
     peers_.control->close();
-  if (peers_.fabric)
-    peers_.fabric->close();
+  payloads_.close();
   diagnosis_.reset();
 }
 
@@ -45,6 +44,8 @@ void peer_router::send(int process, control_message message) const {
 }
 
 void peer_router::route(connection_event event) {
+  if (payloads_.take(event))
+    return;
   auto* message = std::get_if<control_message>(&event.what);
   if (const auto* late = std::get_if<introduction>(message)) {
     // The first process of a later job needs this address.
@@ -62,9 +63,6 @@ void peer_router::route(connection_event event) {
     to_.supervisor(peers_.where.self(), process_silent{process, quiet->length});
   else if (auto* told = std::get_if<peer_message>(message))
     to_.supervisor(process, widen<supervisor_message>(std::move(*told)));
-  else if (auto* data = std::get_if<rank_delivery>(message);
-           data != nullptr && peers_.where.is_own(data->rank))
-    to_.rank(data->rank, std::move(data->message));
   else if (const auto* waits = std::get_if<wait_report>(message))
     to_.summary(waits->accounts);
   else if (const auto* packet = std::get_if<service_packet>(message); packet && to_.service)

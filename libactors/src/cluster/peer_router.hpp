@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/loss_diagnosis.hpp"
+#include "cluster/payload_links.hpp"
 
 namespace actors::detail {
 
@@ -25,6 +26,9 @@ public:
   void close();
 
   void send(int process, control_message message) const;
+  void send(int process, rank_delivery data) { payloads_.send(process, std::move(data)); }
+
+  payload_links& payloads() { return payloads_; }
 
 private:
   void route(connection_event event);
@@ -35,6 +39,7 @@ private:
   recipients to_;
   std::map<connection_id, int> processes_;
   std::unique_ptr<loss_diagnosis> diagnosis_;
+  payload_links payloads_;
 };
 
 } // namespace actors::detail

@@ -124,6 +124,16 @@ struct process_silent {
   seconds length{0};
 };
 
+/// To a supervisor: payloads from its process do not reach `process`, or do again.
+struct payload_trouble {
+  enum stage : std::uint8_t { over, stalled, failed };
+
+  int process = 0;
+  stage how = failed;
+  /// What has happened, as in "payloads from process 0 to process 2 have not moved for 3 s".
+  std::string text = {};
+};
+
 /// To a supervisor, which repeats it to all: a process is out of the job, for good.
 struct process_lost {
   int process = 0;
