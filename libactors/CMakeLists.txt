@@ -96,7 +96,10 @@ target_include_directories(actors_stacks SYSTEM PRIVATE "${backtrace_view}")
 
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
-  process_monitor.cpp ring.cpp
+  link_watch.cpp
+  loss_arbiter.cpp
+  overlay.cpp
+  ring.cpp
   straggler_watch.cpp
   supervisor.cpp
   wait_timer.cpp)

@@ -18,6 +18,16 @@
 namespace actors::detail {
 namespace {
 
+control_message on_its_way(peer_message message) {
+  return link_message{relayed{.in = {}, .content = std::move(message)}};
+}
+
+template <class Message>
+const Message& content_of(const control_message& message) {
+  return std::get<Message>(
+      std::get<peer_message>(std::get<relayed>(std::get<link_message>(message)).content));
+}
+
 control_message busy_reply() {
   auto outcome = std::make_shared<verdict>(
       verdict{.suspects = {1},
@@ -31,7 +41,7 @@ control_message busy_reply() {
       .since_phase = seconds{std::numeric_limits<double>::infinity()},
       .affected_by = outcome,
       .verdicts = {outcome}};
-  return peer_message{position_reply{1, 9, std::move(where)}};
+  return on_its_way(position_reply{1, 9, std::move(where)});
 }
 
 /// Two connections with their ends joined.
@@ -55,17 +65,15 @@ struct joined_connections {
   connection called;
 };
 
-TEST_CASE("a position crosses a connection whole, and its verdict stays one object") {
+TEST_CASE("a position crosses a connection whole, and its verdict and communicator only once") {
   joined_connections both{"secret", "secret"};
   control_message sent = busy_reply();
   both.caller.send(sent);
-  both.caller.send(peer_message{status_reply{std::string(3'000'000, 'x')}});
+  both.caller.send(on_its_way(status_reply{std::string(3'000'000, 'x')}));
   both.caller.send(sent);
   std::vector<control_message> arrived = both.carry();
   REQUIRE(arrived.size() == 3);
-  auto position_in = [&](std::size_t at) {
-    return std::get<position_reply>(std::get<peer_message>(arrived[at])).where;
-  };
+  auto position_in = [&](std::size_t at) { return content_of<position_reply>(arrived[at]).where; };
   position where = position_in(0);
   CHECK(where.calls.at(0).call.label == "loss");
   CHECK(where.calls.at(0).call.gives.at(1) == 5);
@@ -73,7 +81,8 @@ TEST_CASE("a position crosses a connection whole, and its verdict stays one obje
   CHECK(std::isinf(where.since_phase.count()));
   CHECK(where.affected_by->suspects == std::vector{1});
   CHECK(where.affected_by == position_in(2).verdicts.at(0));
-  CHECK(std::get<status_reply>(std::get<peer_message>(arrived[1])).text.size() == 3'000'000);
+  CHECK(where.memberships.at(0).info == position_in(2).memberships.at(0).info);
+  CHECK(content_of<status_reply>(arrived[1]).text.size() == 3'000'000);
 }
 
 TEST_CASE("a connection refuses another secret, a replayed proof and an oversized frame") {
@@ -122,7 +131,7 @@ TEST_CASE("a process that leaves does not wait to see whether those that hang up
   }
   auto process =
       std::make_shared<descriptor>(static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0)));
-  leaver.receive(watch_peer{1, process, seconds{30}, seconds{60}});
+  leaver.receive(watch_peer{1, process});
   leaver.receive(leave_peers{});
   CHECK(!has_left);
   leaver.on_closed(-1);

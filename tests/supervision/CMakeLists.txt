@@ -1,6 +1,6 @@
 # It links no layer that has an actor, a socket or the watchdog.
 actors_add_test(supervision UNITY LABELS quick
-  SOURCES simulated_job.cpp supervisor_test.cpp
+  SOURCES network_test.cpp scale_test.cpp simulated_job.cpp supervisor_test.cpp
   LIBRARIES actors_protocol actors_reduce actors_device actors_transport actors_supervision
     actors_stacks actors_collectives actors_gpu)
 foreach(source exit_watch local_rank sized_thread)

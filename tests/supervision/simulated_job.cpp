@@ -4,6 +4,8 @@
 
 namespace actors::detail {
 
+constexpr seconds time_step{0.1};
+
 class simulated_job::process final : public supervisor_port {
 public:
   process(simulated_job& whole, const placement& where)
@@ -40,9 +42,9 @@ public:
     send(rank, widen<rank_message>(std::move(order)));
   }
 
-  void send_to_process(int to, peer_message message) override {
-    whole_.post(self_, supervisor_of(to), [this, to, message = std::move(message)] {
-      whole_.processes_[to]->logic->receive(self_, widen<supervisor_message>(message));
+  void send_to_neighbour(int to, link_message message) override {
+    whole_.post(self_, supervisor_of(to), [this, to, message = std::move(message)]() mutable {
+      whole_.processes_[to]->logic->receive(self_, link_news{std::move(message)});
     });
   }
 
@@ -51,6 +53,8 @@ public:
   void keep_ticking(bool is_wanted) override { wants_ticks_ = is_wanted; }
   void warn(const std::string& text) override { told.warnings.push_back(text); }
   void show_status(std::string text) override { told.status = std::move(text); }
+  std::optional<wait_accounts> take_waits() override { return std::nullopt; }
+  void add_waits(const wait_accounts& /*accounts*/) override {}
   void save_report(const verdict& /*outcome*/) override {}
   void warn_of_stragglers(const std::string& text, const verdict& /*outcome*/) override {
     warn(text);
@@ -83,17 +87,18 @@ public:
   std::shared_ptr<job_context> context;
   std::optional<supervisor> logic;
   bool is_cut_off = false;
+  bool is_suspended = false;
   result told;
 };
 
 simulated_job::simulated_job(const std::vector<int>& ranks_by_process, body& work,
                              std::uint32_t seed, supervision_settings settings,
-                             std::string_view request)
+                             std::string_view request, const std::vector<int>& hosts)
     : settings_(settings), order_{1, &work, request}, random_(seed) {
   std::vector<placement::process> all;
   all.reserve(ranks_by_process.size());
   for (int ranks : ranks_by_process)
-    all.push_back({.ranks = ranks});
+    all.push_back({.ranks = ranks, .host = hosts.empty() ? 0 : hosts[all.size()]});
   for (int number = 0; number < std::ssize(all); ++number)
     processes_.push_back(std::make_unique<process>(*this, placement{all, number}));
   for (int number = 0; number < std::ssize(all); ++number)
@@ -110,11 +115,101 @@ int simulated_job::process_of(int recipient) const {
   return recipient < 0 ? -1 - recipient : processes_.front()->context->where.process_of(recipient);
 }
 
+bool simulated_job::is_held(stream way) {
+  return processes_[process_of(way.second)]->is_suspended || path_of(way).is_cut;
+}
+
+void simulated_job::sort_streams() {
+  queues all = std::exchange(in_flight_, {});
+  all.merge(held_);
+  for (auto& [way, waiting] : all)
+    if (!waiting.empty())
+      (is_held(way) ? held_ : in_flight_)[way] = std::move(waiting);
+}
+
 void simulated_job::post(int from_process, int to, std::function<void()> delivery) {
-  int to_process = process_of(to);
-  if (from_process == to_process ||
-      !(processes_[from_process]->is_cut_off || processes_[to_process]->is_cut_off))
-    in_flight_[{from_process, to}].push_back(std::move(delivery));
+  stream way{from_process, to};
+  bool is_local = from_process == process_of(to);
+  if (!is_local && processes_[from_process]->is_cut_off)
+    return;
+  if (path_of(way).is_reset)
+    end_path(way);
+  else if (is_local || !processes_[process_of(to)]->is_cut_off)
+    (is_held(way) ? held_ : in_flight_)[way].push_back(std::move(delivery));
+}
+
+void simulated_job::end_path(stream way) {
+  if (std::exchange(path_of(way).has_ended, true))
+    return;
+  int other = process_of(way.second);
+  if (way.second < 0)
+    tell(way.first, link_news{link_ended{other}});
+  else
+    tell(way.first, link_news{payload_trouble{other, payload_trouble::failed, "a path is reset"}});
+}
+
+void simulated_job::set_suspended(int number, bool is_suspended) {
+  processes_[number]->is_suspended = is_suspended && !processes_[number]->is_cut_off;
+  sort_streams();
+}
+
+void simulated_job::set_cut(int from, int to, traffic what, bool is_cut) {
+  if (what != traffic::payloads)
+    paths_[{from, to, false}].is_cut = is_cut;
+  if (what != traffic::control)
+    paths_[{from, to, true}].is_cut = is_cut;
+  sort_streams();
+}
+
+void simulated_job::reset(int one, int other, traffic what) {
+  for (auto [from, to] : {std::pair{one, other}, std::pair{other, one}}) {
+    std::vector<int> recipients;
+    if (what != traffic::control)
+      recipients = processes_[to]->context->where.ranks_of(to);
+    if (what != traffic::payloads)
+      recipients.push_back(supervisor_of(to));
+    for (int recipient : recipients) {
+      stream way{from, recipient};
+      path_of(way).is_reset = true;
+      if (in_flight_.erase(way) + held_.erase(way) != 0 || from == one || random_() % 2 == 0)
+        end_path(way);
+    }
+  }
+}
+
+void simulated_job::pass_time() {
+  now_ += time_step;
+  watch_payloads();
+  for (int number = 0; number < std::ssize(processes_); ++number) {
+    if (!processes_[number]->is_suspended) {
+      processes_[number]->look();
+      tell(number, link_news{check_links{}});
+    }
+  }
+}
+
+// As the payload links do.
+void simulated_job::watch_payloads() {
+  std::set<std::pair<int, int>> stalled;
+  for (const auto& [way, waiting] : held_)
+    if (way.second >= 0 && way.first != process_of(way.second))
+      stalled.emplace(way.first, process_of(way.second));
+  for (auto& [ends, each] : paths_) {
+    auto [from, to, is_for_payloads] = ends;
+    if (!is_for_payloads || each.has_ended || processes_[from]->is_suspended)
+      continue;
+    seconds before = each.stalled_for;
+    each.stalled_for = stalled.contains({from, to}) ? before + time_step : seconds{0};
+    auto report = [&, sender = from, receiver = to](payload_trouble::stage how) {
+      tell(sender, link_news{payload_trouble{receiver, how, "payloads have stalled"}});
+    };
+    seconds limit = settings_.lost_after;
+    each.has_ended = each.stalled_for >= limit;
+    if (each.has_ended)
+      report(payload_trouble::failed);
+    else if ((before >= limit / 2) != (each.stalled_for >= limit / 2))
+      report(before < limit / 2 ? payload_trouble::stalled : payload_trouble::over);
+  }
 }
 
 void simulated_job::tell(int number, supervisor_message message) {
@@ -130,13 +225,12 @@ bool simulated_job::step() {
     if (std::ranges::all_of(processes_,
                             [](const auto& each) { return each->told.outcome.has_value(); }))
       return false;
-    now_ += seconds{0.1};
-    for (const std::unique_ptr<process>& each : processes_)
-      each->look();
+    pass_time();
     return true;
   }
   if (random_() % steps_between_looks == 0)
-    processes_[random_() % processes_.size()]->look();
+    if (process& one = *processes_[random_() % processes_.size()]; !one.is_suspended)
+      one.look();
   auto chosen =
       std::next(in_flight_.begin(), static_cast<std::ptrdiff_t>(random_() % in_flight_.size()));
   std::function<void()> delivery = std::move(chosen->second.front());
@@ -148,7 +242,7 @@ bool simulated_job::step() {
 }
 
 int simulated_job::run_to_end() {
-  constexpr int most_steps = 200'000;
+  constexpr int most_steps = 400'000;
   for (int steps = 0; steps < most_steps; ++steps)
     if (!step())
       return steps;
@@ -164,18 +258,28 @@ int simulated_job::run_to_end() {
   throw std::runtime_error{state};
 }
 
-// The process itself is told that it is excluded, so that its coroutines end and are freed.
+// The process itself gives up, so that its coroutines end and are freed.
 void simulated_job::kill_process(int number) {
-  process_lost notice{number, "it was killed", true};
+  process& victim = *processes_[number];
+  if (victim.is_cut_off)
+    return;
+  const placement& where = victim.context->where;
   for (int other = 0; other < std::ssize(processes_); ++other) {
-    if (other == number || processes_[other]->is_cut_off)
+    stream way{number, supervisor_of(other)};
+    if (other == number || processes_[other]->is_cut_off || path_of(way).is_reset)
       continue;
-    auto& sent = in_flight_[{number, supervisor_of(other)}];
+    link_ended notice{number};
+    if (where.at(other).host == where.own().host)
+      notice.fate = "it was killed";
+    auto& sent = (is_held(way) ? held_ : in_flight_)[way];
     sent.resize(random_() % (sent.size() + 1));
-    sent.emplace_back([this, other, notice] { tell(other, notice); });
+    sent.emplace_back([this, other, notice] { tell(other, link_news{notice}); });
   }
-  processes_[number]->is_cut_off = true;
-  tell(number, notice);
+  victim.is_cut_off = true;
+  set_suspended(number, false);
+  tell(number,
+       give_up{std::make_shared<verdict>(verdict{
+           .kind = fault::lost, .suspects = where.ranks_of(number), .disputes = {dispute{}}})});
 }
 
 void simulated_job::kill_supervisor(int number) {

@@ -41,15 +41,15 @@ struct restart_news {
 
 // clang-format off
 #define ACTORS_FOR_EACH_MESSAGE(EACH) \
-  EACH(run_body) EACH(start_body) EACH(body_ended) EACH(body_concluded) \
+  EACH(run_body) EACH(start_body) EACH(body_ended) EACH(wait_report) \
   EACH(survey_request) EACH(tick) EACH(query_position) EACH(freeze) \
   EACH(position_reply) EACH(apply_ruling) EACH(ruling_applied) EACH(cancel_job) \
-  EACH(process_silent) EACH(process_lost) EACH(give_up) EACH(abort_calls) \
+  EACH(link_news) EACH(give_up) EACH(abort_calls) \
   EACH(status_request) EACH(status_reply) EACH(progress_request) EACH(owned_packet) \
   EACH(tally_message) EACH(gpu_message) EACH(retraction_notice) EACH(gpu_failed) EACH(wakeup) \
   EACH(inbox_timeout) \
   EACH(rank_task) EACH(accept_connections) EACH(add_connection) EACH(send_to_peer) \
-  EACH(watch_peer) EACH(distrust_peer) EACH(check_peers) EACH(leave_peers) EACH(drop_peers) \
+  EACH(watch_peer) EACH(check_peers) EACH(leave_peers) EACH(drop_peers) \
   EACH(monitor_actors) EACH(rank_call) EACH(reply_message) EACH(restart_news)
 // clang-format on
 

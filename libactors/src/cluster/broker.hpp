@@ -30,18 +30,11 @@ struct send_to_peer {
   control_message message;
 };
 
-/// From now on the connection has heartbeats.
+/// The connection is to a neighbour.
 struct watch_peer {
   connection_id id = 0;
   /// A pidfd for the other end, or null.
   std::shared_ptr<descriptor> process;
-  seconds warn_after{0};
-  seconds lost_after{0};
-};
-
-/// Ends the connection as `silent` shortly, unless it ends otherwise by then.
-struct distrust_peer {
-  connection_id id = 0;
 };
 
 /// It must come every `connection_table::tick_length`.
@@ -55,7 +48,7 @@ struct leave_peers {};
 struct drop_peers {};
 
 using broker_message = std::variant<send_to_peer, check_peers, accept_connections, add_connection,
-                                    watch_peer, distrust_peer, leave_peers, drop_peers>;
+                                    watch_peer, leave_peers, drop_peers>;
 
 /// The actor that owns a process's control sockets, and drives its connection table. A connection
 /// is known here by its descriptor.

@@ -211,12 +211,12 @@ private:
       bool is_near = theirs.host == own.host;
       if (is_near)
         cores.insert(theirs.cores.begin(), theirs.cores.end());
-      bool is_visible = is_near && theirs.pid_namespace == own.pid_namespace;
+      bool is_visible =
+          (is_near || job_.launcher() != nullptr) && theirs.pid_namespace == own.pid_namespace;
       if (process != self_)
         peers_.control->watch(
             peers_.connections[process],
-            descriptor{is_visible ? static_cast<int>(syscall(SYS_pidfd_open, theirs.pid, 0)) : -1},
-            job_.warn_after, job_.lost_after);
+            descriptor{is_visible ? static_cast<int>(syscall(SYS_pidfd_open, theirs.pid, 0)) : -1});
     }
     peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
     peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);

@@ -18,9 +18,18 @@ concept has_fields = requires(T& whole) { fields_of(whole); };
 /// How a reference to a verdict goes.
 enum class verdict_form : std::uint8_t { none, id, whole };
 
+/// Both ends of a connection forget at the same points.
+void remember(shared_objects::communicators& known,
+              const std::shared_ptr<const communicator_info>& info) {
+  constexpr std::size_t most_known = 256;
+  if (known.size() == most_known)
+    known.clear();
+  known.insert_or_assign(info->id, info);
+}
+
 class encoder {
 public:
-  encoder(verdict_registry& verdicts, std::set<std::uint64_t>& shared)
+  encoder(verdict_registry& verdicts, shared_objects& shared)
       : verdicts_(verdicts), shared_(shared) {}
 
   std::string bytes;
@@ -70,7 +79,18 @@ public:
     std::visit([this](const auto& each) { put(each); }, one);
   }
 
-  void put(const std::shared_ptr<const communicator_info>& info) { put(*info); }
+  void put(const std::shared_ptr<const communicator_info>& info) {
+    auto known = shared_.sent.find(info->id);
+    bool is_new = known == shared_.sent.end() ||
+                  (known->second != info && fields_of(*known->second) != fields_of(*info));
+    put(is_new);
+    if (is_new) {
+      put(*info);
+      remember(shared_.sent, info);
+    } else {
+      put(info->id);
+    }
+  }
 
   void put(const std::shared_ptr<const verdict>& outcome) {
     if (!outcome) {
@@ -78,7 +98,7 @@ public:
       return;
     }
     std::uint64_t id = verdicts_.id_of(outcome);
-    bool is_new = shared_.insert(id).second;
+    bool is_new = shared_.verdicts.insert(id).second;
     put(is_new ? verdict_form::whole : verdict_form::id);
     put(id);
     if (is_new) {
@@ -100,14 +120,14 @@ public:
 
 private:
   verdict_registry& verdicts_;
-  std::set<std::uint64_t>& shared_;
+  shared_objects& shared_;
 };
 
 // Nothing is allocated on a length's word alone, and no type holds itself, so a message takes time,
 // memory and depth only in proportion to its bytes.
 class decoder {
 public:
-  decoder(std::string_view bytes, verdict_registry& verdicts, std::set<std::uint64_t>& shared)
+  decoder(std::string_view bytes, verdict_registry& verdicts, shared_objects& shared)
       : rest_(bytes), verdicts_(verdicts), shared_(shared) {}
 
   template <class T>
@@ -180,7 +200,14 @@ private:
   }
 
   void get(std::shared_ptr<const communicator_info>& info) {
-    info = std::make_shared<communicator_info>(next<communicator_info>());
+    if (next<bool>()) {
+      info = std::make_shared<communicator_info>(next<communicator_info>());
+      remember(shared_.received, info);
+    } else {
+      auto known = shared_.received.find(next<communicator_id>());
+      require(known != shared_.received.end());
+      info = known->second;
+    }
   }
 
   void get(std::shared_ptr<const verdict>& outcome) {
@@ -193,7 +220,7 @@ private:
       get(arrived.histories);
       require(arrived.is_cancellation() || !arrived.disputes.empty());
       verdicts_.add(id, std::move(arrived));
-      shared_.insert(id);
+      shared_.verdicts.insert(id);
     }
     outcome = verdicts_.find(id);
     require(outcome != nullptr);
@@ -212,7 +239,7 @@ private:
 
   std::string_view rest_;
   verdict_registry& verdicts_;
-  std::set<std::uint64_t>& shared_;
+  shared_objects& shared_;
 };
 
 } // namespace
@@ -237,19 +264,19 @@ void verdict_registry::add(std::uint64_t id, verdict arrived) {
 }
 
 std::string codec::encode(const control_message& message) {
-  encoder out{verdicts_, shared_ids_};
-  out.omits_histories = std::get_if<body_concluded>(std::get_if<peer_message>(&message)) != nullptr;
+  encoder out{verdicts_, shared_};
+  out.omits_histories = std::get_if<body_concluded>(std::get_if<link_message>(&message)) != nullptr;
   out.put(message);
   return std::move(out.bytes);
 }
 
 control_message codec::decode(std::string_view bytes) {
-  return decoder{bytes, verdicts_, shared_ids_}.whole<control_message>();
+  return decoder{bytes, verdicts_, shared_}.whole<control_message>();
 }
 
 std::string codec::encode_profile(const profile& facts) {
   verdict_registry none{0};
-  std::set<std::uint64_t> shared;
+  shared_objects shared;
   encoder out{none, shared};
   out.put(facts);
   return std::move(out.bytes);
@@ -257,7 +284,7 @@ std::string codec::encode_profile(const profile& facts) {
 
 profile codec::decode_profile(std::string_view bytes) {
   verdict_registry none{0};
-  std::set<std::uint64_t> shared;
+  shared_objects shared;
   return decoder{bytes, none, shared}.whole<profile>();
 }
 

@@ -28,8 +28,18 @@ private:
   std::map<std::uint64_t, std::shared_ptr<const verdict>> verdicts_;
 };
 
-/// Turns the messages of one connection into bytes and back, in their order. A verdict crosses it
-/// only once. Numbers go as their bytes, since CAF 0.17 would spoil an infinite time.
+/// What has crossed a connection, and need not again. Every position names the members of its
+/// communicators, which would otherwise make a survey quadratic.
+struct shared_objects {
+  using communicators = std::map<communicator_id, std::shared_ptr<const communicator_info>>;
+
+  std::set<std::uint64_t> verdicts;
+  communicators sent;
+  communicators received;
+};
+
+/// Turns the messages of one connection into bytes and back, in their order.
+/// Numbers go as their bytes, since CAF 0.17 would spoil an infinite time.
 class codec {
 public:
   explicit codec(verdict_registry& verdicts) : verdicts_(verdicts) {}
@@ -44,7 +54,7 @@ public:
 
 private:
   verdict_registry& verdicts_;
-  std::set<std::uint64_t> shared_ids_;
+  shared_objects shared_;
 };
 
 } // namespace actors::detail

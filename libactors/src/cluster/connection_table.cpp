@@ -11,10 +11,9 @@ namespace {
 /// How long a connection may take to prove itself.
 constexpr seconds handshake_time{10};
 
-/// How long a peer that the network has failed gets to be found dead, which says more.
-constexpr seconds distrust_time{2};
+/// More than pings alone could bring in one tick.
+constexpr std::size_t busy_bytes = std::size_t{64} << 10U;
 
-constexpr int heartbeats_per_limit = 6;
 constexpr std::size_t spare_strangers = 64;
 
 } // namespace
@@ -45,7 +44,7 @@ void connection_table::on(const send_to_peer& order) {
 void connection_table::add(int socket, connection_id id, connection::role side) {
   sockets_by_id_[id] = socket;
   entry& added =
-      entries_.emplace(socket, entry{.id = id, .wire = {side, key_, verdicts_}, .heard_at = now_})
+      entries_.emplace(socket, entry{.id = id, .wire = {side, key_, verdicts_}, .added_at = now_})
           .first->second;
   if (has_dropped_all_)
     shut(socket, added);
@@ -80,14 +79,11 @@ void connection_table::on_data(int socket, std::string_view bytes) {
     return;
   }
   flush(socket, one);
-  if (one.wire.is_open())
-    one.heard_at = now_;
-  if (std::exchange(one.is_silent, false))
-    tell_.on_event({one.id, silence{}});
+  one.arrived += bytes.size();
   for (control_message& each : messages) {
     if (std::holds_alternative<goodbye>(each))
       drop(socket, one, disconnect::left);
-    else if (!std::holds_alternative<heartbeat>(each))
+    else
       tell_.on_event({one.id, std::move(each)});
   }
 }
@@ -98,23 +94,17 @@ void connection_table::on_closed(int socket) {
     return;
   entry& one = closed.mapped();
   sockets_by_id_.erase(one.id);
-  bool may_be_excluded =
-      now_ < unsure_until_ || std::chrono::steady_clock::now() - last_tick_ > lost_after_ / 2;
   if (!one.wire.is_open())
     end(one, {one.wire.awaits_proof() ? disconnect::rejected : disconnect::unanswered});
   else if (is_leaving_)
     end(one, {disconnect::left});
-  else if (one.process)
-    end(one, {disconnect::closed, one.process});
   else
-    end(one, {may_be_excluded || one.is_silent ? disconnect::broken : disconnect::closed});
+    end(one, {disconnect::closed, one.process});
 }
 
 void connection_table::on(const check_peers& /*order*/) {
   auto reading = std::chrono::steady_clock::now();
   seconds passed = reading - std::exchange(last_tick_, reading);
-  if (passed > lost_after_ / 2)
-    unsure_until_ = now_ + lost_after_;
   now_ += std::min<seconds>(passed, 2 * tick_length);
   for (auto& [socket, one] : entries_)
     if (!one.has_ended)
@@ -122,21 +112,18 @@ void connection_table::on(const check_peers& /*order*/) {
 }
 
 void connection_table::look_after(int socket, entry& one) {
-  seconds quiet_for = now_ - one.heard_at;
-  if (!one.wire.is_open() && one.id < 0 && quiet_for > handshake_time)
+  if (!one.wire.is_open() && one.id < 0 && now_ - one.added_at > handshake_time)
     drop(socket, one, disconnect::unanswered);
   if (!one.is_watched)
     return;
-  // A child that the process forked may be keeping its connection open.
-  if (one.process && has_exited(*one.process)) {
-    drop(socket, one, disconnect::died);
-  } else if (quiet_for > lost_after_ || now_ - one.distrusted_at.value_or(now_) > distrust_time) {
-    end(one, {disconnect::silent});
-  } else {
-    if (quiet_for > warn_after_ && !std::exchange(one.is_silent, true))
-      tell_.on_event({one.id, silence{quiet_for}});
-    if (now_ - one.spoke_at >= warn_after_ / (heartbeats_per_limit / 2.0))
-      send(one.id, heartbeat{});
+  // A child that the process forked may be keeping its connection open. What it has sent is still
+  // read.
+  if (one.process && has_exited(*one.process))
+    shutdown(socket, SHUT_RD);
+  // Pings and their answers may be queued behind a long message, which shows as much by moving.
+  if (std::exchange(one.arrived, 0) > busy_bytes) {
+    send(one.id, link_message{pong{}});
+    tell_.on_event({one.id, link_message{pong{}}});
   }
 }
 
@@ -146,7 +133,6 @@ void connection_table::send(connection_id id, const control_message& message) {
     return;
   entry& one = entries_.at(found->second);
   one.wire.send(message);
-  one.spoke_at = now_;
   flush(found->second, one);
 }
 
@@ -156,21 +142,10 @@ void connection_table::flush(int socket, entry& one) {
 }
 
 void connection_table::on(const watch_peer& order) {
-  lost_after_ = std::max<seconds>(order.lost_after, heartbeats_per_limit * tick_length);
-  warn_after_ = std::clamp<seconds>(order.warn_after, heartbeats_per_limit / 2 * tick_length,
-                                    lost_after_ / 2);
   if (auto found = sockets_by_id_.find(order.id); found != sockets_by_id_.end()) {
     entry& one = entries_.at(found->second);
     one.is_watched = true;
-    one.heard_at = now_;
     one.process = order.process;
-  }
-}
-
-void connection_table::on(const distrust_peer& order) {
-  if (auto found = sockets_by_id_.find(order.id); found != sockets_by_id_.end()) {
-    std::optional<seconds>& since = entries_.at(found->second).distrusted_at;
-    since = since.value_or(now_);
   }
 }
 

@@ -11,108 +11,93 @@ struct disconnect {
     /// Before the other end had answered, or after it had but before it proved itself.
     unanswered,
     rejected,
-    /// Either end has said goodbye; or the other is known to have died, or has been silent for too
-    /// long.
+    /// Either end has said goodbye.
     left,
-    died,
-    silent,
     /// The connection was closed, by the other end's death or by the network.
     closed,
-    /// The connection has failed, and the other end may well be alive.
+    /// What came on it made no sense.
     broken,
   };
 
-  cause why = died;
+  cause why = closed;
   /// For one that is `closed`: a pidfd for the other end, or null.
   std::shared_ptr<descriptor> process = {};
-};
 
-/// A connection has been silent for a while, or is so no longer.
-struct silence {
-  seconds length{0};
-};
-
-struct connection_event {
-  connection_id from = 0;
-  std::variant<control_message, disconnect, silence> what;
-};
-
-/// Whether the process behind a pidfd has ended, or does within `limit`.
-bool has_exited(const descriptor& process, std::chrono::milliseconds limit = {});
-
-/// All the connections of one process. It keeps strangers out, and tells when a peer is dead or
-/// silent.
-class connection_table {
-public:
-  struct handlers {
-    std::function<void(connection_event)> on_event;
-    verdict_registry::greeter on_verdict = nullptr;
-    /// After `leave_peers`, the other ends have closed all connections.
-    std::function<void()> on_left = nullptr;
+  struct connection_event {
+    connection_id from = 0;
+    std::variant<control_message, disconnect> what;
   };
 
-  static constexpr std::chrono::milliseconds tick_length{100};
+  /// Whether the process behind a pidfd has ended, or does within `limit`.
+  bool has_exited(const descriptor& process, std::chrono::milliseconds limit = {});
 
-  connection_table(const job_key& key, int process, int processes, handlers tell);
+  /// All the connections of one process. It keeps strangers out, and tells when one ends.
+  class connection_table {
+  public:
+    struct handlers {
+      std::function<void(connection_event)> on_event;
+      verdict_registry::greeter on_verdict = nullptr;
+      /// After `leave_peers`, the other ends have closed all connections.
+      std::function<void()> on_left = nullptr;
+    };
 
-  void attach(control_broker& sockets) { sockets_ = &sockets; }
+    static constexpr std::chrono::milliseconds tick_length{100};
 
-  // From the broker.
-  void receive(broker_message message);
-  void on_accepted(int socket);
-  void on_data(int socket, std::string_view bytes);
-  void on_closed(int socket);
+    connection_table(const job_key& key, int process, int processes, handlers tell);
 
-private:
-  struct entry {
-    connection_id id;
-    connection wire;
-    /// Its handler has been told of its end. A silent one stays connected, so that it can be told.
-    bool has_ended = false;
-    bool is_watched = false;
-    bool is_silent = false;
-    seconds heard_at{0};
-    seconds spoke_at{0};
-    std::optional<seconds> distrusted_at = {};
-    std::shared_ptr<descriptor> process = {};
+    void attach(control_broker& sockets) { sockets_ = &sockets; }
+
+    // From the broker.
+    void receive(broker_message message);
+    void on_accepted(int socket);
+    void on_data(int socket, std::string_view bytes);
+    void on_closed(int socket);
+
+  private:
+    struct entry {
+      connection_id id;
+      connection wire;
+      /// Its handler has been told of its end.
+      bool has_ended = false;
+      bool is_watched = false;
+      seconds added_at{0};
+      /// The bytes that have come since the last tick.
+      std::size_t arrived = 0;
+      std::shared_ptr<descriptor> process = {};
+    };
+
+    void on(const accept_connections& order);
+    void on(const add_connection& order);
+    void on(const send_to_peer& order);
+    void on(const watch_peer& order);
+    void on(const check_peers& order);
+    void on(const leave_peers& order);
+    void on(const drop_peers& order);
+
+    void send(connection_id id, const control_message& message);
+    void add(int socket, connection_id id, connection::role side);
+    void flush(int socket, entry& one);
+    void end(entry& one, disconnect how);
+    void drop(int socket, entry& one, disconnect::cause why);
+    static void shut(int socket, entry& one);
+    void look_after(int socket, entry& one);
+    void finish_leaving();
+
+    job_key key_;
+    std::size_t most_strangers_;
+    handlers tell_;
+    control_broker* sockets_ = nullptr;
+    verdict_registry verdicts_;
+    std::map<int, entry> entries_;
+    std::map<connection_id, int> sockets_by_id_;
+    connection_id last_accepted_ = 0;
+    bool is_leaving_ = false;
+    bool has_dropped_all_ = false;
+
+    /// This clock stands nearly still while the process is suspended, so it blames nobody for that.
+    seconds now_{0};
+    std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
   };
-
-  void on(const accept_connections& order);
-  void on(const add_connection& order);
-  void on(const send_to_peer& order);
-  void on(const watch_peer& order);
-  void on(const distrust_peer& order);
-  void on(const check_peers& order);
-  void on(const leave_peers& order);
-  void on(const drop_peers& order);
-
-  void send(connection_id id, const control_message& message);
-  void add(int socket, connection_id id, connection::role side);
-  void flush(int socket, entry& one);
-  void end(entry& one, disconnect how);
-  void drop(int socket, entry& one, disconnect::cause why);
-  static void shut(int socket, entry& one);
-  void look_after(int socket, entry& one);
-  void finish_leaving();
-
-  job_key key_;
-  std::size_t most_strangers_;
-  handlers tell_;
-  control_broker* sockets_ = nullptr;
-  verdict_registry verdicts_;
-  std::map<int, entry> entries_;
-  std::map<connection_id, int> sockets_by_id_;
-  connection_id last_accepted_ = 0;
-  bool is_leaving_ = false;
-  bool has_dropped_all_ = false;
-
-  seconds warn_after_{0};
-  seconds lost_after_ = seconds::max();
-  /// This clock stands nearly still while the process is suspended, so it blames nobody for that.
-  seconds now_{0};
-  std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
-  /// After a long suspension it may have been excluded, and the job may have ended without it.
-  seconds unsure_until_{0};
 };
 
 } // namespace actors::detail

@@ -43,8 +43,11 @@ void control_plane::tick_until(const std::stop_token& stop) {
     std::condition_variable_any never;
     std::unique_lock lock{mutex};
     while (!never.wait_for(lock, stop, connection_table::tick_length,
-                           [&] { return stop.stop_requested(); }))
+                           [&] { return stop.stop_requested(); })) {
       broker_->send(check_peers{});
+      std::scoped_lock handling{mutex_};
+      on_tick_();
+    }
   });
 }
 
@@ -62,13 +65,8 @@ void control_plane::send(connection_id to, control_message message) {
   broker_->send(send_to_peer{to, std::move(message)});
 }
 
-void control_plane::watch(connection_id id, descriptor process, seconds warn_after,
-                          seconds lost_after) {
-  broker_->send(watch_peer{id, shared(std::move(process)), warn_after, lost_after});
-}
-
-void control_plane::distrust(connection_id id) {
-  broker_->send(distrust_peer{id});
+void control_plane::watch(connection_id id, descriptor process) {
+  broker_->send(watch_peer{id, shared(std::move(process))});
 }
 
 void control_plane::take(connection_event event) {
@@ -92,17 +90,19 @@ std::optional<connection_event> control_plane::next(seconds limit) {
   return event;
 }
 
-void control_plane::open(std::vector<connection_event> earlier, handler on_event) {
+void control_plane::open(std::vector<connection_event> earlier, handler on_event,
+                         std::function<void()> on_tick) {
   std::scoped_lock lock{mutex_};
   for (connection_event& each : earlier)
     on_event(std::move(each));
   for (; !events_.empty(); events_.pop_front())
     on_event(std::move(events_.front()));
   on_event_ = std::move(on_event);
+  on_tick_ = std::move(on_tick);
 }
 
 void control_plane::close() {
-  open({}, [](const connection_event& /*unheard*/) {});
+  open({}, [](const connection_event& /*unheard*/) {}, [] {});
 }
 
 void control_plane::keep_cause(int rank, std::exception_ptr cause) {

@@ -26,16 +26,16 @@ public:
   void listen(descriptor listener);
   connection_id call(descriptor socket);
   void send(connection_id to, control_message message);
-  void watch(connection_id id, descriptor process, seconds warn_after, seconds lost_after);
-  void distrust(connection_id id);
+  void watch(connection_id id, descriptor process);
 
   /// Throws `error` if the broker has failed.
   std::optional<connection_event> next(seconds limit);
 
   /// Gives `on_event` the events `earlier`, then those queued, then all later ones, one at a time.
-  void open(std::vector<connection_event> earlier, handler on_event);
+  /// Between them it calls `on_tick`, every `connection_table::tick_length`.
+  void open(std::vector<connection_event> earlier, handler on_event, std::function<void()> on_tick);
 
-  /// Returns when that will not be called again.
+  /// Returns when those will not be called again.
   void close();
 
   /// An exception cannot cross to the leader and back. So a verdict that arrives is given the one
@@ -52,6 +52,7 @@ private:
   std::condition_variable changed_;
   std::deque<connection_event> events_;
   handler on_event_;
+  std::function<void()> on_tick_ = [] {};
   bool has_left_ = false;
   std::atomic<connection_id> last_called_{0};
 

@@ -4,28 +4,19 @@
 
 #include "cluster/join_messages.hpp"
 #include "cluster/payload_messages.hpp"
-#include "protocol/wait_account.hpp"
 #include "supervision/messages.hpp"
 
 namespace actors::detail {
-
-/// For the leader, just before the sender's conclusion.
-struct wait_report {
-  wait_accounts accounts;
-};
 
 /// Between the processes of a service: one of the messages of service/messages.hpp.
 struct service_packet {
   std::vector<std::byte> bytes;
 };
 
-struct heartbeat {};
-
 /// The sender is leaving, and asks the recipient to close the connection.
 struct goodbye {};
 
-using control_message =
-    std::variant<introduction, denial, directory, greeting, readiness, go_ahead, payload_message,
-                 peer_message, wait_report, heartbeat, goodbye, service_packet>;
+using control_message = std::variant<introduction, denial, directory, greeting, readiness, go_ahead,
+                                     payload_message, link_message, goodbye, service_packet>;
 
 } // namespace actors::detail

@@ -7,26 +7,26 @@ namespace actors::detail {
 peer_router::peer_router(const join_settings& job, cluster& peers, internal_failure& failure,
                          recipients to)
     : settings_(job), peers_(peers), failure_(failure), to_(std::move(to)),
-      payloads_(job, peers, failure, {to_.rank, [this](const payload_trouble& news) {
-                                        if (news.how != payload_trouble::failed)
-                                          return;
-                                        diagnosis_->note_network_trouble(news.process, news.text);
-                                        peers_.control->distrust(peers_.connections[news.process]);
-                                      }}) {
-  for (connection_id each : peers.connections)
-    processes_.emplace(each, processes_.size());
+      payloads_(job, peers, failure,
+                {to_.rank, [this](payload_trouble news) { tell_own(std::move(news)); }}) {
+  for (int process = 0; process < std::ssize(peers.connections); ++process)
+    if (peers.connections[process] != 0)
+      processes_.emplace(peers.connections[process], process);
+}
+
+void peer_router::tell_own(link_news news) const {
+  to_.overlay(peers_.where.self(), std::move(news));
 }
 
 void peer_router::open(doorbells& bells) {
   if (!peers_.control)
     return;
-  diagnosis_ =
-      std::make_unique<loss_diagnosis>(settings_, peers_, failure_, [this](process_lost notice) {
-        to_.supervisor(peers_.where.self(), std::move(notice));
-      });
+  diagnosis_ = std::make_unique<loss_diagnosis>(
+      settings_, failure_, [this](link_ended news) { tell_own(std::move(news)); });
   payloads_.open(bells);
-  peers_.control->open(std::move(peers_.early_events),
-                       [this](connection_event event) { route(std::move(event)); });
+  peers_.control->open(
+      std::move(peers_.early_events), [this](connection_event event) { route(std::move(event)); },
+      [this] { tell_own(check_links{}); });
 }
 
 void peer_router::close() {
@@ -38,8 +38,9 @@ void peer_router::close() {
 
 // After a failure here a message may be missing, and those that follow it would be misread.
 void peer_router::send(int process, control_message message) const {
-  const auto* notice = std::get_if<process_lost>(std::get_if<peer_message>(&message));
-  if (!failure_.has_occurred() || (notice != nullptr && notice->process == peers_.where.self()))
+  const auto* notice = std::get_if<exclusion>(std::get_if<link_message>(&message));
+  if (!failure_.has_occurred() ||
+      (notice != nullptr && notice->losses.front().process == peers_.where.self()))
     peers_.control->send(peers_.connections.at(process), std::move(message));
 }
 
@@ -57,14 +58,14 @@ void peer_router::route(connection_event event) {
   if (sender == processes_.end())
     return;
   int process = sender->second;
+  auto* told = std::get_if<link_message>(message);
   if (auto* ended = std::get_if<disconnect>(&event.what))
     diagnosis_->examine(process, std::move(*ended));
-  else if (const auto* quiet = std::get_if<silence>(&event.what))
-    to_.supervisor(peers_.where.self(), process_silent{process, quiet->length});
-  else if (auto* told = std::get_if<peer_message>(message))
-    to_.supervisor(process, widen<supervisor_message>(std::move(*told)));
-  else if (const auto* waits = std::get_if<wait_report>(message))
-    to_.summary(waits->accounts);
+  // The supervisor may be busy with a judgement, or held up by the log.
+  else if (auto* asked = std::get_if<ping>(told))
+    peers_.control->send(event.from, link_message{pong{std::move(asked->padding)}});
+  else if (told != nullptr)
+    to_.overlay(process, std::move(*told));
   else if (const auto* packet = std::get_if<service_packet>(message); packet && to_.service)
     to_.service(process, *packet);
 }

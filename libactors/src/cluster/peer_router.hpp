@@ -6,13 +6,12 @@
 namespace actors::detail {
 
 /// A running job's traffic with its other processes: it sorts what arrives on the control
-/// connections by recipient, and turns their ends into `process_lost`.
+/// connections by recipient, and turns their ends into `link_ended`.
 class peer_router {
 public:
   struct recipients {
-    std::function<void(int from, supervisor_message)> supervisor;
+    std::function<void(int from, link_news)> overlay;
     std::function<void(int rank, data_message)> rank;
-    std::function<void(const wait_accounts&)> summary;
     std::function<void(int from, const service_packet&)> service = nullptr;
   };
 
@@ -25,12 +24,14 @@ public:
   /// Nothing is delivered after it, and no bell is rung.
   void close();
 
+  /// `process` must be a neighbour.
   void send(int process, control_message message) const;
   void send(int process, rank_delivery data) { payloads_.send(process, std::move(data)); }
 
   payload_links& payloads() { return payloads_; }
 
 private:
+  void tell_own(link_news news) const;
   void route(connection_event event);
 
   const join_settings& settings_;

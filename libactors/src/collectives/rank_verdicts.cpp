@@ -49,7 +49,8 @@ void rank_verdicts::describe(position& where) const {
   where.verdicts = verdicts_;
   where.shrink_results = shrink_results_;
   for (membership& each : where.memberships)
-    each.is_broken = broken_.contains(each.info->id);
+    if (auto found = broken_.find(each.info->id); found != broken_.end())
+      each.broken_by = found->second;
 }
 
 } // namespace actors::detail

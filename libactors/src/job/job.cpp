@@ -76,8 +76,17 @@ void job::send_to_rank(int rank, rank_order order) {
       order);
 }
 
-void job::send_to_process(int process, peer_message message) {
+void job::send_to_neighbour(int process, link_message message) {
   router_.send(process, std::move(message));
+}
+
+std::optional<wait_accounts> job::take_waits() {
+  return summary_ ? std::optional{summary_->take()} : std::nullopt;
+}
+
+void job::add_waits(const wait_accounts& accounts) {
+  if (summary_)
+    summary_->add(accounts);
 }
 
 void job::save_report(const verdict& outcome) {
@@ -102,8 +111,6 @@ void job::write_off(int process) {
 
 void job::on_conclusion(const body_concluded& reached, int leader, bool is_excluded) {
   has_all_summaries_ = leader == process();
-  if (summary_ && !has_all_summaries_)
-    router_.send(leader, wait_report{summary_->take()});
   if (launcher_state* launcher = settings_.launcher(); launcher != nullptr && !is_excluded) {
     post_outcome(*launcher,
                  reached.outcome ? std::optional{report_text(*reached.outcome)} : std::nullopt);

@@ -74,12 +74,14 @@ public:
 
 private:
   void send_to_rank(int rank, rank_order order) override;
-  void send_to_process(int process, peer_message message) override;
+  void send_to_neighbour(int process, link_message message) override;
   seconds now() override { return clock::now().time_since_epoch(); }
   void hurry() override { watchdog_.hurry(); }
   void keep_ticking(bool is_wanted) override { keeps_ticking_ = is_wanted; }
   void warn(const std::string& text) override { settings_.log(log_level::warning, text); }
   void show_status(std::string text) override { status_.deliver(std::move(text)); }
+  std::optional<wait_accounts> take_waits() override;
+  void add_waits(const wait_accounts& accounts) override;
   void save_report(const verdict& outcome) override;
   void warn_of_stragglers(const std::string& text, const verdict& outcome) override;
   void write_off(int process) override;

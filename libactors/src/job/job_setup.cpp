@@ -71,19 +71,11 @@ std::unique_ptr<supervisor> job::make_supervisor() {
 // Data goes straight to the engine. Ahead of a body it could otherwise take two ways, by the rank's
 // actor and by the progress actor, and messages would pass each other.
 peer_router::recipients job::make_recipients() {
-  return {.supervisor =
-              [this](int from, supervisor_message message) {
-                tell_supervisor(from, std::move(message));
-              },
+  return {.overlay = [this](int from, link_news news) { tell_supervisor(from, std::move(news)); },
           .rank =
               [this](int rank, data_message message) {
                 engine_of(index_of(rank)).deposit(widen<engine_message>(std::move(message)));
                 tell_rank(rank, progress_request{});
-              },
-          .summary =
-              [this](const wait_accounts& accounts) {
-                if (summary_)
-                  summary_->add(accounts);
               }};
 }
 

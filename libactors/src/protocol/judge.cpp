@@ -7,6 +7,8 @@
 #include "protocol/report_stacks.hpp"
 #include "protocol/text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -121,7 +123,8 @@ verdict with_histories(const wait_graph& graph, verdict outcome) {
   constexpr std::size_t most_ranks = 16;
   std::vector<int> ranks;
   auto add = [&](int rank, std::size_t limit) {
-    if (ranks.size() < limit && std::ranges::count(ranks, rank) == 0 && !graph.is_lost(rank))
+    if (ranks.size() < limit && std::ranges::count(ranks, rank) == 0 && !graph.is_lost(rank) &&
+        !graph.at(rank).is_silent)
       ranks.push_back(rank);
   };
   for (int rank : outcome.suspects)
@@ -142,6 +145,10 @@ judgement deliver(const wait_graph& graph, verdict outcome, std::set<communicato
       where.request = graph.at(0).request;
   std::ranges::move(message_notes(graph.positions(), outcome.suspects),
                     std::back_inserter(outcome.disputes.front().notes));
+  std::vector<int> silent = outcome.absent;
+  std::erase_if(silent, [&](int rank) { return !graph.at(rank).is_silent; });
+  if (!silent.empty())
+    outcome.disputes.front().notes.push_back("no answer from the process of " + rank_list(silent));
   outcome.stacks = stacks_for(graph, outcome);
   return {std::make_shared<verdict>(with_histories(graph, std::move(outcome))), true,
           std::move(broken)};
@@ -160,36 +167,60 @@ bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, s
   return found.outcome.suspects.size() == 1 || adjourned >= grace::brief || !is_any_free(graph);
 }
 
+/// The verdict that has broken a communicator for only some members, because its ruling was cut
+/// short or left out silent ranks. The others must not be let go on it.
+std::shared_ptr<const verdict> half_ruled(const wait_graph& graph,
+                                          const first_unagreed_call& unagreed) {
+  std::shared_ptr<const verdict> cause;
+  bool is_any_whole = false;
+  for (const membership* part : unagreed.memberships) {
+    if (part != nullptr && part->broken_by)
+      cause = part->broken_by;
+    else if (part != nullptr)
+      is_any_whole = true;
+  }
+  return is_any_whole && !graph.is_shrink_communicator(unagreed.info->id) ? cause : nullptr;
+}
+
+judgement finish_ruling(const wait_graph& graph, std::shared_ptr<const verdict> earlier) {
+  judgement decided{std::move(earlier)};
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
+    if (half_ruled(graph, unagreed))
+      decided.communicators.insert(id);
+  return decided;
+}
+
 judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   std::set<communicator_id> broken;
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     for (int rank : unagreed.info->ranks)
       if (!graph.is_shrink_communicator(id) && std::ranges::binary_search(outcome.suspects, rank))
         broken.insert(id);
-  // A supervisor that was lost in the middle of a ruling has broken communicators for only some
-  // members. The others are still frozen, and must not be let go on them.
-  for (const auto& [id, unagreed] : graph.unagreed_calls())
-    if (graph.is_lost(outcome.suspects.front()) &&
-        std::ranges::any_of(unagreed.memberships, [](const membership* part) {
-          return part != nullptr && part->is_broken;
-        }))
-      broken.insert(id);
+  broken.merge(finish_ruling(graph, nullptr).communicators);
   return deliver(graph, std::move(outcome), std::move(broken));
 }
 
 /// The verdict on the lost ranks that have had none; it has no suspects if there are none.
 verdict loss_verdict(const wait_graph& graph) {
   verdict outcome{.kind = fault::lost, .disputes = {dispute{}}};
+  std::vector<int> lost;
   std::vector<party> parties;
   for (int rank = 0; rank < graph.size(); ++rank) {
     const position& at = graph.at(rank);
     if (graph.is_lost(rank) && at.failed && !at.affected_by) {
+      lost.push_back(rank);
       outcome.suspects.push_back(rank);
+      outcome.suspects.insert(outcome.suspects.end(), at.other_end.begin(), at.other_end.end());
+      outcome.is_decided = outcome.is_decided && at.other_end.empty();
       parties.push_back({{rank}, stance::lost, {}, at.failed->message});
     } else if (const wait_graph::need* own = graph.main_need(rank)) {
       parties.push_back({{rank}, stance::calling, own->call->call});
     }
   }
+  if (!outcome.is_decided)
+    outcome.headline = fmt::format("the path between {} has failed, and the job has given up {}",
+                                   rank_list(ascending(outcome.suspects)), rank_list(lost));
+  outcome.suspects = ascending(std::move(outcome.suspects));
   if (std::ranges::all_of(outcome.suspects, [&](int rank) { return graph.at(rank).has_given_up; }))
     outcome.kind = fault::failed;
   outcome.disputes.front().parties = merged(std::move(parties));
@@ -291,6 +322,10 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
   if (verdict lost = loss_verdict(graph); !lost.suspects.empty())
     return adjourned < grace::loss ? judgement{.is_adjourned = true}
                                    : deliver_to_all_with(graph, std::move(lost));
+
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
+    if (std::shared_ptr<const verdict> earlier = half_ruled(graph, unagreed))
+      return finish_ruling(graph, std::move(earlier));
 
   for (const blocked_call& each : graph.blocked_calls())
     if (std::shared_ptr<const verdict> earlier = inherited_by(graph, each))

@@ -45,8 +45,8 @@ struct membership {
   bool dropped = false;
   /// The steps that its declared protocol still needs one of; empty if it may stop here.
   std::string owed = {};
-  /// A verdict has broken the communicator for this rank.
-  bool is_broken = false;
+  /// The verdict that has broken the communicator for this rank, if any.
+  std::shared_ptr<const verdict> broken_by = {};
 };
 
 enum class call_standing : std::uint8_t {
@@ -172,6 +172,10 @@ struct position {
   bool is_proven_dead = false;
   /// For a lost rank: its process has left the job over a failure of its own.
   bool has_given_up = false;
+  /// For a lost rank: the ranks at the other end of a failed path, where the fault may as well lie.
+  std::vector<int> other_end = {};
+  /// Its process is out of reach for now. The supervisor gives it as running, with no call.
+  bool is_silent = false;
   std::vector<membership> memberships = {};
   std::vector<posted_call> calls = {};
   std::vector<traffic> transfers = {};

@@ -73,4 +73,24 @@ std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decide
   return rulings;
 }
 
+// A silent rank may have posted any call. One that only such ranks are missing from may therefore
+// be agreed and under way, and cannot be aborted.
+bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided) {
+  auto is_silent = [&](int rank) { return graph.at(rank).is_silent; };
+  if (std::ranges::none_of(graph.positions(), &position::is_silent))
+    return false;
+  if (!decided.outcome)
+    return decided.shrunk.has_value();
+  if (decided.is_new && std::ranges::any_of(decided.outcome->suspects, is_silent))
+    return true;
+  std::vector<ruling> rulings = rulings_for(graph, decided);
+  return std::ranges::any_of(graph.blocked_calls(), [&](const blocked_call& each) {
+    auto [rank, call] = each.callers.front();
+    const first_unagreed_call& unagreed = graph.unagreed_calls().at(each.communicator);
+    bool is_doomed = unagreed.has_lost_member || (call->sequence != 0 && each.is_hopeless);
+    return !is_doomed && !each.missing.empty() && std::ranges::all_of(each.missing, is_silent) &&
+           std::ranges::count(rulings[rank].aborted, call->serial) != 0;
+  });
+}
+
 } // namespace actors::detail

@@ -25,4 +25,7 @@ struct ruling {
 /// with a call that a broken communicator blocks is affected in turn. One ruling for each rank.
 std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided);
 
+/// Whether `decided` has to wait until the silent ranks answer, or are lost.
+bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided);
+
 } // namespace actors::detail

@@ -46,7 +46,9 @@ row whereabouts_row(const wait_graph& graph, int rank) {
 std::string status_text(const wait_graph& graph, const std::vector<bool>& is_silent) {
   std::map<row, std::vector<int>> groups;
   for (int rank = 0; rank < graph.size(); ++rank)
-    groups[is_silent[rank] ? row{"does not answer"} : whereabouts_row(graph, rank)].push_back(rank);
+    groups[is_silent[rank] || graph.at(rank).is_silent ? row{"does not answer"}
+                                                       : whereabouts_row(graph, rank)]
+        .push_back(rank);
   std::map<int, row> by_first_rank;
   for (const auto& [cells, ranks] : groups) {
     row& line = by_first_rank[ranks.front()] = cells;

@@ -218,7 +218,8 @@ void wait_graph::find_free_ranks() {
 bool is_quiet(const snapshot& positions) {
   for (std::size_t rank = 0; rank < positions.size(); ++rank) {
     for (const posted_call& each : positions[rank].calls) {
-      if (!is_transfer(each.call.what) || positions[each.call.peer].state == activity::lost)
+      if (!is_transfer(each.call.what) || positions[each.call.peer].state == activity::lost ||
+          positions[each.call.peer].is_silent)
         continue;
       const traffic* mine = traffic_with(positions[rank], each.call.peer);
       const traffic* theirs = traffic_with(positions[each.call.peer], static_cast<int>(rank));

@@ -11,6 +11,7 @@ constexpr const char* link_name = "the service's connections";
 /// No payloads go this way, so it needs neither shared memory nor UCX.
 join_settings for_control_only(join_settings chosen) {
   chosen.transport = transport_kind::mailbox;
+  chosen.connects_all = true;
   return chosen;
 }
 
@@ -20,26 +21,39 @@ service_link::service_link(join_settings chosen, broker_factory start_broker)
     : settings_(for_control_only(std::move(chosen))),
       peers_(assemble(settings_, start_broker, failure_)),
       router_(settings_, peers_, failure_, make_recipients()),
-      is_lost_(peers_.where.process_count()) {
+      limits_{settings_.timeout, settings_.warn_after, settings_.lost_after},
+      overlay_(limits_, where(), ring{where(), ring::wiring::full}, make_handlers()) {
   if (launcher_state* launcher = settings_.launcher())
     ++launcher->seats.at(where().self()).jobs;
 }
 
+// The job of the ranks gives the warnings.
+overlay::handlers service_link::make_handlers() {
+  return {
+      .send = [this](int process, link_message message) { transmit(process, std::move(message)); },
+      .warn = [](const std::string& /*text*/) {},
+      .on_loss =
+          [this](const process_lost& notice) {
+            if (!std::exchange(is_excluded_, is_excluded_ || notice.process == where().self()))
+              tell_.on_loss(notice);
+          }};
+}
+
 peer_router::recipients service_link::make_recipients() {
-  auto on_news = [this](int from, const supervisor_message& news) {
-    if (const auto* notice = std::get_if<process_lost>(&news))
-      failure_.guard(internal_failure::whole_process, link_name,
-                     [&] { hear_of_loss(from, *notice); });
+  auto on_news = [this](int from, link_news news) {
+    std::scoped_lock lock{hearing_};
+    failure_.guard(internal_failure::whole_process, link_name, [&] {
+      overlay_.receive(from, std::move(news), std::chrono::steady_clock::now().time_since_epoch());
+    });
   };
   auto on_packet = [this](int from, const service_packet& packet) {
     std::scoped_lock lock{hearing_};
-    if (!is_lost_[from] && !failure_.has_occurred())
+    if (!overlay_.is_lost(from) && !failure_.has_occurred())
       failure_.guard(internal_failure::whole_process, link_name,
                      [&] { tell_.on_message(from, decode<service_message>(packet.bytes)); });
   };
-  return {.supervisor = on_news,
+  return {.overlay = on_news,
           .rank = [](int /*rank*/, const data_message& /*message*/) {},
-          .summary = [](const wait_accounts& /*accounts*/) {},
           .service = on_packet};
 }
 
@@ -77,19 +91,6 @@ void service_link::transmit(int process, control_message message) {
 
 std::exception_ptr service_link::failure() const {
   return failure_.has_occurred() ? exception_for(failure_.verdict_for(where())) : nullptr;
-}
-
-// The lost process is told too, in case it comes back.
-void service_link::hear_of_loss(int from, const process_lost& notice) {
-  std::scoped_lock lock{hearing_};
-  int self = where().self();
-  if (is_lost_[self] || is_lost_[from] || is_lost_.at(notice.process))
-    return;
-  for (int process = 0; notice.process != self && process < where().process_count(); ++process)
-    if (process != self && !is_lost_[process])
-      transmit(process, peer_message{notice});
-  is_lost_[notice.process] = true;
-  tell_.on_loss(notice);
 }
 
 } // namespace actors::detail

@@ -2,13 +2,15 @@
 
 #include "cluster/peer_router.hpp"
 #include "service/messages.hpp"
+#include "supervision/overlay.hpp"
 
 namespace actors::detail {
 
 /// The control connections between the processes of a service. They outlast the jobs of its ranks.
 ///
-/// A process that loses another tells all the rest, and never hears from that one again. So a new
-/// leader knows that it is one by the time that it is sent a submission.
+/// Every process is connected to every other, and an `overlay` says who is lost. A loss is repeated
+/// on all connections before anything that follows from it, so a new leader knows that it is one by
+/// the time that it is sent a submission.
 class service_link {
 public:
   /// They are called one at a time.
@@ -43,7 +45,7 @@ public:
 private:
   peer_router::recipients make_recipients();
   void transmit(int process, control_message message);
-  void hear_of_loss(int from, const process_lost& notice);
+  overlay::handlers make_handlers();
 
   join_settings settings_;
   internal_failure failure_;
@@ -52,7 +54,9 @@ private:
 
   std::mutex hearing_;
   handlers tell_;
-  std::vector<bool> is_lost_;
+  supervision_settings limits_;
+  overlay overlay_;
+  bool is_excluded_ = false;
   /// It guards `peers_.control`.
   std::mutex sending_;
 };

@@ -4,13 +4,11 @@
 
 namespace actors::detail {
 
-/// How the processes agree on the end of a body. Each repeats the leader's conclusion to all, and
-/// ends only when it has had it from all. So none takes another's leaving for a loss, and a leader
-/// that dies half-way through leaves one outcome.
+/// How the processes agree on the end of a body. Each repeats the leader's conclusion to its
+/// neighbours, and ends only when it has had it from them all. So none takes another's leaving for
+/// a loss, and a leader that dies half-way through leaves one outcome.
 class conclusion_agreement {
 public:
-  explicit conclusion_agreement(int processes) : concluded_by_(processes) {}
-
   /// Takes what `process` has said. Returns whether that is new here, and so is to be repeated.
   bool hear(int process, const body_concluded& reached) {
     if (!reached.leaves_stragglers)
@@ -31,15 +29,17 @@ public:
   /// Whether this process, which still has `peers`, may end `body` once its own ranks have.
   bool may_end(std::uint64_t body, const std::vector<int>& peers) const {
     return conclusion_.body >= body &&
-           (conclusion_.leaves_stragglers ||
-            std::ranges::all_of(peers, [&](int peer) { return concluded_by_[peer] >= body; }));
+           (conclusion_.leaves_stragglers || std::ranges::all_of(peers, [&](int peer) {
+              auto last = concluded_by_.find(peer);
+              return last != concluded_by_.end() && last->second >= body;
+            }));
   }
 
   /// The first that was heard of the latest body.
   const body_concluded& conclusion() const { return conclusion_; }
 
 private:
-  std::vector<std::uint64_t> concluded_by_;
+  std::map<int, std::uint64_t> concluded_by_;
   std::uint64_t last_over_ = 0;
   body_concluded conclusion_;
 };

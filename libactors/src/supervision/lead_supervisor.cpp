@@ -33,15 +33,15 @@ bool is_provisional(const position& at) {
 } // namespace
 
 lead_supervisor::lead_supervisor(const supervision_settings& job, const placement& where,
-                                 supervisor_port& port, std::uint64_t author, sender send)
-    : settings_(job), where_(where), port_(port), send_(std::move(send)), size_(where.size()),
+                                 supervisor_port& port, std::uint64_t author, outlets to)
+    : settings_(job), where_(where), port_(port), to_(std::move(to)), size_(where.size()),
       timer_(job, port, size_), query_(size_, author), stragglers_(job, port, size_),
       needs_history_(size_) {}
 
 template <class Order, class... Fields>
 void lead_supervisor::ask(int rank, Fields... fields) {
-  if (query_.expect(rank))
-    send_(where_.process_of(rank), Order{rank, query_.round(), std::move(fields)...});
+  if (!positions_[rank].is_silent && query_.expect(rank))
+    to_.send(where_.process_of(rank), Order{rank, query_.round(), std::move(fields)...});
 }
 
 void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
@@ -61,19 +61,57 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
 }
 
 void lead_supervisor::stand_down() {
-  bool may_have_frozen = stage_ == stage::freezing || stage_ == stage::awaiting_exceptions;
-  for (int rank = 0; may_have_frozen && rank < size_; ++rank)
-    ask<apply_ruling>(rank);
   query_.begin_round();
   is_in_charge_ = false;
   adjourned_at_.reset();
   enter(stage::watching);
+  port_.keep_ticking(false);
+}
+
+void lead_supervisor::start_over() {
+  stand_down();
+  has_had_rival_ = true;
+  silent_processes_.clear();
+  cancelled_.clear();
+}
+
+void lead_supervisor::set_silent(int process, bool is_silent) {
+  wants_survey_ = true;
+  if (is_silent)
+    silent_processes_.insert(process);
+  else
+    silent_processes_.erase(process);
+  bool was_awaited = false;
+  for (int rank : where_.ranks_of(process)) {
+    if (is_silent && query_.release(rank)) {
+      positions_[rank] = silent_position();
+      was_awaited = true;
+    }
+  }
+  if (was_awaited)
+    on_answered();
+  proceed();
+}
+
+void lead_supervisor::note_trouble(int from, const payload_trouble& news) {
+  if (news.how == payload_trouble::over)
+    stalls_.erase({from, news.process});
+  else if (news.how == payload_trouble::stalled)
+    wants_survey_ = stalls_.try_emplace({from, news.process}, news.text).second || wants_survey_;
+  proceed();
+}
+
+// It may be anywhere, so it counts as free, and as having inboxes that it cannot list.
+position lead_supervisor::silent_position() const {
+  return {.is_silent = true, .has_forgotten_inboxes = true, .request = request_};
 }
 
 void lead_supervisor::lose(const process_lost& notice) {
+  std::vector<int> other_end =
+      notice.other_end ? where_.ranks_of(*notice.other_end) : std::vector<int>{};
   bool was_awaited = false;
   for (int rank : where_.ranks_of(notice.process)) {
-    was_awaited = query_.lose(rank, notice) || was_awaited;
+    was_awaited = query_.lose(rank, notice, other_end) || was_awaited;
     stragglers_.on_lost(rank);
   }
   wants_survey_ = true;
@@ -129,7 +167,8 @@ void lead_supervisor::on_answered() {
     enter(stage::watching);
 }
 
-void lead_supervisor::on(survey_request /*request*/) {
+void lead_supervisor::on(survey_request request) {
+  needs_thaw_ = needs_thaw_ || request.needs_thaw;
   wants_survey_ = true;
 }
 
@@ -159,7 +198,7 @@ void lead_supervisor::on(tick news) {
     answer_status_requests(wait_graph{partial});
   }
   if (is_in_charge_ && stragglers_.review(now, is_any_shrinking_, verdicts_))
-    send_(where_.self(), body_concluded{body_, verdicts_.first_open(), true});
+    to_.conclude({body_, verdicts_.first_open(), true});
   warn_of_delay();
 }
 
@@ -171,7 +210,7 @@ void lead_supervisor::on(cancel_job /*order*/) {
 
 void lead_supervisor::on(status_request request) {
   if (!is_in_charge_) {
-    send_(request.process, status_reply{"  no body is running\n"});
+    to_.send(request.process, status_reply{"  no body is running\n"});
     return;
   }
   status_askers_.push_back(request);
@@ -187,8 +226,8 @@ void lead_supervisor::answer_status_requests(const wait_graph& graph) {
       status_askers_.push_back(each);
       wants_survey_ = true;
     } else {
-      send_(each.process, status_reply{status_text(graph, query_.owing()) +
-                                       (each.with_stacks ? all_stacks_text(graph) : "")});
+      to_.send(each.process, status_reply{status_text(graph, query_.owing()) +
+                                          (each.with_stacks ? all_stacks_text(graph) : "")});
     }
   }
 }
@@ -204,7 +243,7 @@ void lead_supervisor::proceed() {
       begin_survey();
     } else if (have_all_ended && !adjourned_at_) {
       is_in_charge_ = false;
-      send_(where_.self(), body_concluded{body_, verdicts_.first_open()});
+      to_.conclude({body_, verdicts_.first_open()});
     }
   }
   port_.keep_ticking(is_in_charge_ && (needs_ticks() || !request_.empty()));
@@ -239,8 +278,11 @@ void lead_supervisor::want_stacks_for(const verdict& outcome) {
 void lead_supervisor::begin_round(stage next) {
   enter(next);
   positions_.resize(size_);
+  needs_thaw_ = needs_thaw_ && next != stage::freezing;
   query_.begin_round();
   for (int rank = 0; rank < size_; ++rank) {
+    bool is_silent = !query_.is_lost(rank) && silent_processes_.contains(where_.process_of(rank));
+    positions_[rank] = is_silent ? silent_position() : position{};
     stack_request stack = needs_stack_.empty() ? stack_request::none : needs_stack_[rank];
     if (next == stage::surveying)
       ask<query_position>(rank, stack);
@@ -250,8 +292,7 @@ void lead_supervisor::begin_round(stage next) {
 }
 
 void lead_supervisor::complete_positions() {
-  // With no loss there has been no other supervisor.
-  if (query_.has_losses()) {
+  if (query_.has_losses() || has_had_rival_) {
     verdicts_.adopt(positions_);
     query_.fill_in(positions_, verdicts_, exclusion_);
     stragglers_.on_verdict(verdicts_.first_open(), timer_.now());
@@ -293,8 +334,11 @@ void lead_supervisor::after_survey() {
   is_any_shrinking_ = std::ranges::any_of(graph.blocked_calls(), [&](const blocked_call& each) {
     return graph.is_shrink_communicator(each.communicator);
   });
+  warn_of_stalls();
   judgement suspicion = judge_positions(graph);
-  if (suspicion.outcome || suspicion.shrunk) {
+  if (depends_on_silent_ranks(graph, suspicion))
+    suspicion = {};
+  if (suspicion.outcome || suspicion.shrunk || needs_thaw_) {
     needs_history_.assign(needs_history_.size(), suspicion.is_new && size_ <= small_job);
     if (suspicion.is_new)
       for (const rank_history& each : suspicion.outcome->histories)
@@ -306,7 +350,9 @@ void lead_supervisor::after_survey() {
     begin_round(stage::freezing);
     return;
   }
-  if (std::optional<verdict> late = timer_.review(graph)) {
+  if (std::optional<verdict> late = timer_.review(graph);
+      late &&
+      std::ranges::none_of(late->suspects, [&](int rank) { return graph.at(rank).is_silent; })) {
     if (needs_stack_.empty()) {
       want_stacks_for(*late);
       begin_round(stage::surveying);
@@ -315,7 +361,8 @@ void lead_supervisor::after_survey() {
     timer_.warn(graph, std::move(*late));
   }
   seconds now = timer_.now();
-  next_routine_survey_ = now + std::min(10 * (now - stage_began_), seconds{0.3});
+  next_routine_survey_ =
+      now + std::clamp(seconds{0.3}, now - stage_began_, 10 * (now - stage_began_));
   // A survey copies every call in flight, and must leave the ranks time to move them.
   for (const position& at : positions_)
     next_routine_survey_ += seconds{5e-6} * static_cast<double>(at.calls.size());
@@ -330,6 +377,8 @@ void lead_supervisor::after_freeze() {
   }
   wait_graph graph{positions_};
   decided_ = blame_exceptions(positions_, graph, judge_positions(graph));
+  if (depends_on_silent_ranks(graph, decided_))
+    decided_ = {};
   std::vector<ruling> rulings = rulings_for(graph, decided_);
   unsent_rulings_.assign(std::move_iterator{rulings.begin()}, std::move_iterator{rulings.end()});
 
@@ -406,8 +455,20 @@ void lead_supervisor::warn_of_dropouts() {
   }
 }
 
-// The supervisor judges only when every rank has answered. One that does not must not leave the job
-// silent.
+void lead_supervisor::warn_of_stalls() {
+  for (auto& [ends, text] : stalls_) {
+    if (text.empty())
+      continue;
+    for (int process : {ends.first, ends.second})
+      for (int rank : where_.ranks_of(process))
+        if (const std::vector<posted_call>& calls = positions_[rank].calls; !calls.empty())
+          text += fmt::format("\n  rank {} is in {}", rank, describe_with_site(calls.front().call));
+    port_.warn(std::exchange(text, {}));
+  }
+}
+
+// The supervisor judges only when every rank that it has asked has answered. One that does not must
+// not leave the job silent.
 void lead_supervisor::warn_of_delay() {
   seconds waited = timer_.now() - stage_began_;
   if (!query_.is_complete() && waited >= std::max(settings_.warn_after, seconds{1}) &&

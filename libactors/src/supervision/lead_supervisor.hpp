@@ -18,18 +18,25 @@ namespace actors::detail {
 /// them safely.
 class lead_supervisor {
 public:
-  /// Passes a message to the supervisor of a process, which may be this one.
-  using sender = std::function<void(int process, peer_message)>;
+  struct outlets {
+    /// Passes a message to the supervisor of a process, which may be this one.
+    std::function<void(int process, peer_message)> send;
+    std::function<void(const body_concluded&)> conclude;
+  };
 
   /// `author` is as for `position_query`. The references must outlive it.
   lead_supervisor(const supervision_settings& job, const placement& where, supervisor_port& port,
-                  std::uint64_t author, sender send);
+                  std::uint64_t author, outlets to);
 
   /// The ranks are about to run their body number `body`, or some have begun to.
   void expect(std::uint64_t body, std::string_view request = {});
 
   /// Another supervisor has concluded that body.
   void stand_down();
+
+  /// Another supervisor may have led, or may now, and any message may have been lost. It stands
+  /// down until the next `expect`.
+  void start_over();
 
   template <class Message>
   void receive(Message message) {
@@ -39,6 +46,13 @@ public:
 
   /// The ranks of that process will not be heard from again.
   void lose(const process_lost& notice);
+
+  /// The ranks of a silent process are not asked. They hold up only the verdicts that depend on
+  /// them.
+  void set_silent(int process, bool is_silent);
+
+  /// It warns of payloads that stall, with the calls that they are for.
+  void note_trouble(int from, const payload_trouble& news);
 
   /// This process is out of the job, and is to end its ranks' calls with `outcome`. It must precede
   /// the loss of all the others.
@@ -59,6 +73,7 @@ private:
   void proceed();
   bool needs_ticks() const;
   void on_answered();
+  position silent_position() const;
   void complete_positions();
   void answer_status_requests(const wait_graph& graph);
 
@@ -76,13 +91,14 @@ private:
 
   void record(const std::shared_ptr<const verdict>& outcome);
   void warn_of_delay();
+  void warn_of_stalls();
   void warn_of_dropouts();
   void enter(stage next);
 
   const supervision_settings& settings_;
   const placement& where_;
   supervisor_port& port_;
-  sender send_;
+  outlets to_;
   int size_;
   wait_timer timer_;
   position_query query_;
@@ -97,12 +113,15 @@ private:
   seconds stage_began_{0};
 
   bool wants_survey_ = false;
+  bool needs_thaw_ = false;
+  bool has_had_rival_ = false;
   bool needs_last_survey_ = false;
   bool has_surveyed_the_end_ = false;
   /// Surveys of a large job are spaced out, so that waiting stays cheap.
   seconds next_routine_survey_{0};
   std::optional<seconds> adjourned_at_;
 
+  std::set<int> silent_processes_;
   snapshot positions_;
   /// The ranks to ask for their whole history.
   std::vector<bool> needs_history_;
@@ -126,6 +145,8 @@ private:
   bool is_any_shrinking_ = false;
   std::set<int> dropouts_;
   bool has_warned_of_silence_ = false;
+  /// By sending and receiving process: the warning, which is empty once it has been given.
+  std::map<std::pair<int, int>, std::string> stalls_;
 };
 
 } // namespace actors::detail

@@ -4,11 +4,12 @@
 // takes which. Messages from one sender to one recipient arrive in order.
 //
 // Each process has an owner, which is the caller of `run`, a group or a service; a supervisor; and
-// its ranks. The supervisor of the lowest living process is the leader, which judges for all. What
+// its ranks. One supervisor is the leader, which judges for all; overlay.hpp says which. What
 // goes between a rank and the leader passes through the rank's own supervisor, and on the way up
 // that sets `body` to the number of the body that its process is in.
 
 #include "protocol/ruling.hpp"
+#include "protocol/wait_account.hpp"
 
 #include <variant>
 
@@ -44,7 +45,12 @@ struct body_ended {
   bool needs_judgement = false;
 };
 
-/// Leader to all supervisors, each of which repeats it to all: how a body has ended on all ranks.
+/// Supervisor to leader, just before the end of its last rank's body.
+struct wait_report {
+  wait_accounts accounts;
+};
+
+/// From the leader, and repeated by each supervisor to its neighbours: how a body has ended.
 struct body_concluded {
   std::uint64_t body = 0;
   /// Null if all went well, or the job has recovered.
@@ -58,6 +64,8 @@ struct body_concluded {
 /// Rank to leader: it has seen something wrong.
 struct survey_request {
   std::uint64_t body = 0;
+  /// An earlier round has left ranks frozen.
+  bool needs_thaw = false;
 };
 
 /// Watchdog to leader: time has passed.
@@ -117,31 +125,16 @@ struct cancel_job {
 
 // ---- Processes that fail ----
 
-/// To a supervisor, about another process: it has not been heard for `length`, or is heard again if
-/// that is zero.
-struct process_silent {
-  int process = 0;
-  seconds length{0};
-};
-
-/// To a supervisor: payloads from its process do not reach `process`, or do again.
-struct payload_trouble {
-  enum stage : std::uint8_t { over, stalled, failed };
-
-  int process = 0;
-  stage how = failed;
-  /// What has happened, as in "payloads from process 0 to process 2 have not moved for 3 s".
-  std::string text = {};
-};
-
-/// To a supervisor, which repeats it to all: a process is out of the job, for good.
+/// A process is out of the job, for good.
 struct process_lost {
   int process = 0;
   std::string reason = {};
-  /// It is gone, and not merely silent.
+  /// It is gone, and not merely out of reach.
   bool is_proven = false;
   /// It says so itself, after `give_up`.
   bool has_given_up = false;
+  /// The other end of the path that has failed, if the fault may as well lie there.
+  std::optional<int> other_end = {};
 };
 
 /// Owner to supervisor: a part of the library has failed here, and any message may have been lost.
@@ -174,10 +167,102 @@ struct status_reply {
 /// What a supervisor sends to a rank of its own process.
 using rank_order = std::variant<start_body, query_position, freeze, apply_ruling, abort_calls>;
 
-/// What it sends to the supervisor of another process.
-using peer_message = std::variant<body_ended, body_concluded, survey_request, tick, query_position,
+/// What goes between it and the leader.
+using peer_message = std::variant<body_ended, wait_report, survey_request, tick, query_position,
                                   freeze, position_reply, apply_ruling, ruling_applied, cancel_job,
-                                  process_lost, status_request, status_reply>;
+                                  status_request, status_reply>;
+
+// ---- The links between neighbours, for overlay.hpp ----
+
+/// Who leads, and since which rebuilding of the tree.
+struct term {
+  static constexpr int nobody = -1;
+
+  std::uint64_t epoch = 0;
+  int leader = 0;
+
+  bool operator==(const term&) const = default;
+};
+
+/// It is answered by a `pong` with the same padding.
+struct ping {
+  std::string padding = {};
+};
+
+struct pong {
+  std::string padding = {};
+};
+
+/// The sender has closed the link, and will say no more on it but an `exclusion`.
+struct parting {};
+
+/// The sender is in that term, and the recipient may become its child.
+struct claim {
+  term of;
+};
+
+enum class link_state : std::uint8_t {
+  good,
+  /// A ping is overdue, so the link carries no messages for now.
+  late,
+  /// For long enough to warn of it.
+  silent,
+  /// These two are final: silent for too long, or ended in any other way.
+  timed_out,
+  broken,
+};
+
+/// To the leader: how the sender's link to `process` is.
+struct link_report {
+  int process = 0;
+  link_state state = link_state::good;
+};
+
+/// To a supervisor, and on to the leader: payloads from its process do not reach `process`, or do
+/// again.
+struct payload_trouble {
+  enum stage : std::uint8_t { over, stalled, failed };
+
+  int process = 0;
+  stage how = failed;
+  /// What has happened, as in "payloads from process 0 to process 2 have not moved for 3 s".
+  std::string text = {};
+};
+
+/// To the leader, first of all in a term, with all that the sender has to report.
+struct attachment {
+  std::vector<link_report> links = {};
+  std::vector<payload_trouble> troubles = {};
+};
+
+/// From the leader: find out which of your links carry large packets.
+struct test_links {};
+
+/// On its way up the tree from `process`, or down the tree to it.
+struct relayed {
+  term in;
+  int process = 0;
+  std::variant<peer_message, attachment, link_report, payload_trouble, test_links> content;
+};
+
+/// Each process repeats it to its neighbours, before anything that follows from it.
+struct exclusion {
+  std::vector<process_lost> losses;
+  /// Set if a minority has given up on all the rest. It then binds only those in that term.
+  std::optional<term> by_minority = {};
+};
+
+using link_message = std::variant<ping, pong, parting, claim, relayed, exclusion, body_concluded>;
+
+/// To a supervisor: the connection to a neighbour has ended.
+struct link_ended {
+  int process = 0;
+  /// How that process has ended, if there is proof that it has.
+  std::optional<std::string> fate = {};
+};
+
+/// To a supervisor, ten times a second.
+struct check_links {};
 
 /// `Variant` with more alternatives.
 template <class Variant, class... More>
@@ -188,8 +273,11 @@ struct extended<std::variant<Kinds...>, More...> {
   using type = std::variant<Kinds..., More...>;
 };
 
-/// What it receives, each with the number of the process that it comes from.
-using supervisor_message = extended<peer_message, run_body, process_silent, give_up>::type;
+/// What a supervisor hears of its neighbours, from them or from its own process.
+using link_news = std::variant<link_message, link_ended, payload_trouble, check_links>;
+
+/// All that it receives, each with the number of the process that it comes from.
+using supervisor_message = extended<peer_message, run_body, give_up, link_news>::type;
 
 /// The same message as one of a longer list.
 template <class Wider, class... Kinds>

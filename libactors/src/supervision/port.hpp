@@ -17,7 +17,7 @@ class supervisor_port {
 public:
   /// `rank` is a world rank of this process.
   virtual void send_to_rank(int rank, rank_order order) = 0;
-  virtual void send_to_process(int process, peer_message message) = 0;
+  virtual void send_to_neighbour(int process, link_message message) = 0;
 
   virtual seconds now() = 0;
 
@@ -29,6 +29,10 @@ public:
 
   virtual void warn(const std::string& text) = 0;
   virtual void show_status(std::string text) = 0;
+
+  /// What this process's ranks have waited for since the last call, if the job keeps a summary.
+  virtual std::optional<wait_accounts> take_waits() = 0;
+  virtual void add_waits(const wait_accounts& accounts) = 0;
 
   /// The job's first verdict has been given here.
   virtual void save_report(const verdict& outcome) = 0;

@@ -33,12 +33,20 @@ public:
   /// Whether an answer is one that was owed.
   bool accept(int rank, std::uint64_t round) { return round == round_ && release(rank); }
 
-  /// Returns whether `rank` owed an answer.
-  bool lose(int rank, const process_lost& notice) {
+  /// These two return whether `rank` owed an answer.
+  bool release(int rank) {
+    bool did_owe = owes_answer_[rank];
+    owes_answer_[rank] = false;
+    answers_owed_ -= did_owe ? 1 : 0;
+    return did_owe;
+  }
+
+  bool lose(int rank, const process_lost& notice, std::vector<int> other_end) {
     losses_[rank] = std::make_unique<position>(position{.state = activity::lost,
                                                         .is_proven_dead = notice.is_proven,
                                                         .has_given_up = notice.has_given_up,
                                                         .failed = failure{notice.reason}});
+    losses_[rank]->other_end = std::move(other_end);
     has_losses_ = true;
     return release(rank);
   }
@@ -61,13 +69,6 @@ public:
   }
 
 private:
-  bool release(int rank) {
-    bool did_owe = owes_answer_[rank];
-    owes_answer_[rank] = false;
-    answers_owed_ -= did_owe ? 1 : 0;
-    return did_owe;
-  }
-
   std::uint64_t round_;
   std::vector<bool> owes_answer_;
   int answers_owed_ = 0;

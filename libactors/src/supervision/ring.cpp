@@ -4,8 +4,9 @@
 
 namespace actors::detail {
 
-ring::ring(const placement& where)
-    : processes_(where.process_count()), places_(where.process_count()) {
+ring::ring(const placement& where, wiring links)
+    : processes_(where.process_count()), places_(where.process_count()),
+      is_full_(links == wiring::full || where.process_count() <= most_fully_connected) {
   std::iota(processes_.begin(), processes_.end(), 0);
   std::ranges::stable_sort(processes_, {}, [&](int process) { return where.at(process).host; });
   for (int place = 0; place < where.process_count(); ++place)
@@ -15,7 +16,7 @@ ring::ring(const placement& where)
 std::vector<int> ring::neighbours_of(int process) const {
   int size = static_cast<int>(processes_.size());
   std::vector<int> found;
-  for (int step = 1; step < size; step = size <= most_fully_connected ? step + 1 : 2 * step)
+  for (int step = 1; step < size; step = is_full_ ? step + 1 : 2 * step)
     for (int offset : {step, size - step})
       found.push_back(processes_[(places_[process] + offset) % size]);
   std::ranges::sort(found);

@@ -2,6 +2,8 @@
 
 #include "protocol/placement.hpp"
 
+#include <cstdint>
+
 namespace actors::detail {
 
 /// Which processes of a job have a control connection. They stand in a ring, host after host, and
@@ -11,7 +13,9 @@ class ring {
 public:
   static constexpr int most_fully_connected = 9;
 
-  explicit ring(const placement& where);
+  enum class wiring : std::uint8_t { sparse, full };
+
+  explicit ring(const placement& where, wiring links = wiring::sparse);
 
   /// Process 0 has place 0.
   int place_of(int process) const { return places_[process]; }
@@ -23,6 +27,7 @@ private:
   /// By place, and by process.
   std::vector<int> processes_;
   std::vector<int> places_;
+  bool is_full_;
 };
 
 } // namespace actors::detail

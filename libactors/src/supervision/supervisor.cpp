@@ -1,40 +1,67 @@
 #include "supervision/supervisor.hpp"
 
-#include "protocol/text.hpp"
-
-#include <fmt/format.h>
-
 namespace actors::detail {
 
 supervisor::supervisor(const supervision_settings& job, const placement& where,
                        supervisor_port& port, int predecessors)
-    : settings_(job), where_(where), port_(port), processes_(where),
-      agreement_(where.process_count()),
-      lead_(job, where, port,
-            static_cast<std::uint64_t>(predecessors) * where.process_count() + where.self(),
-            [this](int process, peer_message message) { send(process, std::move(message)); }) {}
+    : settings_(job), where_(where), port_(port),
+      author_(static_cast<std::uint64_t>(predecessors) * where.process_count() + where.self()),
+      overlay_(job, where, ring{where}, make_handlers()) {}
+
+overlay::handlers supervisor::make_handlers() {
+  return {
+      .send =
+          [this](int process, link_message message) {
+            port_.send_to_neighbour(process, std::move(message));
+          },
+      .warn = [this](const std::string& text) { port_.warn(text); },
+      .on_loss = [this](const process_lost& notice) { on_loss(notice); },
+      .on_term = [this] { on_term(); },
+      .on_message =
+          [this](int from, peer_message message) {
+            dispatch(from, widen<supervisor_message>(std::move(message)));
+          },
+      .on_conclusion = [this](int from,
+                              const body_concluded& reached) { on_conclusion(from, reached); },
+      .on_silence = [this](int process, bool is_silent) { lead().set_silent(process, is_silent); },
+      .on_trouble = [this](int from,
+                           const payload_trouble& news) { lead().note_trouble(from, news); }};
+}
+
+lead_supervisor& supervisor::lead() {
+  if (!lead_) {
+    lead_ = std::make_unique<lead_supervisor>(
+        settings_, where_, port_, author_,
+        lead_supervisor::outlets{
+            [this](int process, peer_message message) { send(process, std::move(message)); },
+            [this](const body_concluded& reached) { on_conclusion(where_.self(), reached); }});
+    if (where_.self() != 0)
+      lead_->start_over();
+    for (const process_lost& each : losses_)
+      lead_->lose(each);
+  }
+  return *lead_;
+}
 
 template <class News>
 void supervisor::pass_up(int from, News news) {
   if constexpr (requires { news.body; })
     news.body = from == where_.self() ? body_ : news.body;
-  if (from == where_.self() && leader_ != where_.self()) {
-    port_.send_to_process(leader_, std::move(news));
+  if (!overlay_.leads()) {
+    overlay_.send_up(std::move(news));
     return;
   }
   if constexpr (requires { news.body; }) {
     bool is_over = agreement_.is_over(news.body);
     if (news.body > led_body_ && !is_over)
-      lead_.expect(led_body_ = news.body);
+      lead().expect(led_body_ = news.body, news.body == body_ ? request_ : "");
     if (std::is_same_v<News, body_ended> && (news.body != led_body_ || is_over))
       return;
   }
-  lead_.receive(std::move(news));
+  lead().receive(std::move(news));
 }
 
 void supervisor::receive(int from, supervisor_message message) {
-  if (processes_.is_lost(from))
-    return;
   dispatch(from, std::move(message));
   end_if_done();
 }
@@ -47,22 +74,19 @@ void supervisor::send(int process, peer_message message) {
   if (process == where_.self())
     dispatch(process, widen<supervisor_message>(std::move(message)));
   else
-    port_.send_to_process(process, std::move(message));
-}
-
-void supervisor::send_to_peers(const peer_message& message) {
-  for (int process : processes_.peers())
-    port_.send_to_process(process, message);
+    overlay_.send_down(process, std::move(message));
 }
 
 // The owner repeats this after `give_up`, since the first or its consequences may have been lost.
 void supervisor::on(int /*from*/, const run_body& order) {
   if (order.number > body_) {
     body_ = order.number;
+    request_ = order.request;
     is_running_ = true;
     ended_.clear();
-    if (body_ > led_body_ && leader_ == where_.self())
-      lead_.expect(led_body_ = body_, order.request);
+    if (body_ > led_body_ && overlay_.leads())
+      lead().expect(led_body_ = body_, request_);
+    overlay_.wake();
   }
   if (is_running_ && order.number == body_)
     for (int rank : where_.ranks_of(where_.self()))
@@ -70,19 +94,18 @@ void supervisor::on(int /*from*/, const run_body& order) {
 }
 
 void supervisor::on(int from, body_ended news) {
-  if (from != where_.self() ||
-      (is_running_ && news.body == body_ && ended_.try_emplace(news.rank, news).second))
-    pass_up(from, std::move(news));
+  if (from == where_.self()) {
+    if (!is_running_ || news.body != body_ || !ended_.try_emplace(news.rank, news).second)
+      return;
+    if (std::ssize(ended_) == where_.own().ranks && !overlay_.leads())
+      if (std::optional<wait_accounts> waits = port_.take_waits())
+        overlay_.send_up(wait_report{std::move(*waits)});
+  }
+  pass_up(from, std::move(news));
 }
 
-void supervisor::on(int from, const body_concluded& reached) {
-  if (!agreement_.hear(from, reached))
-    return;
-  if (!reached.leaves_stragglers && led_body_ == reached.body)
-    lead_.stand_down();
-  port_.on_conclusion({reached.body, agreement_.conclusion().outcome, reached.leaves_stragglers},
-                      leader_, is_excluded_);
-  send_to_peers(reached);
+void supervisor::on(int /*from*/, wait_report report) {
+  port_.add_waits(report.accounts);
 }
 
 void supervisor::on(int /*from*/, query_position order) {
@@ -90,15 +113,27 @@ void supervisor::on(int /*from*/, query_position order) {
 }
 
 void supervisor::on(int /*from*/, freeze order) {
+  frozen_.insert(order.rank);
   port_.send_to_rank(order.rank, order);
 }
 
 void supervisor::on(int /*from*/, apply_ruling order) {
   if (order.decision.shrunk)
-    for (int process : processes_.write_off(*order.decision.shrunk))
-      port_.write_off(process);
+    write_off(*order.decision.shrunk);
   int rank = order.rank;
+  frozen_.erase(rank);
   port_.send_to_rank(rank, std::move(order));
+}
+
+void supervisor::write_off(const shrink_result& outcome) {
+  if (outcome.recovered.empty())
+    return;
+  unneeded_.insert(outcome.written_off.begin(), outcome.written_off.end());
+  unneeded_.insert(outcome.left_behind.begin(), outcome.left_behind.end());
+  for (int process = 0; process < where_.process_count(); ++process)
+    if (std::ranges::all_of(where_.ranks_of(process),
+                            [&](int rank) { return unneeded_.contains(rank); }))
+      port_.write_off(process);
 }
 
 void supervisor::on(int from, cancel_job order) {
@@ -113,68 +148,67 @@ void supervisor::on(int /*from*/, status_reply reply) {
   port_.show_status(std::move(reply.text));
 }
 
-void supervisor::on(int /*from*/, const process_silent& news) {
-  if (processes_.is_lost(news.process))
-    return;
-  processes_.set_silent(news.process, news.length > seconds{0});
-  if (news.length > seconds{0} && processes_.is_lowest_heard())
-    port_.warn(fmt::format("the process of {} has not answered for {}, and is lost after {}",
-                           rank_list(where_.ranks_of(news.process)), duration_text(news.length),
-                           duration_text(settings_.lost_after)));
-}
-
-// The lost process is told too, in case it comes back. The notice goes before anything that follows
-// from it, so a new leader knows that it is one by the time that it is sent news.
-void supervisor::on(int /*from*/, const process_lost& notice) {
-  if (notice.process == where_.self()) {
-    std::vector<int> own = where_.ranks_of(where_.self());
-    leave_job(std::make_shared<verdict>(
-                  verdict{.kind = fault::lost,
-                          .suspects = own,
-                          .disputes = {{.parties = {{own, stance::lost, {}, notice.reason}},
-                                        .notes = {"the job has gone on without this process"}}}}),
-              notice.reason);
-  } else if (!processes_.is_lost(notice.process)) {
-    send_to_peers(notice);
-    processes_.lose(notice.process);
-    lead_.lose(notice);
-    follow_new_leader();
-  }
-}
-
-void supervisor::on(int /*from*/, const give_up& order) {
-  send_to_peers(process_lost{where_.self(), order.reason, true, true});
-  for (int rank : where_.ranks_of(where_.self()))
-    port_.send_to_rank(rank, abort_calls{order.outcome});
-  leave_job(order.outcome, order.reason);
-  lead_.receive(survey_request{});
+void supervisor::on(int from, link_news news) {
+  overlay_.receive(from, std::move(news), port_.now());
 }
 
 // From then on it is a job of its own, whose every communicator is broken.
-void supervisor::leave_job(std::shared_ptr<const verdict> outcome, const std::string& reason) {
+void supervisor::on(int /*from*/, const give_up& order) {
+  for (int rank : where_.ranks_of(where_.self()))
+    port_.send_to_rank(rank, abort_calls{order.outcome});
   is_excluded_ = where_.spans_processes();
-  lead_.exclude(std::move(outcome));
-  for (int process : processes_.peers()) {
-    processes_.lose(process);
-    lead_.lose({process, reason});
-  }
-  follow_new_leader();
+  lead().exclude(order.outcome);
+  overlay_.give_up(order.reason);
+  lead().receive(survey_request{});
 }
 
-void supervisor::follow_new_leader() {
-  if (int lowest = processes_.leader(); std::exchange(leader_, lowest) == lowest || !is_running_)
+void supervisor::on_loss(const process_lost& notice) {
+  if (notice.process != where_.self()) {
+    losses_.push_back(notice);
+    if (lead_)
+      lead_->lose(notice);
+  } else if (!notice.has_given_up) {
+    std::vector<int> own = where_.ranks_of(where_.self());
+    is_excluded_ = true;
+    lead().exclude(std::make_shared<verdict>(
+        verdict{.kind = fault::lost,
+                .suspects = own,
+                .disputes = {{.parties = {{own, stance::lost, {}, notice.reason}},
+                              .notes = {"the job has gone on without this process"}}}}));
+  }
+}
+
+// The leader knows nothing of this process in a new term, even if it has led before.
+void supervisor::on_term() {
+  led_body_ = 0;
+  if (lead_)
+    lead_->start_over();
+  if (!is_running_ || overlay_.leader() == term::nobody)
     return;
   if (is_cancelled_)
     pass_up(where_.self(), cancel_job{});
-  else
-    pass_up(where_.self(), survey_request{});
+  pass_up(where_.self(), survey_request{.needs_thaw = !frozen_.empty()});
   for (const auto& [rank, news] : ended_)
     pass_up(where_.self(), news);
 }
 
+void supervisor::on_conclusion(int from, const body_concluded& reached) {
+  if (!agreement_.hear(from, reached))
+    return;
+  if (!reached.leaves_stragglers) {
+    if (led_body_ == reached.body)
+      lead().stand_down();
+    for (int rank : std::exchange(frozen_, {}))
+      port_.send_to_rank(rank, apply_ruling{rank});
+  }
+  port_.on_conclusion({reached.body, agreement_.conclusion().outcome, reached.leaves_stragglers},
+                      overlay_.leader(), is_excluded_);
+  overlay_.conclude(reached);
+}
+
 void supervisor::end_if_done() {
   if (is_running_ && std::ssize(ended_) == where_.own().ranks &&
-      agreement_.may_end(body_, processes_.peers())) {
+      agreement_.may_end(body_, overlay_.good_neighbours())) {
     is_running_ = false;
     port_.end_body(agreement_.conclusion().outcome);
   }

@@ -2,16 +2,13 @@
 
 #include "supervision/conclusion_agreement.hpp"
 #include "supervision/lead_supervisor.hpp"
-#include "supervision/process_monitor.hpp"
+#include "supervision/overlay.hpp"
 
 namespace actors::detail {
 
 /// The state and the handlers of a supervisor actor, free of CAF, threads and clocks. It starts its
-/// process's ranks, passes messages between them and the leader, and is that leader once all lower
-/// processes are lost.
-///
-/// A process that loses another tells all the rest, and never hears from that one again. So
-/// survivors that can reach each other come to agree on who is lost, and on who leads.
+/// process's ranks, passes messages between them and the leader, and is that leader whenever its
+/// `overlay` says so.
 class supervisor {
 public:
   /// `predecessors` counts the supervisors that have died in this process. The references must
@@ -28,13 +25,12 @@ private:
   void dispatch(int from, supervisor_message message);
   void on(int from, const run_body& order);
   void on(int from, body_ended news);
-  void on(int from, const body_concluded& reached);
   void on(int from, query_position order);
   void on(int from, freeze order);
   void on(int from, apply_ruling order);
   void on(int from, cancel_job order);
-  void on(int from, const process_silent& news);
-  void on(int from, const process_lost& notice);
+  void on(int from, link_news news);
+  void on(int from, wait_report report);
   void on(int from, const give_up& order);
   void on(int from, status_reply reply);
 
@@ -47,27 +43,36 @@ private:
   template <class News>
   void pass_up(int from, News news);
   void send(int process, peer_message message);
-  void send_to_peers(const peer_message& message);
 
-  void leave_job(std::shared_ptr<const verdict> outcome, const std::string& reason);
-  void follow_new_leader();
+  overlay::handlers make_handlers();
+  lead_supervisor& lead();
+  void on_conclusion(int from, const body_concluded& reached);
+  void on_loss(const process_lost& notice);
+  void on_term();
+  void write_off(const shrink_result& outcome);
   void end_if_done();
 
   const supervision_settings& settings_;
   const placement& where_;
   supervisor_port& port_;
-  process_monitor processes_;
+  std::uint64_t author_;
+  overlay overlay_;
   conclusion_agreement agreement_;
-  lead_supervisor lead_;
-  int leader_ = 0;
+  /// It is made when this process first leads, since its size is that of the job.
+  std::unique_ptr<lead_supervisor> lead_;
+  std::vector<process_lost> losses_;
   bool is_excluded_ = false;
+  /// The ranks that the job has recovered without.
+  std::set<int> unneeded_;
 
   /// The number of this process's latest body, and of the latest that `lead_` has had.
   std::uint64_t body_ = 0;
   std::uint64_t led_body_ = 0;
+  std::string_view request_;
   bool is_running_ = false;
   /// What a new leader has to be told again. The first is by rank.
   std::map<int, body_ended> ended_;
+  std::set<int> frozen_;
   bool is_cancelled_ = false;
 };
 
