@@ -74,7 +74,7 @@ std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decide
 }
 
 // A silent rank may have posted any call. One that only such ranks are missing from may therefore
-// be agreed and under way, and cannot be aborted.
+// be agreed and under way, and cannot be aborted unless another member already has.
 bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided) {
   auto is_silent = [&](int rank) { return graph.at(rank).is_silent; };
   if (std::ranges::none_of(graph.positions(), &position::is_silent))
@@ -87,7 +87,8 @@ bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided) 
   return std::ranges::any_of(graph.blocked_calls(), [&](const blocked_call& each) {
     auto [rank, call] = each.callers.front();
     const first_unagreed_call& unagreed = graph.unagreed_calls().at(each.communicator);
-    bool is_doomed = unagreed.has_lost_member || (call->sequence != 0 && each.is_hopeless);
+    bool has_any_left = each.callers.size() + each.missing.size() < unagreed.calls.size();
+    bool is_doomed = unagreed.has_lost_member || (call->sequence != 0 && (each.is_hopeless || has_any_left));
     return !is_doomed && !each.missing.empty() && std::ranges::all_of(each.missing, is_silent) &&
            std::ranges::count(rulings[rank].aborted, call->serial) != 0;
   });
