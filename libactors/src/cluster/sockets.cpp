@@ -160,6 +160,7 @@ dialled dial(const endpoint& to, seconds limit) {
       return {.socket = std::move(made), .is_out_of_reach = false};
     outcome.is_out_of_reach =
         outcome.is_out_of_reach && failure != ECONNREFUSED && failure != ECONNRESET;
+    outcome.error_number = failure;
     outcome.is_refused = outcome.is_refused || failure == ECONNREFUSED;
     outcome.problem = std::generic_category().message(outcome.is_refused ? ECONNREFUSED : failure);
   }

@@ -39,6 +39,8 @@ struct dialled {
   /// No answer of any kind has come from the host.
   bool is_out_of_reach = true;
   std::string problem = {};
+  /// The `errno` of the last attempt, if one was made.
+  int error_number = 0;
 };
 
 dialled dial(const endpoint& to, seconds limit);
