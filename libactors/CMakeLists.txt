@@ -111,7 +111,10 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   launcher.cpp
   loss_diagnosis.cpp
   output_flusher.cpp
-  payload_links.cpp peer_router.cpp
+  payload_connections.cpp
+  payload_links.cpp
+  payload_stalls.cpp
+  peer_router.cpp
   rendezvous.cpp
   sockets.cpp)
 

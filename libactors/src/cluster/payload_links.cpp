@@ -4,33 +4,87 @@ namespace actors::detail {
 
 payload_links::payload_links(const join_settings& job, cluster& peers, internal_failure& failure,
                              recipients to)
-    : settings_(job), peers_(peers), failure_(failure), to_(std::move(to)) {}
+    : peers_(peers), failure_(failure), to_(std::move(to)),
+      stalls_(peers.where.self(), job.warn_after, job.lost_after),
+      connections_(peers, failure, std::bind_front(&payload_links::report_failure, this)) {}
 
 void payload_links::open(doorbells& bells) {
-  auto on_trouble = [this](int process, const std::string& why) {
-    to_.trouble({process, payload_trouble::failed, why});
-  };
-  if (peers_.fabric)
-    peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
-                        on_trouble, settings_.lost_after);
+  if (!peers_.fabric)
+    return;
+  peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
+                      std::bind_front(&payload_links::report_failure, this), seconds{60});
+  start_watching();
 }
 
 void payload_links::close() {
+  std::unique_lock lock{mutex_};
+  is_closed_ = true;
+  std::jthread watcher = std::move(watcher_);
+  lock.unlock();
+  watcher = {};
+  connections_.close();
   if (peers_.fabric)
     peers_.fabric->close();
 }
 
-// After a failure here a message may be missing, and those that follow it would be misread.
 void payload_links::send(int process, rank_delivery data) {
-  if (!failure_.has_occurred())
-    peers_.control->send(peers_.connections.at(process), payload_message{std::move(data)});
+  if (failure_.has_occurred())
+    return;
+  start_watching();
+  connections_.send(process, std::move(data));
 }
 
+// A failure here must not end the broker, which is to tell the other processes of it.
 bool payload_links::take(connection_event& event) {
   auto* message = std::get_if<payload_message>(std::get_if<control_message>(&event.what));
-  if (auto* data = std::get_if<rank_delivery>(message); data && peers_.where.is_own(data->rank))
-    to_.rank(data->rank, std::move(data->message));
-  return message != nullptr;
+  bool is_taken = true;
+  failure_.guard(internal_failure::whole_process, "a connection for payloads", [&] {
+    is_taken = connections_.take(event);
+    if (is_taken && std::get_if<payload_greeting>(message) != nullptr)
+      start_watching();
+    if (auto* data = std::get_if<rank_delivery>(message);
+        is_taken && data != nullptr && peers_.where.is_own(data->rank))
+      to_.rank(data->rank, std::move(data->message));
+  });
+  return is_taken || message != nullptr;
+}
+
+void payload_links::start_watching() {
+  std::scoped_lock lock{mutex_};
+  if (!is_closed_ && !watcher_.joinable())
+    watcher_ = std::jthread{[this](const std::stop_token& stop) { keep_watching(stop); }};
+}
+
+// It goes on after a failure: without its receipts, the peers would blame the network.
+void payload_links::keep_watching(const std::stop_token& stop) {
+  failure_.guard(internal_failure::whole_process, "the watch on payloads", [&] {
+    std::mutex mutex;
+    std::condition_variable_any never;
+    std::unique_lock lock{mutex};
+    auto last_look = std::chrono::steady_clock::now();
+    while (!never.wait_for(lock, stop, payload_stalls::period,
+                           [&] { return stop.stop_requested(); })) {
+      auto now = std::chrono::steady_clock::now();
+      failure_.guard(internal_failure::whole_process, "the watch on payloads",
+                     [&] { look(now - std::exchange(last_look, now)); });
+    }
+  });
+}
+
+// A process that has failed itself may have lost the receipts, and so blames no other.
+void payload_links::look(seconds passed) {
+  std::array paths{connections_.exchange_receipts(), std::vector<awaited_receipt>{}};
+  std::scoped_lock lock{mutex_};
+  if (!is_closed_ && !failure_.has_occurred())
+    for (payload_trouble& news : stalls_.look(passed, paths))
+      to_.trouble(std::move(news));
+}
+
+void payload_links::report_failure(int process, const std::string& why) {
+  std::scoped_lock lock{mutex_};
+  if (!is_closed_ && !failure_.has_occurred())
+    if (std::optional<payload_trouble> news = stalls_.fail(process, why))
+      to_.trouble(std::move(*news));
 }
 
 } // namespace actors::detail

@@ -153,7 +153,7 @@ void job::make_ranks() {
   for (int rank : where.ranks_of(where.self())) {
     std::unique_ptr<transport> wires;
     if (settings_.transport == transport_kind::mailbox)
-      wires = std::make_unique<mailbox_transport>(rank, send);
+      wires = std::make_unique<mailbox_transport>(rank, send, &where);
     else if (segment_)
       wires = std::make_unique<routed_transport>(
           rank, routes{where, context_->bells, memory, segment_, peers_.fabric, send, *failure_});

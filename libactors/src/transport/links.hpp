@@ -50,6 +50,8 @@ enum class packet_kind : std::uint8_t {
   wrong_reply,
   /// How many bytes of the recipient's messages the sender has handled.
   credit,
+  /// Between links themselves: so many `bytes` no longer fill the recipient's stream.
+  room,
 };
 
 struct envelope {

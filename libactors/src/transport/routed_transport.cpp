@@ -12,7 +12,7 @@ communicator_id lane_of(const envelope& head) {
 
 routed_transport::routed_transport(int rank, routes ways)
     : rank_(rank), ways_(std::move(ways)), threads_(rank, ways_.memory, ways_.bells),
-      mailbox_(rank, ways_.packet_sender),
+      mailbox_(rank, ways_.packet_sender, &ways_.where),
       signals_(ways_.segment->signals_of(ways_.where.place_of(rank))),
       parts_(*ways_.segment, ways_.where.place_of(rank)),
       places_(static_cast<std::size_t>(ways_.where.size()), -1) {
@@ -42,19 +42,10 @@ bool routed_transport::try_send(route to, const envelope& head,
     marked.is_collective = true;
     marked.communicator = to.lane;
   }
-  std::size_t piece = piece_bytes();
-  if (payload.size() <= piece)
-    return try_send_piece(to, marked, payload);
-
-  if (head.kind == packet_kind::data)
-    marked.bytes = payload.size();
-  for (std::size_t& sent = sent_[to]; sent < payload.size(); sent += piece) {
-    marked.continues = sent + piece < payload.size();
-    if (!try_send_piece(to, marked, payload.subspan(sent, std::min(piece, payload.size() - sent))))
-      return false;
-  }
-  sent_.erase(to);
-  return true;
+  return cutter_.try_send(to, marked, payload, piece_bytes(),
+                          [&](const envelope& front, std::span<const std::byte> piece) {
+                            return try_send_piece(to, front, piece);
+                          });
 }
 
 bool routed_transport::try_send_piece(route to, const envelope& head,
@@ -72,7 +63,7 @@ bool routed_transport::try_send_piece(route to, const envelope& head,
                            : mailbox_.try_send(to, head, payload);
   }
   if (!is_sent)
-    relieve_full_rings();
+    relieve_senders();
   return is_sent;
 }
 
@@ -104,25 +95,26 @@ std::optional<packet_view> routed_transport::peek(route from) {
   neighbour* peer = neighbour_of(from.peer);
   while (!has_lost_packet_) {
     if (mailbox_.has_unread())
-      if (std::optional<packet_view> kept = mailbox_.peek(from))
+      if (std::optional<packet_view> kept = mailbox_.find(from))
         return kept;
     if (peer == nullptr && collect_from_network())
       continue;
     std::optional<packet_view> next = peer != nullptr ? peer->in.peek() : std::nullopt;
     if (!next)
       break;
-    if (lane_of(next->head) == from.lane && !next->head.continues && !incomplete_.contains(from))
+    if (lane_of(next->head) == from.lane && !next->head.continues &&
+        mailbox_.incomplete(from) == nullptr)
       return next;
     set_aside(*peer, *next);
   }
-  relieve_full_rings();
+  relieve_senders();
   return std::nullopt;
 }
 
 void routed_transport::pop(route from) {
   if (is_between_threads(from))
     threads_.pop(from);
-  else if (mailbox_.has_unread() && mailbox_.peek(from))
+  else if (mailbox_.has_unread() && mailbox_.find(from))
     mailbox_.pop(from);
   else if (neighbour_of(from.peer)->in.pop())
     ways_.bells[from.peer].ring();
@@ -130,24 +122,23 @@ void routed_transport::pop(route from) {
 
 bool routed_transport::try_read(route from, packet_reader& reader) {
   if (!ways_.fabric || has_lost_packet_ || neighbour_of(from.peer) != nullptr ||
-      incomplete_.contains(from) || mailbox_.peek(from))
+      mailbox_.incomplete(from) != nullptr || mailbox_.find(from))
     return links::try_read(from, reader);
   awaited_packet awaited{from, reader};
   bool has_others = collect_from_network(&awaited);
   if (awaited.is_read())
     return true;
-  if (has_others && mailbox_.peek(from))
+  if (has_others && mailbox_.find(from))
     return links::try_read(from, reader);
-  relieve_full_rings();
+  relieve_senders();
   return false;
 }
 
 // The call that it is for may have been polled already, so the rank must not go to sleep on it.
 void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   route way{from.rank, lane_of(packet.head)};
-  auto begun = incomplete_.find(way);
-  if (begun != incomplete_.end() && packet.head.continues)
-    append_bytes(begun->second.payload, packet.payload);
+  if (owned_packet* begun = mailbox_.incomplete(way); begun != nullptr && packet.head.continues)
+    append_bytes(begun->payload, packet.payload);
   else
     keep({way, packet.head, copy_of(packet.payload)});
   if (from.in.pop())
@@ -155,36 +146,18 @@ void routed_transport::set_aside(neighbour& from, const packet_view& packet) {
   ways_.bells[rank_].ring();
 }
 
-// Its tallies travel as packets, like all else.
 void routed_transport::accept(mailbox_message arrived) {
-  keep(std::get<owned_packet>(std::move(arrived)));
+  guard([&] { mailbox_.accept(std::move(arrived)); });
 }
 
 void routed_transport::keep(owned_packet arrived) {
-  if (!ways_.failure.guard(rank_, "its transport", [&] { join_pieces(std::move(arrived)); }))
-    has_lost_packet_ = true;
-}
-
-void routed_transport::join_pieces(owned_packet arrived) {
-  bool continues = arrived.head.continues;
-  auto begun = incomplete_.find(arrived.from);
-  if (begun == incomplete_.end() && !continues) {
-    mailbox_.accept(std::move(arrived));
-  } else if (begun == incomplete_.end()) {
-    if (arrived.head.kind == packet_kind::data)
-      arrived.payload.reserve(arrived.head.bytes);
-    route from = arrived.from;
-    incomplete_.emplace(from, std::move(arrived));
-  } else {
-    append_bytes(begun->second.payload, arrived.payload);
-    if (!continues)
-      mailbox_.accept(std::move(incomplete_.extract(begun).mapped()));
-  }
+  guard([&] { mailbox_.keep(std::move(arrived)); });
 }
 
 // Schedules count on links that buffer. A ring is short, so a rank that is held up itself empties
 // those that hold up others: no cycle of ranks can then wait for room.
-void routed_transport::relieve_full_rings() {
+void routed_transport::relieve_senders() {
+  mailbox_.make_room();
   if (signals_.is_pressed.load(std::memory_order_relaxed) == 0)
     return;
   signals_.is_pressed.exchange(0);

@@ -64,11 +64,16 @@ private:
     return places_[peer] >= 0 ? &neighbours_[places_[peer]] : nullptr;
   }
 
+  template <class Work>
+  void guard(Work keep_packet) {
+    if (!ways_.failure.guard(rank_, "its transport", keep_packet))
+      has_lost_packet_ = true;
+  }
+
   bool try_send_piece(route to, const envelope& head, std::span<const std::byte> payload);
   void keep(owned_packet arrived);
-  void join_pieces(owned_packet arrived);
   void set_aside(neighbour& from, const packet_view& packet);
-  void relieve_full_rings();
+  void relieve_senders();
   bool collect_from_network(awaited_packet* awaited = nullptr);
 
   int rank_;
@@ -81,9 +86,7 @@ private:
   /// By world rank; negative for one on another host.
   std::vector<int> places_;
   std::vector<neighbour> neighbours_;
-  /// Packets of several pieces: how much has been sent, and what has arrived.
-  std::map<route, std::size_t> sent_;
-  std::map<route, owned_packet> incomplete_;
+  packet_cutter cutter_;
   std::vector<owned_packet> collected_;
   /// It then delivers no other, which would be taken for the lost one.
   bool has_lost_packet_ = false;

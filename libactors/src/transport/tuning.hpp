@@ -59,8 +59,14 @@ inline constexpr std::size_t ring_pieces = 8;
 inline constexpr std::size_t window_on_a_host = 2;
 inline constexpr std::size_t window_bytes_across_hosts = std::size_t{512} << 10U;
 
-/// The most bytes on their way to one process on another host.
+/// The most bytes on their way to one process through UCX, or to one rank as messages.
 inline constexpr std::size_t network_backlog = std::size_t{4} << 20U;
+
+/// The most bytes that the broker holds for one payload connection.
+inline constexpr std::size_t connection_window = std::size_t{1} << 20U;
+
+/// What a message takes of those besides its payload.
+inline constexpr std::size_t packet_overhead = 256;
 
 /// An inbox gathers messages for each of `members` in batches that grow from the first size to the
 /// second, for up to this long. It keeps the memory of a few.
