@@ -111,6 +111,9 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   connection_table.cpp
   control_plane.cpp
   join_check.cpp
+  join_member.cpp
+  join_node.cpp
+  join_root.cpp
   launcher.cpp
   loss_diagnosis.cpp
   output_flusher.cpp

@@ -1,5 +1,7 @@
 get_property(layers GLOBAL PROPERTY actors_layers)
 actors_add_test(wire LABELS quick SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+actors_add_test(start UNITY SOURCES simulated_start.cpp start_test.cpp
+  LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 
 # The suites for one process run again in each other placement. UCX stays on loopback.
 # Under a sanitizer a job takes long to start, so there only the one that uses every transport runs.

@@ -57,7 +57,7 @@ struct cluster {
 
   /// The rest is empty for a job of one process.
   std::unique_ptr<control_plane> control = {};
-  /// By process; 0 for this one.
+  /// By process; 0 for this one, and for any that it is not connected to.
   std::vector<connection_id> connections = {};
   std::vector<endpoint> endpoints = {};
   /// Those on this host, this one among them.

@@ -13,16 +13,16 @@ join_check::join_check(const introduction& own) {
 }
 
 // The profile of another version cannot be read, so that process is taken to be like this one.
-void join_check::add(const introduction& arrived) {
+const profile& join_check::add(const introduction& arrived) {
   entrants_.push_back({arrived, arrived.version == protocol_version
                                     ? codec::decode_profile(arrived.profile)
                                     : entrants_.front().facts});
+  most_expected_ = std::max(most_expected_, arrived.processes);
+  return entrants_.back().facts;
 }
 
 bool join_check::is_full() const {
-  return missing().empty() && std::ranges::all_of(entrants_, [&](const entrant& each) {
-           return each.said.processes <= std::ssize(entrants_);
-         });
+  return most_expected_ <= std::ssize(entrants_) && missing().empty();
 }
 
 std::vector<int> join_check::missing() const {
@@ -98,6 +98,9 @@ std::optional<denial> join_check::trouble() const {
       doubled.push_back(each.said.process);
   if (!doubled.empty())
     return blame(fault::mismatch, doubled, "joined the job twice");
+  for (const entrant& each : entrants_)
+    if (!each.facts.problem.empty())
+      return blame(fault::failed, {each.said.process}, "failed to start: " + each.facts.problem);
   return dissent("choice of options", [](const entrant& each) { return each.facts.terms; });
 }
 
@@ -105,6 +108,14 @@ std::vector<profile> join_check::profiles() const {
   std::vector<profile> all(entrants_.size());
   for (const entrant& each : entrants_)
     all.at(each.said.process) = each.facts;
+  std::map<std::string, std::set<int>> cores;
+  for (const profile& each : all)
+    cores[each.host].insert(each.cores.begin(), each.cores.end());
+  for (profile& each : all) {
+    std::set<int> of_host = std::exchange(cores[each.host], {});
+    each.cores.assign(of_host.begin(), of_host.end());
+    each.terms.clear();
+  }
   return all;
 }
 
@@ -118,6 +129,18 @@ std::shared_ptr<const verdict> verdict_for(const denial& refused) {
 denial blame_ranks(fault kind, std::vector<int> ranks, std::string_view predicate) {
   std::string report = fmt::format("{} {}", rank_list(ranks), predicate);
   return {kind, std::move(ranks), std::move(report)};
+}
+
+denial turn_away(const introduction& late, std::uint32_t run, const placement& where) {
+  if (late.run > run)
+    return {};
+  bool is_known = late.process >= 0 && late.process < where.process_count();
+  return blame_ranks(fault::mismatch,
+                     is_known ? where.ranks_of(late.process)
+                              : std::vector{late.process * where.own().ranks},
+                     late.run < run ? "came to a job that was over"
+                     : is_known     ? "joined the job twice"
+                                    : "started with another job size");
 }
 
 } // namespace actors::detail

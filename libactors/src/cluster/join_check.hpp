@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/messages.hpp"
+#include "protocol/placement.hpp"
 
 namespace actors::detail {
 
@@ -10,7 +11,8 @@ public:
   /// `own` is the introduction of process 0.
   explicit join_check(const introduction& own);
 
-  void add(const introduction& arrived);
+  /// Returns its profile, which lasts until the next is added.
+  const profile& add(const introduction& arrived);
 
   /// Whether as many have come as any of them expects.
   bool is_full() const;
@@ -24,7 +26,8 @@ public:
   /// A denial that says `predicate` of the ranks of `processes`.
   denial blame(fault kind, const std::vector<int>& processes, std::string_view predicate) const;
 
-  /// By process, once all have come with no trouble.
+  /// By process, once all have come with no trouble. Every process gets them all, so they leave out
+  /// the terms, and the first of a host has the cores of all there.
   std::vector<profile> profiles() const;
 
 private:
@@ -39,6 +42,8 @@ private:
   std::optional<denial> dissent(std::string_view what, Describe describe) const;
 
   std::vector<entrant> entrants_;
+  /// The largest job size that any of them has named.
+  int most_expected_ = 0;
 };
 
 /// The verdict that a refused process throws.
@@ -46,5 +51,8 @@ std::shared_ptr<const verdict> verdict_for(const denial& refused);
 
 /// A denial that says `predicate` of `ranks`.
 denial blame_ranks(fault kind, std::vector<int> ranks, std::string_view predicate);
+
+/// The answer to a process that comes to a job that is full.
+denial turn_away(const introduction& late, std::uint32_t run, const placement& where);
 
 } // namespace actors::detail

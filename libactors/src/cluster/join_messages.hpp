@@ -8,7 +8,7 @@
 namespace actors::detail {
 
 /// It changes with any message, and with the layout of a `host_segment`.
-inline constexpr std::uint32_t protocol_version = 6;
+inline constexpr std::uint32_t protocol_version = 7;
 
 /// To process 0, first of all. It and `denial` are the same in every version, so that a process of
 /// another version can be named.
@@ -43,28 +43,64 @@ struct profile {
   std::string terms = {};
   bool wants_summary = false;
   gpu_list gpus = {};
+  /// Why it cannot take part, if it knows that already.
+  std::string problem = {};
 };
 
-/// From process 0, once all have come.
+/// From process 0 to a caller that it does not keep: the parent to go to.
+struct referral {
+  int process = 0;
+  /// As in `profile`.
+  std::string address = {};
+  std::uint16_t port = 0;
+};
+
+/// To a parent: the sender is its child from now on.
+struct attach_request {
+  int process = 0;
+};
+
+/// From a parent: its answer, and from time to time a sign of life. From a caller to process 0: its
+/// parent has answered.
+struct attached {};
+
+/// Down the tree, once all have come.
 struct directory {
   std::string job_name;
   std::vector<profile> processes;
 };
 
-/// The first message between any two other processes.
+/// The first message on a connection that the job will keep.
 struct greeting {
   int process = 0;
 };
 
-/// To process 0: the sender has its connections and its memory, unless there is `trouble`.
-struct readiness {
-  std::optional<denial> trouble = {};
+/// A process that has made its calls and has its memory.
+struct prepared_process {
+  int process = 0;
   /// Its UCX address, or why it has none.
   std::string network_address = {};
   std::string network_problem = {};
+  /// All that are to call it have done so.
+  bool is_connected = false;
 };
 
-/// From process 0: the job has started.
+/// Up the tree: news of the sender and of those below it.
+struct readiness {
+  std::vector<prepared_process> processes = {};
+  /// They are all connected.
+  bool is_complete = false;
+};
+
+/// Up the tree: the job cannot start, because of `process`.
+struct join_trouble {
+  fault kind = fault::lost;
+  int process = 0;
+  /// What is to be said of its ranks. If it is empty, its connection has ended.
+  std::string predicate = {};
+};
+
+/// Down the tree: the job has started.
 struct go_ahead {
   /// By process; empty if payloads go as messages.
   std::vector<std::string> network_addresses;

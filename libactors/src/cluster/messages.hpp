@@ -17,6 +17,7 @@ struct service_packet {
 struct goodbye {};
 
 using control_message = std::variant<introduction, denial, directory, greeting, readiness, go_ahead,
-                                     payload_message, link_message, goodbye, service_packet>;
+                                     payload_message, link_message, goodbye, service_packet,
+                                     referral, attach_request, attached, join_trouble>;
 
 } // namespace actors::detail

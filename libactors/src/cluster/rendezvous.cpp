@@ -1,5 +1,6 @@
 #include "cluster/rendezvous.hpp"
 
+#include "cluster/join_root.hpp"
 #include "device/cores.hpp"
 #include "protocol/text.hpp"
 
@@ -12,13 +13,14 @@ namespace actors::detail {
 
 namespace {
 
-/// How long process 0 waits for the rest, so that they are told too, once the job cannot start.
-constexpr seconds linger_time{2};
-
 /// How long a host may be unknown or out of reach. One that refuses is waited for, as it is there.
 constexpr seconds unreachable_time{5};
 
-constexpr seconds glance{0.02};
+constexpr seconds connect_time{3};
+
+/// How long a wait for an event lasts. The others are many, and have little to look after.
+constexpr seconds first_glance{0.02};
+constexpr seconds member_glance{0.1};
 
 /// Counts this process's jobs towards one place, which keeps one `run` apart from the next.
 std::uint32_t next_run(const launch_info& ticket) {
@@ -35,27 +37,34 @@ rendezvous::rendezvous(const join_settings& job, const launch_info& ticket,
     : job_(job), ticket_(ticket), start_control_(std::move(start_control)), peers_(peers),
       first_{"127.0.0.1"}, secret_(ticket_.secret) {
   peers_.run = next_run(ticket_);
-  peers_.connections.resize(static_cast<std::size_t>(ticket_.processes));
   if (ticket_.broadcast && !ticket_.address.empty())
     first_.host = ticket_.address;
   else if (!ticket_.address.empty())
     first_ = endpoint::parse(ticket_.address);
 }
 
-std::vector<profile> rendezvous::make() {
+const directory& rendezvous::meet() {
   if (ticket_.process == 0)
     listen_as_first();
+  join_port& port = *this;
+  auto calling = std::make_unique<join_member>(port, job_, ticket_.process);
+  join_member& member = *calling;
+  node_ = std::move(calling);
   while (!is_first_) {
-    if (std::optional<directory> all = call_first() ? await_directory() : std::nullopt) {
-      peers_.name = all->job_name;
-      return std::move(all->processes);
-    }
+    if (descriptor socket = reach_first(); socket && join(member, std::move(socket)))
+      break;
     pause();
     // An earlier job that had the address gives it up when it is called.
     if (ticket_.process == 0 && peers_.run > 1 && !ticket_.address.empty())
       listen_as_first();
   }
-  return gather_processes();
+  if (is_first_)
+    node_ = std::make_unique<join_root>(port, job_, introduce(""),
+                                        fmt::format("{}-{}", getpid(), random_name()),
+                                        peers_.started_at);
+  while (!node_->everyone())
+    step();
+  return *node_->everyone();
 }
 
 std::string rendezvous::discovery_name() const {
@@ -85,24 +94,22 @@ void rendezvous::listen_as_first() {
     secret_ = secret;
   }
   is_first_ = true;
-  peers_.connections[0] = 0;
-  peers_.early_events.clear();
   peers_.control = start_control_(secret_);
   peers_.control->listen(std::move(listener));
 }
 
 void rendezvous::pause() {
   ticket_.check();
-  if (ticket_.launcher && fate_of(*ticket_.launcher, 0))
+  if (has_ended(0))
     refuse(blame_first(fault::lost, loss_text(0)));
   if (waited() > job_.timeout)
     refuse(blame_first(fault::timeout,
                        fmt::format("did not start the job within {}{}", duration_text(job_.timeout),
                                    first_.port != 0 ? " at " + first_.text() : "")));
-  std::this_thread::sleep_for(std::clamp(waited() / 8, seconds{0.001}, 5 * glance));
+  std::this_thread::sleep_for(std::clamp(waited() / 8, seconds{0.001}, member_glance));
 }
 
-bool rendezvous::call_first() {
+descriptor rendezvous::reach_first() {
   while (first_.port == 0) {
     std::string directions;
     if (ticket_.broadcast)
@@ -128,9 +135,11 @@ bool rendezvous::call_first() {
                                      ticket_.process, first_.text(), call.problem)));
     if (call.is_refused && ticket_.address.empty())
       refuse(blame_first(fault::lost, loss_text(0)));
-    return false;
   }
+  return std::move(call.socket);
+}
 
+bool rendezvous::join(join_member& member, descriptor socket) {
   if (!peers_.control) {
     descriptor listener = listen_at({first_.host});
     if (!listener)
@@ -141,19 +150,18 @@ bool rendezvous::call_first() {
     peers_.control->listen(std::move(listener));
   }
   // The address that leads to process 0 is the best guess at one that leads here.
-  endpoint own = own_end(call.socket.get());
-  peers_.connections[0] = peers_.control->call(std::move(call.socket));
-  peers_.control->send(peers_.connections[0],
-                       introduce(own.is_loopback() ? "" : own.host, own_port_));
-  return true;
+  endpoint own = own_end(socket.get());
+  connection_id call = peers_.control->call(std::move(socket));
+  member.introduce(call, introduce(own.is_loopback() ? "" : own.host));
+  return await_answer(member, call);
 }
 
-introduction rendezvous::introduce(const std::string& address, std::uint16_t port) const {
+introduction rendezvous::introduce(const std::string& address) const {
   std::error_code unknown;
   profile own{.ranks = job_.ranks,
               .host = ticket_.host,
               .address = ticket_.advertised.empty() ? address : ticket_.advertised,
-              .port = port,
+              .port = own_port_,
               .pid = getpid(),
               .pid_namespace = std::filesystem::read_symlink("/proc/self/ns/pid", unknown),
               .cores = allowed_cores(),
@@ -171,101 +179,58 @@ introduction rendezvous::introduce(const std::string& address, std::uint16_t por
           .profile = codec::encode_profile(own)};
 }
 
-std::optional<directory> rendezvous::await_directory() {
-  for (;;) {
-    std::optional<connection_event> event = await([&] {
-      return blame_first(fault::timeout, "did not start the job within " + duration_text(waited()));
-    });
-    if (!event)
-      continue;
-    if (event->from != peers_.connections[0]) {
-      peers_.early_events.push_back(std::move(*event));
-    } else if (auto* message = std::get_if<control_message>(&event->what)) {
-      if (auto* all = std::get_if<directory>(message))
-        return std::move(*all);
-      if (const auto* refused = std::get_if<denial>(message); refused && !refused->suspects.empty())
-        refuse(*refused);
-      return std::nullopt;
-    } else if (const auto* ended = std::get_if<disconnect>(&event->what)) {
-      if (ended->why == disconnect::closed && peers_.run == 1)
-        refuse(blame_first(fault::lost, loss_text(0)));
-      // The job before this one may have closed in the middle of the handshake, but only once.
-      if (ended->why == disconnect::rejected && ++rejections_ > 2)
-        throw usage_error{fmt::format(
-            "what listens at {} (ACTORS_ADDRESS) is another program, or a job with another secret "
-            "(ACTORS_SECRET) than that of process {}",
-            first_.text(), ticket_.process)};
-      return std::nullopt;
-    }
-  }
-}
-
-std::vector<profile> rendezvous::gather_processes() {
-  join_check roll{introduce("", own_port_)};
-  std::optional<denial> lost;
-  std::optional<seconds> give_up_at;
-  bool has_warned = false;
-  is_gathering_ = true;
-  auto late = [&] {
-    return roll.trouble().value_or(
-        lost.value_or(roll.blame(fault::timeout, roll.missing(),
-                                 "did not join the job within " + duration_text(job_.timeout))));
-  };
-  auto is_gone = [&](int process) {
-    return ticket_.launcher && fate_of(*ticket_.launcher, process);
-  };
-  while (!roll.is_full() && waited() < give_up_at.value_or(seconds::max())) {
-    std::optional<connection_event> event = await(late);
-    auto* message = event ? std::get_if<control_message>(&event->what) : nullptr;
-    connection_id caller = event ? event->from : 0;
-    if (const auto* said = message != nullptr ? std::get_if<introduction>(message) : nullptr) {
-      if (said->run != peers_.run || said->process < 0) {
-        peers_.control->send(caller, turn_away(*said, peers_.run, placement{job_.ranks}));
-        continue;
+// Until process 0 has answered, what listens there may be the job before this one.
+bool rendezvous::await_answer(join_member& member, connection_id call) {
+  while (!member.is_admitted()) {
+    std::optional<connection_event> event = next_event(member_glance);
+    if (event && event->from == call) {
+      const auto* refused = std::get_if<denial>(std::get_if<control_message>(&event->what));
+      if (refused != nullptr && refused->suspects.empty()) {
+        send(call, goodbye{});
+        return false;
       }
-      roll.add(*said);
-      callers_.push_back(caller);
-      if (said->process < ticket_.processes)
-        peers_.connections[said->process] = caller;
-    } else if (event && std::holds_alternative<disconnect>(event->what)) {
-      auto process = static_cast<int>(std::ranges::find(peers_.connections, caller) -
-                                      peers_.connections.begin());
-      if (process < ticket_.processes && !lost)
-        lost = roll.blame(fault::lost, {process}, loss_text(process));
-    } else if (std::vector<int> missing = roll.missing(); !missing.empty()) {
-      if (auto gone = std::ranges::find_if(missing, is_gone); gone != missing.end() && !lost)
-        lost = roll.blame(fault::lost, {*gone}, loss_text(*gone));
-      if (std::ranges::all_of(missing, is_gone))
-        break;
-      if (waited() > job_.warn_after && !std::exchange(has_warned, true))
-        job_.log(log_level::warning,
-                 roll.blame(fault::timeout, missing, "did not join the job yet").report);
+      if (const auto* ended = std::get_if<disconnect>(&event->what)) {
+        explain(*ended);
+        return false;
+      }
     }
-    if (!give_up_at && (lost || (!event && roll.trouble())))
-      give_up_at = waited() + linger_time;
+    hand_over(std::move(event));
   }
-  is_gathering_ = false;
-  if (lost || roll.trouble())
-    refuse(late());
-
-  directory all{peers_.name = fmt::format("{}-{}", getpid(), random_name()), roll.profiles()};
-  for (connection_id each : callers_)
-    peers_.control->send(each, all);
-  return std::move(all.processes);
+  return true;
 }
 
-// The others wait for longer than process 0, which knows more of who is late.
-std::optional<connection_event> rendezvous::await(const std::function<denial()>& late) {
+void rendezvous::explain(const disconnect& ended) {
+  if (ended.why == disconnect::closed && peers_.run == 1)
+    refuse(blame_first(fault::lost, loss_text(0)));
+  // The job before this one may have closed in the middle of the handshake, but only once.
+  if (ended.why == disconnect::rejected && ++rejections_ > 2)
+    throw usage_error{fmt::format(
+        "what listens at {} (ACTORS_ADDRESS) is another program, or a job with another secret "
+        "(ACTORS_SECRET) than that of process {}",
+        first_.text(), ticket_.process)};
+}
+
+void rendezvous::step(std::optional<seconds> limit) {
+  hand_over(next_event(limit.value_or(is_first_ ? first_glance : member_glance)));
+}
+
+std::optional<connection_event> rendezvous::next_event(seconds limit) {
   ticket_.check();
-  if (waited() >
-      (is_gathering_ ? job_.timeout : 2 * job_.timeout + (is_first_ ? 1 : 2) * unreachable_time))
-    refuse(late());
-  return peers_.control->next(glance);
+  return peers_.control->next(limit);
+}
+
+// No process can have started before this one has the directory.
+void rendezvous::hand_over(std::optional<connection_event> event) {
+  if (!event)
+    node_->idle();
+  else if (!node_->take(*event) && node_->everyone())
+    peers_.early_events.push_back(std::move(*event));
+  if (const std::optional<denial>& why = node_->refusal())
+    refuse(*why);
 }
 
 void rendezvous::refuse(const denial& why) {
-  for (connection_id each : callers_)
-    peers_.control->send(each, why);
+  node_->refuse(why);
   if (ticket_.launcher)
     post_outcome(*ticket_.launcher, why.report);
   std::rethrow_exception(exception_for(verdict_for(why)));
@@ -275,22 +240,30 @@ denial rendezvous::blame_first(fault kind, std::string_view predicate) const {
   return blame_ranks(kind, placement{job_.ranks}.ranks_of(0), predicate);
 }
 
+join_port::call_result rendezvous::call(const std::string& address, std::uint16_t port) {
+  endpoint at{address.empty() ? first_.host : address, port};
+  dialled made = dial(at, connect_time);
+  if (!made.socket)
+    return {.problem = fmt::format("at {}: {}", at.text(), made.problem)};
+  return {peers_.control->call(std::move(made.socket))};
+}
+
+join_port::call_result rendezvous::call_first() {
+  return call("", first_.port);
+}
+
+void rendezvous::send(connection_id to, const control_message& message) {
+  peers_.control->send(to, message);
+}
+
+bool rendezvous::has_ended(int process) const {
+  return ticket_.launcher && fate_of(*ticket_.launcher, process);
+}
+
 std::string rendezvous::loss_text(int process) const {
   std::optional<std::string> fate =
       ticket_.launcher ? fate_of(*ticket_.launcher, process) : std::nullopt;
   return "is lost before the job has started: " + fate.value_or("its process has ended");
-}
-
-denial turn_away(const introduction& late, std::uint32_t run, const placement& where) {
-  if (late.run > run)
-    return {};
-  bool is_known = late.process >= 0 && late.process < where.process_count();
-  return blame_ranks(fault::mismatch,
-                     is_known ? where.ranks_of(late.process)
-                              : std::vector{late.process * where.own().ranks},
-                     late.run < run ? "came to a job that was over"
-                     : is_known     ? "joined the job twice"
-                                    : "started with another job size");
 }
 
 } // namespace actors::detail

@@ -1,44 +1,52 @@
 #pragma once
 
-#include "cluster/cluster.hpp"
-#include "cluster/join_check.hpp"
+#include "cluster/join_member.hpp"
 
 namespace actors::detail {
 
 /// The first half of a job's start: all processes find process 0, which checks them and tells each
-/// of all the others.
-class rendezvous {
+/// of all the others. It gives this process's `join_node` its sockets and its clock.
+class rendezvous final : private join_port {
 public:
-  /// It fills in the control plane, the connections, the discovery socket, the run and the name of
-  /// `peers`.
+  /// It fills in the control plane, the early events, the discovery socket and the run of `peers`.
   rendezvous(const join_settings& job, const launch_info& ticket, control_factory start_control,
              cluster& peers);
 
-  /// Returns all processes' profiles. Throws as `assemble` does.
-  std::vector<profile> make();
+  /// Throws as `assemble` does.
+  const directory& meet();
+
+  /// There is one after `meet`.
+  join_node& node() { return *node_; }
 
   /// Where process 0 listens.
   const endpoint& first() const { return first_; }
 
-  /// Waits a little for an event, and throws the verdict `timeout` with `late()` once the start has
-  /// taken too long.
-  std::optional<connection_event> await(const std::function<denial()>& late);
-
-  /// Throws the verdict, after process 0 has told it to all that have come.
-  [[noreturn]] void refuse(const denial& why);
-
-  /// Says of a process whose connection has ended how it was lost.
-  std::string loss_text(int process) const;
+  /// Waits a little for an event, and has the node deal with it. Throws the verdict if the job
+  /// cannot start.
+  void step(std::optional<seconds> limit = std::nullopt);
 
 private:
+  call_result call(const std::string& address, std::uint16_t port) override;
+  call_result call_first() override;
+  void send(connection_id to, const control_message& message) override;
+  seconds waited() const override { return std::chrono::steady_clock::now() - began_; }
+  bool has_ended(int process) const override;
+  std::string loss_text(int process) const override;
+
   void listen_as_first();
-  /// Returns whether it has got through.
-  bool call_first();
-  introduction introduce(const std::string& address, std::uint16_t port) const;
-  std::vector<profile> gather_processes();
-  std::optional<directory> await_directory();
+  /// None if it is to be tried again.
+  descriptor reach_first();
+  /// These two return whether process 0 has let this one in.
+  bool join(join_member& member, descriptor socket);
+  bool await_answer(join_member& member, connection_id call);
+  /// Throws if there is no use in calling process 0 again.
+  void explain(const disconnect& ended);
+  introduction introduce(const std::string& address) const;
+  std::optional<connection_event> next_event(seconds limit);
+  void hand_over(std::optional<connection_event> event);
+  /// Throws the verdict, after it has passed it on.
+  [[noreturn]] void refuse(const denial& why);
   denial blame_first(fault kind, std::string_view predicate) const;
-  seconds waited() const { return std::chrono::steady_clock::now() - began_; }
   std::string discovery_name() const;
   void pause();
 
@@ -51,13 +59,8 @@ private:
   std::string secret_;
   std::uint16_t own_port_ = 0;
   bool is_first_ = false;
-  bool is_gathering_ = false;
   int rejections_ = 0;
-  /// For process 0: all that have introduced themselves.
-  std::vector<connection_id> callers_;
+  std::unique_ptr<join_node> node_;
 };
-
-/// The answer to a process that comes to a job that is full.
-denial turn_away(const introduction& late, std::uint32_t run, const placement& where);
 
 } // namespace actors::detail
