@@ -25,7 +25,7 @@ struct join_settings {
   bool summary = false;
   /// Whether every process is to be connected to every other, and not only to its neighbours in the
   /// `ring`.
-  bool connects_all = true;
+  bool connects_all = false;
   /// What else all processes must have in common, in words.
   std::string terms;
   seconds timeout = std::chrono::minutes{10};
