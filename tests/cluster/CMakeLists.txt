@@ -47,3 +47,14 @@ foreach(mpi openmpi mpich)
     add_dependencies(test-cluster scenario-${mpi})
   endif()
 endforeach()
+
+add_executable(mishaps mishaps.cpp)
+actors_target_defaults(mishaps)
+actors_test_code(mishaps)
+target_link_libraries(mishaps PRIVATE actors::actors)
+
+# It mostly waits for time limits, so it runs beside the others.
+actors_add_test(networks SOURCES network_test.cpp LIBRARIES job_support actors::actors)
+add_dependencies(test-networks scenario mishaps actors-command)
+target_compile_definitions(test-networks PRIVATE
+  ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>" ACTORS_TEST_MISHAPS="$<TARGET_FILE:mishaps>")
