@@ -52,7 +52,7 @@ TEST_CASE("a host that hears no large packet is the one that is lost, even if it
     program_result result =
         after_fault(3, std::string{"$FILTER "} + deaf + " 'meta length > 1400 drop'", ucx);
     INFO(text(result.out), text(result.err));
-    CHECK(occurrences(result.out, std::string{"got lost "} + deaf + "\n") >= 2);
+    CHECK(occurrences(result.out, std::string{"got lost "} + deaf + "\n") == 3);
     CHECK(text(result.out) == holds(deaf[0] == '0' ? "members 1 2\n" : "members 0 1\n"));
     CHECK(occurrences(result.out, "succeeded") == 2);
   }

@@ -200,29 +200,43 @@ judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   return deliver(graph, std::move(outcome), std::move(broken));
 }
 
+/// Names others than the `lost`, or besides them, where the fault may lie elsewhere.
+void share_blame(const wait_graph& graph, const std::vector<int>& lost, verdict& outcome) {
+  if (std::ranges::any_of(lost, [&](int rank) { return graph.at(rank).is_in_majority; })) {
+    outcome.suspects.clear();
+    for (int rank = 0; rank < graph.size(); ++rank)
+      if (!graph.is_lost(rank))
+        outcome.suspects.push_back(rank);
+    outcome.headline = fmt::format("{} {} cut off from the majority", rank_list(outcome.suspects),
+                                   outcome.suspects.size() == 1 ? "is" : "are");
+    return;
+  }
+  for (int rank : lost)
+    std::ranges::copy(graph.at(rank).other_end, std::back_inserter(outcome.suspects));
+  outcome.suspects = ascending(std::move(outcome.suspects));
+  outcome.is_decided = outcome.suspects == lost;
+  if (!outcome.is_decided)
+    outcome.headline = fmt::format("a path between {} has failed, and the job has given up {}",
+                                   rank_list(outcome.suspects), rank_list(lost));
+}
+
 /// The verdict on the lost ranks that have had none; it has no suspects if there are none.
 verdict loss_verdict(const wait_graph& graph) {
-  verdict outcome{.kind = fault::lost, .disputes = {dispute{}}};
   std::vector<int> lost;
   std::vector<party> parties;
   for (int rank = 0; rank < graph.size(); ++rank) {
     const position& at = graph.at(rank);
     if (graph.is_lost(rank) && at.failed && !at.affected_by) {
       lost.push_back(rank);
-      outcome.suspects.push_back(rank);
-      outcome.suspects.insert(outcome.suspects.end(), at.other_end.begin(), at.other_end.end());
-      outcome.is_decided = outcome.is_decided && at.other_end.empty();
       parties.push_back({{rank}, stance::lost, {}, at.failed->message});
     } else if (const wait_graph::need* own = graph.main_need(rank)) {
       parties.push_back({{rank}, stance::calling, own->call->call});
     }
   }
-  if (!outcome.is_decided)
-    outcome.headline = fmt::format("the path between {} has failed, and the job has given up {}",
-                                   rank_list(ascending(outcome.suspects)), rank_list(lost));
-  outcome.suspects = ascending(std::move(outcome.suspects));
-  if (std::ranges::all_of(outcome.suspects, [&](int rank) { return graph.at(rank).has_given_up; }))
+  verdict outcome{.kind = fault::lost, .suspects = lost, .disputes = {dispute{}}};
+  if (std::ranges::all_of(lost, [&](int rank) { return graph.at(rank).has_given_up; }))
     outcome.kind = fault::failed;
+  share_blame(graph, lost, outcome);
   outcome.disputes.front().parties = merged(std::move(parties));
   std::ranges::stable_partition(outcome.disputes.front().parties,
                                 [](const party& one) { return one.where == stance::lost; });

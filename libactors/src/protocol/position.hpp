@@ -172,6 +172,8 @@ struct position {
   bool is_proven_dead = false;
   /// For a lost rank: its process has left the job over a failure of its own.
   bool has_given_up = false;
+  /// For a lost rank: it is in a majority that has fallen silent.
+  bool is_in_majority = false;
   /// For a lost rank: the ranks at the other end of a failed path, where the fault may as well lie.
   std::vector<int> other_end = {};
   /// Its process is out of reach for now. The supervisor gives it as running, with no call.

@@ -65,7 +65,7 @@ std::optional<exclusion> loss_arbiter::decide_on_missing() {
   std::vector<int> absent = missing();
   std::map<int, seconds> shut_out;
   bool is_shut_in = true;
-  seconds hold = settling_time;
+  bool has_timed_out = false;
   for (int process : absent) {
     std::set<link_state> seen;
     for (int witness : ring_.neighbours_of(process))
@@ -75,29 +75,27 @@ std::optional<exclusion> loss_arbiter::decide_on_missing() {
       is_shut_in = false;
     else if (!seen.empty())
       shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
-    // Processes that fell silent together time out up to a heartbeat apart.
-    if (seen.contains(link_state::timed_out))
-      hold = clock_.heartbeat() + 2 * settling_time;
+    has_timed_out = has_timed_out || seen.contains(link_state::timed_out);
   }
-  if (is_shut_in) {
-    hold = settling_time;
+  if (is_shut_in)
     for (int process : absent)
       shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
-  }
   shut_out_since_ = shut_out;
 
   auto has_stood = [&](seconds time) {
     return [=, this](const auto& each) { return clock_.now() - each.second >= time; };
   };
-  bool has_majority = has_majority_over(absent);
-  if (!(is_shut_in || has_majority) || std::ranges::none_of(shut_out, has_stood(hold)))
+  // Processes that fell silent together time out up to a heartbeat apart.
+  seconds hold = has_timed_out && !is_shut_in ? clock_.heartbeat() + 2 * settling_time : settling_time;
+  int lead = lead_over(absent);
+  if (!(is_shut_in || lead > 0) || std::ranges::none_of(shut_out, has_stood(hold)))
     return std::nullopt;
-  exclusion decided{{}, has_majority ? std::nullopt : std::optional{term_}};
+  exclusion decided{{}, lead > 0 ? std::nullopt : std::optional{term_}};
+  bool is_outvoted = lead < -1 && has_timed_out;
+  std::string doubt = lead > 0 || is_outvoted ? "" : "; or it is this side that is cut off";
   for (const auto& each : shut_out)
     if (is_shut_in || has_stood(settling_time)(each))
-      decided.losses.push_back(
-          {each.first, reason_for(each.first) +
-                           (has_majority ? "" : "; or this side, a minority, is the one cut off")});
+      decided.losses.push_back({.process = each.first, .reason = reason_for(each.first) + doubt, .is_in_majority = is_outvoted});
   return decided;
 }
 
@@ -112,15 +110,14 @@ std::optional<exclusion> loss_arbiter::decide_on_payloads() const {
     int lead = failed_paths_of(from) - failed_paths_of(to);
     if (lead != 0)
       return exclusion{{{lead > 0 ? from : to, said.what.text}}};
-    if (!has_majority_over({to}))
+    if (lead_over({to}) < 0)
       std::swap(from, to);
     return exclusion{{{.process = to, .reason = said.what.text, .other_end = from}}};
   }
   return std::nullopt;
 }
 
-// The rule of `shrink`: an exact half needs the lowest rank.
-bool loss_arbiter::has_majority_over(const std::vector<int>& others) const {
+int loss_arbiter::lead_over(const std::vector<int>& others) const {
   int lead = 0;
   int lowest_side = 0;
   for (int process = 0; process < where_.process_count(); ++process) {
@@ -130,7 +127,7 @@ bool loss_arbiter::has_majority_over(const std::vector<int>& others) const {
     lead += side * where_.at(process).ranks;
     lowest_side = lowest_side != 0 ? lowest_side : side;
   }
-  return 2 * lead + lowest_side > 0;
+  return 2 * lead + lowest_side;
 }
 
 std::string loss_arbiter::reason_for(int process) const {

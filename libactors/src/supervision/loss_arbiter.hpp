@@ -48,7 +48,9 @@ private:
   link_state state_of(int from, int to) const;
   std::optional<exclusion> decide_on_missing();
   std::optional<exclusion> decide_on_payloads() const;
-  bool has_majority_over(const std::vector<int>& others) const;
+  /// By how much the rest outweigh `others`. A rank counts 2, and the lowest 3, as in `shrink` it
+  /// breaks a tie.
+  int lead_over(const std::vector<int>& others) const;
   std::string reason_for(int process) const;
   int failed_paths_of(int process) const;
 

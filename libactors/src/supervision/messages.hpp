@@ -133,6 +133,8 @@ struct process_lost {
   bool is_proven = false;
   /// It says so itself, after `give_up`.
   bool has_given_up = false;
+  /// It is in a majority that has fallen silent, so this side is more likely the one at fault.
+  bool is_in_majority = false;
   /// The other end of the path that has failed, if the fault may as well lie there.
   std::optional<int> other_end = {};
 };

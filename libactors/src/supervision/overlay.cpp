@@ -269,18 +269,21 @@ void overlay::take_trouble(int from, const payload_trouble& news) {
 void overlay::look_for_missing() {
   bool is_overdue = links_.now() - term_began_ > links_.patience();
   std::vector<int> unheard;
+  int count = 0;
   std::vector<int> newly_silent;
   for (int process : arbiter_->missing()) {
-    if (arbiter_->is_long_silent(process) && warned_of_.insert(process).second)
+    if (arbiter_->is_long_silent(process) && warned_of_.insert(process).second) {
       std::ranges::copy(where_.ranks_of(process), std::back_inserter(unheard));
+ ++count;}
     if (is_overdue && silent_.insert(process).second) {
       unsent_.erase(process);
       newly_silent.push_back(process);
     }
   }
-  if (!unheard.empty())
-    tell_.warn(fmt::format("the process of {} has not answered for {}, and is lost after {}",
-                           rank_list(unheard), duration_text(links_.warn_after()),
+  if (bool is_one = count == 1; count > 0)
+    tell_.warn(fmt::format("the {} of {} {} not answered for {}, and {} lost after {}",
+                           is_one ? "process" : "processes", rank_list(unheard), is_one ? "has" : "have",
+                           duration_text(links_.warn_after()), is_one ? "is" : "are",
                            duration_text(settings_.lost_after)));
   for (int process : newly_silent)
     tell_.on_silence(process, true);
