@@ -125,7 +125,7 @@ private:
     prepared_process own{self_};
     if (problem.empty() && shares_memory() && where_.spans_hosts() && job_.ucx != false) {
       try {
-        peers_.fabric = start_ucx();
+        peers_.fabric = start_ucx(profiles_.size() - peers_.host_processes.size());
         own.network_address = peers_.fabric->address();
       } catch (const error& failure) {
         (job_.ucx == true ? problem : own.network_problem) = failure.what();

@@ -12,7 +12,7 @@ void payload_links::open(doorbells& bells) {
   if (!peers_.fabric)
     return;
   peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
-                      std::bind_front(&payload_links::report_failure, this), seconds{60});
+                      std::bind_front(&payload_links::report_failure, this));
   start_watching();
 }
 
@@ -73,7 +73,9 @@ void payload_links::keep_watching(const std::stop_token& stop) {
 
 // A process that has failed itself may have lost the receipts, and so blames no other.
 void payload_links::look(seconds passed) {
-  std::array paths{connections_.exchange_receipts(), std::vector<awaited_receipt>{}};
+  std::array paths{connections_.exchange_receipts(), peers_.fabric
+                                                         ? peers_.fabric->exchange_receipts()
+                                                         : std::vector<awaited_receipt>{}};
   std::scoped_lock lock{mutex_};
   if (!is_closed_ && !failure_.has_occurred())
     for (payload_trouble& news : stalls_.look(passed, paths))

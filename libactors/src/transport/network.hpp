@@ -3,6 +3,7 @@
 #include "protocol/placement.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/internal_failure.hpp"
+#include "transport/payload_path.hpp"
 #include "transport/transport.hpp"
 
 #include <functional>
@@ -30,20 +31,17 @@ private:
 };
 
 /// One process's packet streams to the ranks on other hosts. Any thread may use it.
-class network {
+class network : public payload_path {
 public:
-  /// Takes a process that cannot be reached, and why.
-  using trouble_handler = std::function<void(int process, const std::string& why)>;
-
   virtual ~network() = default;
 
   /// What peers need in order to reach this process.
   virtual std::string address() const = 0;
 
-  /// Connects to the processes of the other hosts, within `limit`, and starts carrying packets.
+  /// Starts carrying packets. It connects to a process when it first has something for it.
   /// `addresses` are by process. The references must last until `close`.
   virtual void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
-                    internal_failure& failure, trouble_handler on_trouble, seconds limit) = 0;
+                    internal_failure& failure, failure_handler on_failure) = 0;
 
   /// No bell rings and no handler is called after it.
   virtual void close() = 0;
@@ -63,7 +61,8 @@ public:
 /// Whether the library was built with UCX.
 bool has_ucx_support();
 
-/// Loads UCX and starts it. Throws `error`, with the reason, if that cannot be done.
-std::unique_ptr<network> start_ucx();
+/// Loads UCX and starts it, for up to `peers` other processes. Throws `error`, with the reason, if
+/// that cannot be done.
+std::unique_ptr<network> start_ucx(std::size_t peers);
 
 } // namespace actors::detail

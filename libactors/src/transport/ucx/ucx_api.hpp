@@ -1,7 +1,9 @@
 #pragma once
 
 #include <ucp/api/ucp.h>
+#include <ucs/sys/string.h>
 
+#include <memory>
 #include <string_view>
 
 namespace actors::detail {
@@ -13,16 +15,24 @@ namespace actors::detail {
   X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
   X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) X(ucp_ep_create) \
   X(ucp_ep_close_nbx) X(ucp_am_send_nbx) X(ucp_request_free) X(ucs_status_string) \
-  X(ucp_dt_create_generic) X(ucp_dt_destroy)
+  X(ucp_dt_create_generic) X(ucp_dt_destroy) X(ucp_config_modify) X(ucp_get_version) \
+  X(ucp_ep_flush_nbx) X(ucp_request_check_status) X(ucs_str_to_memunits)
 // clang-format on
+
+/// A worker, and the context that it needs.
+struct ucx_worker {
+  std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context;
+  std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> handle;
+};
 
 /// The part of UCX that the library uses. Only a job that spans hosts loads it.
 struct ucx_api {
   /// Throws `error` if UCX is missing or too old.
   static const ucx_api& load();
 
-  /// Starts a context from the `UCX_*` variables. `load` has set those that the user left open.
-  ucp_context_h start_context() const;
+  /// Starts a worker that may come to have that many peers. The user's `UCX_*` variables outrank
+  /// the library's own settings, which no other context of the process gets.
+  ucx_worker start_worker(std::size_t peers) const;
 
   /// Throws `error` unless `status` is good.
   void check(ucs_status_t status, std::string_view doing) const;

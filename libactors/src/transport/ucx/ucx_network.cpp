@@ -3,10 +3,17 @@
 //
 // UCX never holds on to a caller's buffer, so a rank can leave a call at once when a peer is lost.
 // A packet is copied only if UCX cannot take it at once, or if no rank is waiting for it.
+//
+// Two processes connect when one first has a packet for the other. UCX then exchanges messages of
+// its own, and 1.13 aborts the process if the peer dies while one of those waits for a connection.
+// So each end first makes its endpoint, waits until that is connected, and sends a greeting, which
+// is too short to need that exchange. Packets go once both have greeted.
 
 #include "actors/call_info.hpp"
 #include "actors/operators.hpp"
+#include "protocol/text.hpp"
 #include "reduce/copy.hpp"
+#include "transport/descriptor.hpp"
 #include "transport/network.hpp"
 #include "transport/ucx/outgoing_payload.hpp"
 #include "transport/ucx/ucx_api.hpp"
@@ -17,8 +24,10 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
+#include <fcntl.h>
 #include <poll.h>
 
 namespace actors::detail {
@@ -27,21 +36,16 @@ namespace {
 
 class ucx_network final : public network {
 public:
-  ucx_network() : ucx_(ucx_api::load()), context_(ucx_.start_context(), ucx_.ucp_cleanup) {
-    ucp_worker_params_t wanted{};
-    wanted.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
-    wanted.thread_mode = UCS_THREAD_MODE_SERIALIZED;
-    ucp_worker_h worker = nullptr;
-    ucx_.check(ucx_.ucp_worker_create(context_.get(), &wanted, &worker), "make a worker");
-    worker_ = {worker, ucx_.ucp_worker_destroy};
-    ucx_.check(ucx_.ucp_worker_get_efd(worker, &events_), "wait for events");
+  explicit ucx_network(std::size_t peers)
+      : ucx_(ucx_api::load()), worker_(ucx_.start_worker(peers)) {
+    ucx_.check(ucx_.ucp_worker_get_efd(worker(), &events_), "wait for events");
 
     ucp_am_handler_param_t handler{};
     handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
                          UCP_AM_HANDLER_PARAM_FIELD_ARG;
     handler.cb = on_arrival;
     handler.arg = this;
-    ucx_.check(ucx_.ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
+    ucx_.check(ucx_.ucp_worker_set_am_recv_handler(worker(), &handler), "receive messages");
     ucx_.check(ucx_.ucp_dt_create_generic(&outgoing_payload::operations, nullptr, &payload_type_),
                "make a datatype");
   }
@@ -54,23 +58,21 @@ public:
   std::string address() const override {
     ucp_address_t* own = nullptr;
     std::size_t length = 0;
-    ucx_.check(ucx_.ucp_worker_get_address(worker_.get(), &own, &length), "give its address");
+    ucx_.check(ucx_.ucp_worker_get_address(worker(), &own, &length), "give its address");
     std::string bytes{reinterpret_cast<const char*>(own), length};
-    ucx_.ucp_worker_release_address(worker_.get(), own);
+    ucx_.ucp_worker_release_address(worker(), own);
     return bytes;
   }
 
   void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
-            internal_failure& failure, trouble_handler on_trouble, seconds limit) override {
+            internal_failure& failure, failure_handler on_failure) override {
     where_ = &where;
     bells_ = &bells;
     failure_ = &failure;
-    on_trouble_ = std::move(on_trouble);
+    on_failure_ = std::move(on_failure);
     inboxes_.resize(static_cast<std::size_t>(where.own().ranks));
-    peers_.reserve(addresses.size());
-    for (std::string& each : addresses)
-      peers_.push_back({this, static_cast<int>(peers_.size()), std::move(each)});
-    greet_all(limit);
+    addresses_ = std::move(addresses);
+    peers_by_process_.resize(addresses_.size());
     progress_thread_ = std::thread{[this] { keep_progressing(); }};
   }
 
@@ -80,20 +82,24 @@ public:
     if (std::exchange(is_closed_, true))
       return;
     wake_progress_thread_.notify_one();
-    ucx_.ucp_worker_signal(worker_.get());
+    ucx_.ucp_worker_signal(worker());
     lock.unlock();
     if (progress_thread_.joinable())
       progress_thread_.join();
     ucp_request_param_t abruptly{};
     abruptly.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
     abruptly.flags = UCP_EP_CLOSE_FLAG_FORCE;
-    for (const peer& each : peers_)
+    for (const peer& each : peers_) {
+      if (each.flush != nullptr)
+        ucx_.ucp_request_free(each.flush);
       if (each.endpoint != nullptr)
         if (void* request = ucx_.ucp_ep_close_nbx(each.endpoint, &abruptly);
             UCS_PTR_IS_PTR(request))
           ucx_.ucp_request_free(request);
-    progress();
-    worker_.reset();
+    }
+    while (ucx_.ucp_worker_progress(worker()) != 0) {
+    }
+    worker_.handle.reset();
   }
 
   bool try_send(int from, route to, const envelope& head,
@@ -102,17 +108,17 @@ public:
     // The answer to a cancellation can outlast its job.
     if (is_closed_)
       return true;
-    peer& target = peers_[where_->process_of(to.peer)];
-    if (target.backlog >= tuning::network_backlog) {
+    peer& target = peer_of(to.peer);
+    // Nothing is owed to a peer that is out of reach: the verdict will end the call.
+    if (target.has_failed)
+      return true;
+    if (target.backlog >= tuning::network_backlog || !target.is_ready) {
       target.is_full = true;
       progress_for_rank();
       return false;
     }
-    // Nothing is owed to a peer that is out of reach: the verdict will end the call.
-    if (!target.has_failed) {
-      send(target, {target.sent, from, to.peer, to.lane, head}, payload);
-      ++target.sent;
-    }
+    send(target, {target.sent, from, to.peer, to.lane, head}, payload);
+    ++target.sent;
     return true;
   }
 
@@ -133,12 +139,33 @@ public:
     wake_progress_thread_.notify_one();
   }
 
+  std::vector<awaited_receipt> exchange_receipts() override {
+    std::scoped_lock lock{mutex_};
+    std::vector<awaited_receipt> awaited;
+    if (is_closed_)
+      return awaited;
+    for (peer& each : peers_) {
+      if (each.has_failed)
+        continue;
+      if (each.is_ready && each.receipted != each.received) {
+        send(each, {each.received, where_->own().first_rank, no_rank, 0, {}}, {});
+        each.receipted = each.received;
+      }
+      if (!each.is_ready && each.is_full)
+        awaited.push_back({each.process, 0, "UCX does not connect; " + advice()});
+      else if (each.acknowledged != each.sent)
+        awaited.push_back({each.process, each.acknowledged + 1});
+    }
+    return awaited;
+  }
+
 private:
   struct header {
-    /// Counts the packets between two processes, which UCX may deliver out of order.
+    /// Counts the packets between two processes, which UCX may deliver out of order. In a receipt,
+    /// how many have arrived.
     std::uint64_t number;
     int from;
-    /// `no_rank` in a greeting.
+    /// `no_rank` in a receipt.
     int to;
     communicator_id lane;
     envelope head;
@@ -147,14 +174,21 @@ private:
   struct peer {
     ucx_network* owner;
     int process;
-    std::string address;
     ucp_ep_h endpoint = nullptr;
+    /// The request that ends when the endpoint is connected.
+    void* flush = nullptr;
     bool has_greeted = false;
+    bool is_greeted = false;
+    bool is_ready = false;
     bool has_failed = false;
     bool is_full = false;
     std::size_t backlog = 0;
+    /// The packets to it, and how many of those its receipts have covered.
     std::uint64_t sent = 0;
+    std::uint64_t acknowledged = 0;
+    /// The same from it.
     std::uint64_t received = 0;
+    std::uint64_t receipted = 0;
     /// The packets that have overtaken another, each with its recipient.
     std::map<std::uint64_t, std::pair<int, owned_packet>> ahead = {};
   };
@@ -174,25 +208,18 @@ private:
     std::list<outgoing>::iterator place;
   };
 
-  // UCX 1.13 can abort a process whose peer dies while the two are connecting. So all connect
-  // before any body runs, which also shows at once if they cannot.
-  void greet_all(seconds limit) {
-    std::vector<peer*> silent;
-    for (peer& each : peers_) {
-      if (where_->at(each.process).host == where_->own().host || !connect(each))
-        continue;
-      send(each, {0, where_->own().first_rank, no_rank, 0, {}}, {});
-      silent.push_back(&each);
+  static std::string advice() { return "choose a device in UCX_NET_DEVICES, or set ACTORS_UCX=0"; }
+
+  ucp_worker_h worker() const { return worker_.handle.get(); }
+
+  peer& peer_of(int rank) {
+    int process = where_->process_of(rank);
+    peer*& known = peers_by_process_[process];
+    if (known == nullptr) [[unlikely]] {
+      known = connecting_.emplace_back(&peers_.emplace_back(peer{this, process}));
+      wake_if_asleep();
     }
-    for (auto began = std::chrono::steady_clock::now(); !silent.empty();) {
-      if (ucx_.ucp_worker_progress(worker_.get()) == 0)
-        std::this_thread::sleep_for(std::chrono::microseconds{100});
-      if (std::chrono::steady_clock::now() - began > limit)
-        fail(*silent.back(), UCS_ERR_TIMED_OUT);
-      std::erase_if(silent, [](const peer* each) {
-        return each->has_failed || (each->has_greeted && each->backlog == 0);
-      });
-    }
+    return *known;
   }
 
   void send(peer& target, const header& front, std::span<const std::byte> payload) {
@@ -210,11 +237,9 @@ private:
     how.flags = UCP_AM_SEND_FLAG_EAGER;
     how.cb.send = on_sent;
     how.user_data = &packet;
-    void* request = ucx_.ucp_am_send_nbx(target.endpoint, 0, &packet.front, sizeof packet.front,
-                                         &packet.payload, 1, &how);
-    if (UCS_PTR_IS_ERR(request)) {
-      fail(target, UCS_PTR_STATUS(request));
-    } else if (request != nullptr) {
+    if (request_of(target, ucx_.ucp_am_send_nbx(target.endpoint, 0, &packet.front,
+                                                sizeof packet.front, &packet.payload, 1, &how)) !=
+        nullptr) {
       packet.payload.detach();
       target.backlog += packet.weight();
       packet.place = spares_.begin();
@@ -224,20 +249,59 @@ private:
     }
   }
 
-  bool connect(peer& target) {
+  /// Takes the next steps towards a ready peer, and returns whether there are no more.
+  bool try_connect(peer& target) {
+    if (target.endpoint == nullptr && !target.has_failed)
+      make_endpoint(target);
+    if (target.flush != nullptr) {
+      ucs_status_t status = ucx_.ucp_request_check_status(target.flush);
+      if (status == UCS_INPROGRESS)
+        return false;
+      ucx_.ucp_request_free(std::exchange(target.flush, nullptr));
+      if (status != UCS_OK)
+        fail(target, status);
+    }
+    if (!target.has_failed && !std::exchange(target.is_greeted, true))
+      greet(target);
+    if (!target.has_failed && !target.has_greeted)
+      return false;
+    target.is_ready = true;
+    note_room(target);
+    return true;
+  }
+
+  void greet(peer& target) {
+    ucp_request_param_t plainly{};
+    if (void* request =
+            request_of(target, ucx_.ucp_am_send_nbx(target.endpoint, 0, &where_->own().first_rank,
+                                                    sizeof(int), nullptr, 0, &plainly)))
+      ucx_.ucp_request_free(request);
+  }
+
+  /// The request that an operation has returned, or null if that is over.
+  void* request_of(peer& target, ucs_status_ptr_t outcome) {
+    if (!UCS_PTR_IS_ERR(outcome))
+      return outcome;
+    fail(target, UCS_PTR_STATUS(outcome));
+    return nullptr;
+  }
+
+  void make_endpoint(peer& target) {
     ucp_ep_params_t wanted{};
     wanted.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                         UCP_EP_PARAM_FIELD_ERR_HANDLER;
-    wanted.address = reinterpret_cast<const ucp_address_t*>(target.address.data());
+    wanted.address = reinterpret_cast<const ucp_address_t*>(addresses_[target.process].data());
     wanted.err_mode = UCP_ERR_HANDLING_MODE_PEER;
     wanted.err_handler = {[](void* whose, ucp_ep_h /*endpoint*/, ucs_status_t status) {
                             auto& failed = *static_cast<peer*>(whose);
                             failed.owner->fail(failed, status);
                           },
                           &target};
-    if (ucs_status_t status = ucx_.ucp_ep_create(worker_.get(), &wanted, &target.endpoint))
+    ucp_request_param_t plainly{};
+    if (ucs_status_t status = ucx_.ucp_ep_create(worker(), &wanted, &target.endpoint))
       fail(target, status);
-    return !target.has_failed;
+    else
+      target.flush = request_of(target, ucx_.ucp_ep_flush_nbx(target.endpoint, &plainly));
   }
 
   /// No exception may pass through UCX.
@@ -247,13 +311,19 @@ private:
   }
 
   void fail(peer& target, ucs_status_t status) {
-    if (!std::exchange(target.has_failed, true) && !is_closed_)
-      guard([&] {
-        on_trouble_(target.process,
-                    fmt::format("process {} cannot reach it through UCX: {}; choose a device in "
-                                "UCX_NET_DEVICES, or set ACTORS_UCX=0",
-                                where_->self(), ucx_.ucs_status_string(status)));
-      });
+    if (std::exchange(target.has_failed, true) || is_closed_)
+      return;
+    note_room(target);
+    guard([&] {
+      // UCX does not say when it is this process that has no descriptor left.
+      if (!descriptor{fcntl(events_, F_DUPFD_CLOEXEC, 0)})
+        throw std::system_error{errno, std::generic_category(), "UCX cannot connect"};
+      if (status == UCS_ERR_NO_MEMORY)
+        ucx_.check(status, "send");
+      on_failure_(target.process,
+                  fmt::format("UCX says {}{}", in_quotes(ucx_.ucs_status_string(status)),
+                              target.is_ready ? "" : "; " + advice()));
+    });
   }
 
   static void on_sent(void* request, ucs_status_t status, void* whose) {
@@ -265,28 +335,43 @@ private:
       self.fail(target, status);
     target.backlog -= packet.weight();
     self.spares_.splice(self.spares_.begin(), self.in_flight_, packet.place);
-    if (std::exchange(target.is_full, false) && !self.is_closed_)
-      for (int index = 0; index < self.where_->own().ranks; ++index)
-        (*self.bells_)[self.where_->own().first_rank + index].ring();
+    self.note_room(target);
+  }
+
+  void note_room(peer& target) {
+    if (std::exchange(target.is_full, false) && !is_closed_)
+      for (int index = 0; index < where_->own().ranks; ++index)
+        (*bells_)[where_->own().first_rank + index].ring();
   }
 
   static ucs_status_t on_arrival(void* whose, const void* front, std::size_t front_length,
                                  void* data, std::size_t length,
                                  const ucp_am_recv_param_t* /*how*/) {
     auto& self = *static_cast<ucx_network*>(whose);
-    if (front_length == sizeof(header) && !self.is_closed_)
+    const auto* bytes = static_cast<const std::byte*>(front);
+    if (!self.is_closed_)
       self.guard([&] {
-        self.accept(load_element<header>(static_cast<const std::byte*>(front)),
-                    {static_cast<const std::byte*>(data), length});
+        if (front_length == sizeof(header))
+          self.accept(load_element<header>(bytes), {static_cast<const std::byte*>(data), length});
+        else if (front_length == sizeof(int))
+          self.accept_greeting(load_element<int>(bytes));
       });
     return UCS_OK;
   }
 
+  bool is_rank(int number) const { return number >= 0 && number < where_->size(); }
+
+  void accept_greeting(int from) {
+    if (is_rank(from))
+      peer_of(from).has_greeted = true;
+  }
+
   void accept(const header& front, std::span<const std::byte> payload) {
-    if (front.from < 0 || front.from >= where_->size())
+    if (!is_rank(front.from))
       return;
-    peer& source = peers_[where_->process_of(front.from)];
-    source.has_greeted = true;
+    peer& source = peer_of(front.from);
+    if (front.to == no_rank)
+      source.acknowledged = std::max(source.acknowledged, front.number);
     if (!where_->is_own(front.to))
       return;
     route from{front.from, front.lane};
@@ -314,20 +399,23 @@ private:
            inbox_of(rank).empty();
   }
 
-  void progress() {
-    while (ucx_.ucp_worker_progress(worker_.get()) != 0) {
-    }
+  /// Returns whether there may be more to do at once.
+  bool progress() {
+    bool has_moved = ucx_.ucp_worker_progress(worker()) != 0;
+    if (!connecting_.empty()) [[unlikely]]
+      std::erase_if(connecting_, [this](peer* each) { return try_connect(*each); });
+    return has_moved;
   }
 
   void progress_for_rank() {
     was_polled_ = true;
     is_wanted_ = false;
-    ucx_.ucp_worker_progress(worker_.get());
+    progress();
   }
 
   void wake_if_asleep() {
     if (std::exchange(is_asleep_, false))
-      ucx_.ucp_worker_signal(worker_.get());
+      ucx_.ucp_worker_signal(worker());
   }
 
   // While ranks poll, the progress thread only looks in now and then: waiting on the worker's
@@ -340,8 +428,8 @@ private:
         wake_progress_thread_.wait_for(lock, nap);
         continue;
       }
-      bool has_moved = ucx_.ucp_worker_progress(worker_.get()) != 0;
-      is_asleep_ = !has_moved && ucx_.ucp_worker_arm(worker_.get()) != UCS_ERR_BUSY;
+      bool has_moved = progress();
+      is_asleep_ = !has_moved && ucx_.ucp_worker_arm(worker()) != UCS_ERR_BUSY;
       pollfd watched{events_, POLLIN, 0};
       int limit = is_asleep_ ? -1 : 0;
       lock.unlock();
@@ -354,16 +442,19 @@ private:
   const ucx_api& ucx_;
   std::list<outgoing> spares_;
   std::list<outgoing> in_flight_;
-  std::vector<peer> peers_;
-  std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
-  std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_{nullptr, nullptr};
+  /// Those that a packet has gone to or come from.
+  std::list<peer> peers_;
+  std::vector<peer*> peers_by_process_;
+  std::vector<peer*> connecting_;
+  std::vector<std::string> addresses_;
+  ucx_worker worker_;
   int events_ = -1;
   ucp_datatype_t payload_type_ = 0;
 
   const placement* where_ = nullptr;
   doorbells* bells_ = nullptr;
   internal_failure* failure_ = nullptr;
-  trouble_handler on_trouble_;
+  failure_handler on_failure_;
   std::vector<std::vector<owned_packet>> inboxes_;
   waiter waiter_;
 
@@ -382,8 +473,8 @@ bool has_ucx_support() {
   return true;
 }
 
-std::unique_ptr<network> start_ucx() {
-  return std::make_unique<ucx_network>();
+std::unique_ptr<network> start_ucx(std::size_t peers) {
+  return std::make_unique<ucx_network>(peers);
 }
 
 } // namespace actors::detail
