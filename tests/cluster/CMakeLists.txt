@@ -3,6 +3,9 @@ actors_add_test(wire LABELS quick SOURCES wire_test.cpp LIBRARIES ${layers} acto
 actors_add_test(start UNITY SOURCES simulated_start.cpp start_test.cpp
   LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 
+actors_add_test(payloads SOURCES payload_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+set_tests_properties(payloads PROPERTIES ENVIRONMENT UCX_NET_DEVICES=lo)
+
 # The suites for one process run again in each other placement. UCX stays on loopback.
 # Under a sanitizer a job takes long to start, so there only the one that uses every transport runs.
 set(placements hosts)
@@ -34,6 +37,14 @@ actors_add_test(cluster UNITY
 add_dependencies(test-cluster scenario actors-command)
 target_compile_definitions(test-cluster PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>")
 set_tests_properties(cluster PROPERTIES ENVIRONMENT UCX_NET_DEVICES=lo)
+
+add_executable(shortage-scenario shortage_scenario.cpp)
+actors_target_defaults(shortage-scenario)
+actors_test_code(shortage-scenario)
+target_link_libraries(shortage-scenario PRIVATE actors::actors)
+actors_add_test(payload-shortages SOURCES shortage_test.cpp LIBRARIES job_support actors::actors)
+add_dependencies(test-payload-shortages shortage-scenario actors-command)
+target_compile_definitions(test-payload-shortages PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:shortage-scenario>")
 
 # An MPI is not instrumented, and leaks at exit.
 foreach(mpi openmpi mpich)
