@@ -14,7 +14,7 @@ namespace actors::detail {
   X(ucp_worker_create) X(ucp_worker_destroy) X(ucp_worker_get_address) \
   X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
   X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) X(ucp_ep_create) \
-  X(ucp_ep_close_nbx) X(ucp_am_send_nbx) X(ucp_request_free) X(ucs_status_string) \
+  X(ucp_am_send_nbx) X(ucp_request_free) X(ucs_status_string) \
   X(ucp_dt_create_generic) X(ucp_dt_destroy) X(ucp_config_modify) X(ucp_get_version) \
   X(ucp_ep_flush_nbx) X(ucp_request_check_status) X(ucs_str_to_memunits)
 // clang-format on

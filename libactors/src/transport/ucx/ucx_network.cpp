@@ -86,19 +86,11 @@ public:
     lock.unlock();
     if (progress_thread_.joinable())
       progress_thread_.join();
-    ucp_request_param_t abruptly{};
-    abruptly.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
-    abruptly.flags = UCP_EP_CLOSE_FLAG_FORCE;
-    for (const peer& each : peers_) {
+    for (const peer& each : peers_)
       if (each.flush != nullptr)
         ucx_.ucp_request_free(each.flush);
-      if (each.endpoint != nullptr)
-        if (void* request = ucx_.ucp_ep_close_nbx(each.endpoint, &abruptly);
-            UCS_PTR_IS_PTR(request))
-          ucx_.ucp_request_free(request);
-    }
-    while (ucx_.ucp_worker_progress(worker()) != 0) {
-    }
+    // The endpoints go with the worker. If one went before it, UCX would make another to answer a
+    // late message of the peer's, and wait for its connection.
     worker_.handle.reset();
   }
 
