@@ -1,5 +1,7 @@
 #include "cluster/payload_connections.hpp"
 
+#include "transport/spare_descriptor.hpp"
+
 #include <fmt/format.h>
 
 namespace actors::detail {
@@ -74,14 +76,14 @@ void payload_connections::connect(int process, const std::stop_token& stop) {
     throw error{fmt::format("it cannot call process {}: {}", process, call.problem)};
   outgoing& link = outgoing_.at(process);
   if (!call.socket) {
+    require_spare_descriptor("it cannot look up a host");
     end(link);
     on_failure_(process, unreachable_text(process, call.problem));
     return;
   }
   link.id = peers_.control->call(std::move(call.socket));
   called_processes_.emplace(link.id, process);
-  peers_.control->send(link.id,
-                       payload_message{payload_greeting{peers_.where.self(), peers_.started_at}});
+  peers_.control->send(link.id, payload_message{payload_greeting{peers_.started_at}});
   send_what_fits(link);
 }
 

@@ -13,7 +13,6 @@ using data_message = std::variant<owned_packet, tally_message, gpu_message, retr
 
 /// The first message on a payload connection, from the caller.
 struct payload_greeting {
-  int process = 0;
   /// As in `cluster`. A later job may have the same secret and address.
   std::int64_t job_started_at = 0;
 };

@@ -13,8 +13,8 @@
 #include "actors/operators.hpp"
 #include "protocol/text.hpp"
 #include "reduce/copy.hpp"
-#include "transport/descriptor.hpp"
 #include "transport/network.hpp"
+#include "transport/spare_descriptor.hpp"
 #include "transport/ucx/outgoing_payload.hpp"
 #include "transport/ucx/ucx_api.hpp"
 
@@ -24,10 +24,8 @@
 #include <list>
 #include <map>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
-#include <fcntl.h>
 #include <poll.h>
 
 namespace actors::detail {
@@ -171,6 +169,7 @@ private:
     void* flush = nullptr;
     bool has_greeted = false;
     bool is_greeted = false;
+    /// Both have happened, or the endpoint has failed.
     bool is_ready = false;
     bool has_failed = false;
     bool is_full = false;
@@ -307,9 +306,8 @@ private:
       return;
     note_room(target);
     guard([&] {
-      // UCX does not say when it is this process that has no descriptor left.
-      if (!descriptor{fcntl(events_, F_DUPFD_CLOEXEC, 0)})
-        throw std::system_error{errno, std::generic_category(), "UCX cannot connect"};
+      if (!target.is_ready)
+        require_spare_descriptor("UCX cannot connect");
       if (status == UCS_ERR_NO_MEMORY)
         ucx_.check(status, "send");
       on_failure_(target.process,
