@@ -37,8 +37,22 @@ void connection_table::on(const accept_connections& order) {
   sockets_->listen(order.listener ? std::move(*order.listener) : descriptor{});
 }
 
+// The broker outlives a payload that finds no memory, so that it can tell the peers why. The
+// connection falls silent, since what follows the gap would be misread.
 void connection_table::on(const send_to_peer& order) {
-  send(order.id, order.message);
+  if (!std::holds_alternative<payload_message>(order.message)) {
+    send(order.id, order.message);
+    return;
+  }
+  auto found = sockets_by_id_.find(order.id);
+  if (found == sockets_by_id_.end() || entries_.at(found->second).has_ended)
+    return;
+  try {
+    send(order.id, order.message);
+  } catch (const std::bad_alloc&) {
+    entries_.at(found->second).has_ended = true;
+    tell_.on_shortage();
+  }
 }
 
 void connection_table::add(int socket, connection_id id, connection::role side) {
@@ -76,6 +90,10 @@ void connection_table::on_data(int socket, std::string_view bytes) {
     messages = one.wire.receive(bytes);
   } catch (const error&) {
     drop(socket, one, one.wire.is_open() ? disconnect::broken : disconnect::rejected);
+    return;
+  } catch (const std::bad_alloc&) {
+    one.has_ended = true;
+    tell_.on_shortage();
     return;
   }
   flush(socket, one);

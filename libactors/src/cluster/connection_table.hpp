@@ -40,6 +40,8 @@ public:
     verdict_registry::greeter on_verdict = nullptr;
     /// After `leave_peers`, the other ends have closed all connections.
     std::function<void()> on_left = nullptr;
+    /// A message is lost for lack of memory. It is called in the handler of that exception.
+    std::function<void()> on_shortage = [] { throw; };
   };
 
   static constexpr std::chrono::milliseconds tick_length{100};

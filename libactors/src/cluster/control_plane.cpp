@@ -21,6 +21,11 @@ control_plane::control_plane(broker_factory start_broker, internal_failure& fail
                     std::scoped_lock lock{mutex_};
                     has_left_ = true;
                     changed_.notify_one();
+                  },
+              .on_shortage =
+                  [this] {
+                    failure_.report(internal_failure::whole_process, "a connection",
+                                    std::current_exception());
                   }}),
       broker_(start_broker(table_, failure)),
       ticker_([this](const std::stop_token& stop) { tick_until(stop); }) {}
