@@ -35,6 +35,8 @@ public:
   }
 
   bool has_died() const override { return false; }
+
+  /// No test that uses it gives a job an address, so there is only one.
   void listen(descriptor listener) override { listener_ = std::move(listener); }
 
   int adopt(descriptor socket) override {

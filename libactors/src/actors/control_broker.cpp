@@ -42,10 +42,12 @@ public:
   bool has_died() const override { return record_.is_down(); }
 
   void listen(descriptor listener) override {
-    if (auto former = std::exchange(acceptor_, std::nullopt))
-      self_->close(*former);
-    if (listener)
-      acceptor_ = self_->add_doorman(listener.release());
+    if (listener) {
+      acceptors_.push_back(self_->add_doorman(listener.release()));
+    } else if (!acceptors_.empty()) {
+      self_->close(acceptors_.front());
+      acceptors_.erase(acceptors_.begin());
+    }
   }
 
   int adopt(descriptor socket) override {
@@ -89,7 +91,7 @@ private:
 
   connection_table& table_;
   caf::io::broker* self_ = nullptr;
-  std::optional<caf::io::accept_handle> acceptor_;
+  std::vector<caf::io::accept_handle> acceptors_;
   actor_record record_{internal_failure::whole_process, "the broker"};
   own_system system_;
 };

@@ -13,7 +13,7 @@ using connection_id = std::int64_t;
 
 // The messages to a process's broker. A message must be copyable, so it shares its descriptor.
 
-/// It replaces the listener before it. With a null one, no connection is accepted any more.
+/// Adds a listener. With a null one, the oldest is closed.
 struct accept_connections {
   std::shared_ptr<descriptor> listener;
 };

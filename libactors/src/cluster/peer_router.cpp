@@ -50,7 +50,7 @@ void peer_router::route(connection_event event) {
   auto* message = std::get_if<control_message>(&event.what);
   if (const auto* late = std::get_if<introduction>(message)) {
     // The first process of a later job needs this address.
-    if (late->process == 0 && late->run > peers_.run)
+    if (late->process == 0 && late->run > peers_.run && !std::exchange(has_given_up_address_, true))
       peers_.control->listen({});
     peers_.control->send(event.from, turn_away(*late, peers_.run, peers_.where));
   }

@@ -41,6 +41,7 @@ private:
   std::map<connection_id, int> processes_;
   std::unique_ptr<loss_diagnosis> diagnosis_;
   payload_links payloads_;
+  bool has_given_up_address_ = false;
 };
 
 } // namespace actors::detail

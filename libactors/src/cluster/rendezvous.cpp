@@ -80,7 +80,8 @@ void rendezvous::listen_as_first() {
   if (!listener)
     throw usage_error{fmt::format("process 0 cannot listen at {} (ACTORS_ADDRESS): {}",
                                   first_.text(), std::generic_category().message(errno))};
-  if (own_port_ = own_end(listener.get()).port; first_.port == 0) {
+  bool has_fixed_address = first_.port != 0;
+  if (own_port_ = own_end(listener.get()).port; !has_fixed_address) {
     std::string secret = random_name();
     std::string directions = endpoint{first_.host, own_port_}.text() + " " + secret;
     if (ticket_.broadcast)
@@ -95,6 +96,19 @@ void rendezvous::listen_as_first() {
   }
   is_first_ = true;
   peers_.control = start_control_(secret_);
+  peers_.control->listen(std::move(listener));
+  // A later job may take the address while this one still has payload connections to make.
+  if (has_fixed_address)
+    listen_at_any_port();
+}
+
+void rendezvous::listen_at_any_port() {
+  descriptor listener = listen_at({first_.host});
+  if (!listener)
+    throw error{"cannot listen for the job's processes: " + std::generic_category().message(errno)};
+  own_port_ = own_end(listener.get()).port;
+  if (!peers_.control)
+    peers_.control = start_control_(secret_);
   peers_.control->listen(std::move(listener));
 }
 
@@ -140,15 +154,8 @@ descriptor rendezvous::reach_first() {
 }
 
 bool rendezvous::join(join_member& member, descriptor socket) {
-  if (!peers_.control) {
-    descriptor listener = listen_at({first_.host});
-    if (!listener)
-      throw error{"cannot listen for the job's processes: " +
-                  std::generic_category().message(errno)};
-    own_port_ = own_end(listener.get()).port;
-    peers_.control = start_control_(secret_);
-    peers_.control->listen(std::move(listener));
-  }
+  if (!peers_.control)
+    listen_at_any_port();
   // The address that leads to process 0 is the best guess at one that leads here.
   endpoint own = own_end(socket.get());
   connection_id call = peers_.control->call(std::move(socket));

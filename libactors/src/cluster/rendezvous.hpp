@@ -34,6 +34,7 @@ private:
   std::string loss_text(int process) const override;
 
   void listen_as_first();
+  void listen_at_any_port();
   /// None if it is to be tried again.
   descriptor reach_first();
   /// These two return whether process 0 has let this one in.
