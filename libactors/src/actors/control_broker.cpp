@@ -3,11 +3,14 @@
 #include "actors/actor_records.hpp"
 #include "actors/own_system.hpp"
 #include "actors/typed_handlers.hpp"
+#include "transport/spare_descriptor.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/io/broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/io/system_messages.hpp>
+
+#include <poll.h>
 
 namespace actors::detail {
 
@@ -20,7 +23,7 @@ using broker_protocol = actor_taking<broker_message>;
 class caf_broker final : public control_broker {
 public:
   caf_broker(connection_table& connections, internal_failure& failure)
-      : table_(connections), system_(failure) {
+      : table_(connections), failure_(failure), system_(failure) {
     connections.attach(*this);
     record_.handle = system_.get().middleman().spawn_broker(act_as_broker, this);
     until_allocated([&] {
@@ -70,7 +73,11 @@ private:
     owner->record_.keep_exceptions_of(self);
     auto number = [](caf::io::connection_handle handle) { return static_cast<int>(handle.id()); };
     return broker_protocol::behavior<caf::behavior>(
-        [=](broker_message message) { table->receive(std::move(message)); },
+        [=](broker_message message) {
+          if (std::holds_alternative<check_peers>(message))
+            owner->check_callers();
+          table->receive(std::move(message));
+        },
         [=](const caf::io::new_connection_msg& message) {
           owner->start_reading(message.handle);
           table->on_accepted(number(message.handle));
@@ -85,11 +92,20 @@ private:
         [](const caf::io::acceptor_closed_msg& /*message*/) {});
   }
 
+  // CAF does not say when it has no descriptor for a caller, who would then blame the network.
+  void check_callers() {
+    for (caf::io::accept_handle each : acceptors_)
+      if (pollfd listener{static_cast<int>(each.id()), POLLIN, 0}; poll(&listener, 1, 0) > 0)
+        failure_.guard(internal_failure::whole_process, "the broker",
+                       [] { require_spare_descriptor("it cannot accept a connection"); });
+  }
+
   void start_reading(caf::io::connection_handle handle) {
     self_->configure_read(handle, caf::io::receive_policy::at_most(read_bytes));
   }
 
   connection_table& table_;
+  internal_failure& failure_;
   caf::io::broker* self_ = nullptr;
   std::vector<caf::io::accept_handle> acceptors_;
   actor_record record_{internal_failure::whole_process, "the broker"};
