@@ -86,16 +86,19 @@ std::optional<exclusion> loss_arbiter::decide_on_missing() {
     return [=, this](const auto& each) { return clock_.now() - each.second >= time; };
   };
   // Processes that fell silent together time out up to a heartbeat apart.
-  seconds hold = has_timed_out && !is_shut_in ? clock_.heartbeat() + 2 * settling_time : settling_time;
-  int lead = lead_over(absent);
-  if (!(is_shut_in || lead > 0) || std::ranges::none_of(shut_out, has_stood(hold)))
+  seconds hold =
+      has_timed_out && !is_shut_in ? clock_.heartbeat() + 2 * settling_time : settling_time;
+  bool has_majority = has_majority_over(absent);
+  if (!(is_shut_in || has_majority) || std::ranges::none_of(shut_out, has_stood(hold)))
     return std::nullopt;
-  exclusion decided{{}, lead > 0 ? std::nullopt : std::optional{term_}};
-  bool is_outvoted = lead < -1 && has_timed_out;
-  std::string doubt = lead > 0 || is_outvoted ? "" : "; or it is this side that is cut off";
+  exclusion decided{{}, has_majority ? std::nullopt : std::optional{term_}};
+  bool is_outvoted = has_timed_out && lead_over(absent) < 0;
+  std::string doubt = has_majority || is_outvoted ? "" : "; or it is this side that is cut off";
   for (const auto& each : shut_out)
     if (is_shut_in || has_stood(settling_time)(each))
-      decided.losses.push_back({.process = each.first, .reason = reason_for(each.first) + doubt, .is_in_majority = is_outvoted});
+      decided.losses.push_back({.process = each.first,
+                                .reason = reason_for(each.first) + doubt,
+                                .is_in_majority = is_outvoted});
   return decided;
 }
 
@@ -110,7 +113,7 @@ std::optional<exclusion> loss_arbiter::decide_on_payloads() const {
     int lead = failed_paths_of(from) - failed_paths_of(to);
     if (lead != 0)
       return exclusion{{{lead > 0 ? from : to, said.what.text}}};
-    if (lead_over({to}) < 0)
+    if (!has_majority_over({to}))
       std::swap(from, to);
     return exclusion{{{.process = to, .reason = said.what.text, .other_end = from}}};
   }
@@ -119,15 +122,17 @@ std::optional<exclusion> loss_arbiter::decide_on_payloads() const {
 
 int loss_arbiter::lead_over(const std::vector<int>& others) const {
   int lead = 0;
-  int lowest_side = 0;
-  for (int process = 0; process < where_.process_count(); ++process) {
-    if (is_lost_[process])
-      continue;
-    int side = std::ranges::binary_search(others, process) ? -1 : 1;
-    lead += side * where_.at(process).ranks;
-    lowest_side = lowest_side != 0 ? lowest_side : side;
-  }
-  return 2 * lead + lowest_side;
+  for (int process = 0; process < where_.process_count(); ++process)
+    if (!is_lost_[process])
+      lead += where_.at(process).ranks * (std::ranges::binary_search(others, process) ? -1 : 1);
+  return lead;
+}
+
+// The rule of `shrink`: an exact half needs the lowest rank.
+bool loss_arbiter::has_majority_over(const std::vector<int>& others) const {
+  auto lowest = static_cast<int>(std::ranges::find(is_lost_, false) - is_lost_.begin());
+  int lead = lead_over(others);
+  return lead > 0 || (lead == 0 && !std::ranges::binary_search(others, lowest));
 }
 
 std::string loss_arbiter::reason_for(int process) const {

@@ -48,9 +48,9 @@ private:
   link_state state_of(int from, int to) const;
   std::optional<exclusion> decide_on_missing();
   std::optional<exclusion> decide_on_payloads() const;
-  /// By how much the rest outweigh `others`. A rank counts 2, and the lowest 3, as in `shrink` it
-  /// breaks a tie.
+  /// By how many ranks the rest outnumber `others`.
   int lead_over(const std::vector<int>& others) const;
+  bool has_majority_over(const std::vector<int>& others) const;
   std::string reason_for(int process) const;
   int failed_paths_of(int process) const;
 
