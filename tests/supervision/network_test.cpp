@@ -1,4 +1,4 @@
-// The real supervisors and ranks of 3 to 9 processes, under seeded faults of their network and
+// The real supervisors and ranks of 3 to 16 processes, under seeded faults of their network and
 // hosts. ACTORS_TEST_SCHEDULES sets how many schedules run, and ACTORS_TEST_SCHEDULE the first.
 
 #include "protocol/dispute.hpp"
@@ -34,12 +34,13 @@ auto seeds(std::uint32_t percent) {
 /// A job whose ranks make a few calls together, and shrink after each verdict.
 class schedule {
 public:
-  enum class layout : std::uint8_t { one_rank_a_host, mixed };
+  enum class layout : std::uint8_t { one_rank_a_host, mixed, sparse };
 
   schedule(std::uint32_t seed, layout kind)
-      : random_(seed), size(3 + below(7)), ranks_(size, 1), hosts_(size) {
+      : random_(seed), size(below(7) + (kind == layout::sparse ? 10 : 3)), ranks_(size, 1),
+        hosts_(size) {
     for (int process = 0; process < size; ++process) {
-      bool is_mixed = kind == layout::mixed;
+      bool is_mixed = kind != layout::one_rank_a_host;
       ranks_[process] += is_mixed && below(5) == 0 ? 1 : 0;
       hosts_[process] = is_mixed && process > 0 && below(3) == 0 ? hosts_[below(process)] : process;
     }
@@ -208,8 +209,8 @@ TEST_CASE("whatever fails, every process ends and at most one side goes on" *
           doctest::timeout(36'000)) {
   int recoveries = 0;
   for (std::uint32_t seed : seeds(65)) {
-    schedule plan{seed,
-                  seed % 2 == 0 ? schedule::layout::mixed : schedule::layout::one_rank_a_host};
+    schedule plan{seed, seed % 20 == 19 ? schedule::layout::sparse
+                                        : static_cast<schedule::layout>(seed % 2)};
     INFO(plan.story);
     for (int fault = 0, faults = 1 + plan.below(4); fault < faults; ++fault) {
       plan.take_steps(plan.below(plan.size * plan.size * (fault == 0 ? 4 : 1 << plan.below(7))));
