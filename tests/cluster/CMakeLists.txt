@@ -42,9 +42,9 @@ add_executable(shortage-scenario shortage_scenario.cpp)
 actors_target_defaults(shortage-scenario)
 actors_test_code(shortage-scenario)
 target_link_libraries(shortage-scenario PRIVATE actors::actors)
-actors_add_test(payload-shortages SOURCES shortage_test.cpp LIBRARIES job_support actors::actors)
-add_dependencies(test-payload-shortages shortage-scenario actors-command)
-target_compile_definitions(test-payload-shortages PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:shortage-scenario>")
+actors_add_test(payload-jobs SOURCES payload_jobs_test.cpp LIBRARIES job_support actors::actors)
+add_dependencies(test-payload-jobs shortage-scenario actors-command)
+target_compile_definitions(test-payload-jobs PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:shortage-scenario>")
 
 # An MPI is not instrumented, and leaks at exit.
 foreach(mpi openmpi mpich)

@@ -9,7 +9,6 @@
 #include <doctest/doctest.h>
 
 #include <csignal>
-#include <random>
 
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -347,9 +346,14 @@ TEST_CASE("UCX starts with a user's segment size, and leaves no variable behind"
     CHECK(std::getenv(name) == nullptr);
 }
 
-/// Swaps addresses with the other process, and has `senders`, as bits, send a first packet. Process
-/// 1 is killed after `lifetime`, and process 0 goes on until it has seen that.
-void meet_through_ucx(int self, const descriptor& other, int senders, long lifetime_ns) {
+/// How a process goes on once it has the other's address.
+struct meeting {
+  bool sends = false;
+  int polls = 0;
+  bool is_killed = false;
+};
+
+void meet_through_ucx(int self, const descriptor& other, meeting plan) {
   auto swap = [&](const std::string& own) {
     std::string theirs(4096, '\0');
     send(other.get(), own.data(), own.size(), MSG_NOSIGNAL);
@@ -363,49 +367,45 @@ void meet_through_ucx(int self, const descriptor& other, int senders, long lifet
   std::string address = swap(fabric->address());
   fabric->open(where, {address, address}, bells, failure, [](int, const std::string&) {});
   swap("ready");
-  if (self == 1) {
-    sigevent death{};
-    death.sigev_signo = SIGKILL;
-    timer_t timer{};
-    itimerspec once{.it_interval = {}, .it_value = {0, lifetime_ns}};
-    timer_create(CLOCK_MONOTONIC, &death, &timer);
-    timer_settime(timer, 0, &once, nullptr);
-  }
-  bool is_done = (senders & (1 << self)) == 0;
-  char nothing = 0;
-  for (int last_polls = 100; last_polls > 0; std::this_thread::yield()) {
-    is_done = is_done || fabric->try_send(self, {1 - self}, {}, pattern(8));
+  for (int poll = 0; poll < plan.polls; ++poll) {
+    // This paces the two, so that their steps interleave.
+    std::this_thread::sleep_for(std::chrono::microseconds{50});
+    plan.sends = plan.sends && !fabric->try_send(self, {1 - self}, {}, pattern(8));
     std::vector<owned_packet> arrived;
     fabric->collect(self, arrived, nullptr);
-    last_polls -= recv(other.get(), &nothing, 1, MSG_DONTWAIT) == 0 ? 1 : 0;
   }
+  if (plan.is_killed)
+    raise(SIGKILL);
 }
 
-TEST_CASE("a process outlives a peer that is killed while UCX connects them") {
+TEST_CASE("no process aborts when its peer is killed or leaves while UCX connects them") {
   if (!can_use_ucx())
     return;
-  std::mt19937 random{15};
-  for (int trial = 0; trial < 100; ++trial) {
+  constexpr int steps = 16;
+  for (int trial = 0; trial < 3 * 4 * steps; ++trial) {
+    int polls = trial % steps;
+    int senders = trial / steps % 3;
+    int ending = trial / steps / 3;
+    std::array plans{meeting{senders != 0, ending < 2 ? polls : 3 * steps},
+                     meeting{senders != 1, polls, ending % 2 == 0}};
     std::array<int, 2> ends{};
     REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()) == 0);
-    long lifetime_ns = std::uniform_int_distribution<long>{1, 6'000'000}(random);
     std::array<pid_t, 2> children{};
     for (int self : {0, 1}) {
       descriptor own{ends.at(self)};
-      if ((children.at(self) = fork()) == 0) {
-        if (self == 0)
-          ::close(ends[1]);
+      children.at(self) = fork();
+      if (children.at(self) == 0) {
         alarm(30);
-        meet_through_ucx(self, own, 1 + trial % 3, lifetime_ns);
+        meet_through_ucx(self, own, plans.at(self));
         _exit(0);
       }
     }
-    std::array<int, 2> statuses{};
-    for (int self : {0, 1})
-      waitpid(children.at(self), &statuses.at(self), 0);
-    INFO("trial ", trial);
-    CHECK(statuses[0] == 0);
-    CHECK(statuses[1] == SIGKILL);
+    for (int self : {0, 1}) {
+      int status = -1;
+      waitpid(children.at(self), &status, 0);
+      INFO("process ", self, " in trial ", trial);
+      CHECK(status == (plans.at(self).is_killed ? SIGKILL : 0));
+    }
   }
 }
 

@@ -1,7 +1,10 @@
-// Processes that have too little memory or too few descriptors for their payloads.
+// Whole jobs whose payloads are short of memory, of descriptors or of an address.
 
 #include "support/jobs.hpp"
 #include "support/program.hpp"
+
+#include <arpa/inet.h>
+#include <unistd.h>
 
 namespace {
 
@@ -38,6 +41,34 @@ TEST_CASE("a rank that has no descriptor for a call fails, and no other is blame
 
 TEST_CASE("a rank that has no descriptor to take a call fails, and no other is blamed") {
   expect_failure_of_rank_1("called", "Too many open files", {"ACTORS_UCX=0"});
+}
+
+TEST_CASE("a job reaches its process 0 after a later job has taken their address") {
+  // A socket that does not listen keeps the port from others, and lets the jobs have it.
+  int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  int yes = 1;
+  setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  sockaddr_in place{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t length = sizeof place;
+  REQUIRE(bind(holder, reinterpret_cast<sockaddr*>(&place), length) == 0);
+  getsockname(holder, reinterpret_cast<sockaddr*>(&place), &length);
+
+  std::vector processes(2, job_of(1, actors::transport_kind::mailbox));
+  for (int process : {0, 1})
+    processes[process].ticket = {.process = process,
+                                 .processes = 2,
+                                 .address = "127.0.0.1:" + std::to_string(ntohs(place.sin_port)),
+                                 .secret = "between us"};
+  auto count = [](actors::rank_context& self) {
+    CHECK(self.world().all_reduce_value(1, actors::sum) == 2);
+  };
+  for (const std::exception_ptr& thrown : in_each_process(processes, [&](const auto& own) {
+         actors::group earlier{own};
+         actors::run(own, count);
+         earlier.submit(count).get();
+       }))
+    CHECK(!thrown);
+  close(holder);
 }
 
 } // namespace
