@@ -345,6 +345,28 @@ TEST_CASE("a silent process is left behind by a majority, but not by a minority"
   on_processes(suspend, {2, 1, {"ACTORS_TEST_RANKS=2"}});
 }
 
+/// Ends this process's oldest TCP connection, which is the service's to process 0.
+void break_first_connection() {
+  for (int descriptor = 3; descriptor < 256; ++descriptor) {
+    sockaddr_storage peer{};
+    socklen_t length = sizeof peer;
+    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0 &&
+        peer.ss_family == AF_INET && shutdown(descriptor, SHUT_RDWR) == 0)
+      return;
+  }
+}
+
+TEST_CASE("a request is answered when only its process's connection to the leader breaks") {
+  on_processes([] {
+    player self{{.restarts = 1}};
+    if (!self.is_last)
+      return;
+    CHECK(self.all("rank") == "0 1 2");
+    break_first_connection();
+    check_verdict(self.send_all("rank")(), "the connection between processes 0 and 2 has failed");
+  });
+}
+
 int kills() {
   return variable("ACTORS_TEST_SERVICE_KILLS", is_sanitized ? 6 : 20);
 }

@@ -168,23 +168,57 @@ TEST_CASE("a successor completes a shrink with the members that its predecessor 
   auto shrink_communicator =
       std::make_shared<communicator_info>(communicator_info{2, "world", {0, 1, 2}, 1});
   auto loss = std::make_shared<verdict>(verdict{.kind = fault::lost, .suspects = {0}});
-  snapshot positions{{.state = activity::lost,
-                      .is_proven_dead = true,
-                      .failed = failure{"dead"},
-                      .affected_by = loss},
-                     {.memberships = {{world}, {shrink_communicator, 1, 1, true}},
-                      .shrink_results = {{2, {0, 1, 2}}}},
-                     {.state = activity::waiting,
-                      .memberships = {{world}, {shrink_communicator, 1, 0}},
-                      .calls = {{1, 2, 1, {.what = operation::shrink}}},
-                      .awaited = {{1}}}};
+  snapshot positions{
+      {.state = activity::lost,
+       .is_proven_dead = true,
+       .failed = failure{"dead"},
+       .affected_by = loss},
+      {.memberships = {{world}, {shrink_communicator, 1, 1, true}},
+       .shrink_results = {std::make_shared<shrink_result>(shrink_result{2, {0, 1, 2}})}},
+      {.state = activity::waiting,
+       .memberships = {{world}, {shrink_communicator, 1, 0}},
+       .calls = {{1, 2, 1, {.what = operation::shrink}}},
+       .awaited = {{1}}}};
   verdict_log successor;
   successor.adopt(positions);
   narrow_shrinks(positions);
   wait_graph graph{positions};
   CHECK_FALSE(judge(graph, seconds{10}, seconds{600}).outcome);
-  CHECK(successor.settle_shrinks(graph).shrunk.value_or(shrink_result{}).ranks ==
-        std::vector{0, 1, 2});
+  shared_shrink adopted = successor.settle_shrinks(graph).shrunk;
+  REQUIRE(adopted);
+  CHECK(adopted->ranks == std::vector{0, 1, 2});
+}
+
+TEST_CASE("a rank whose send is under way with a silent one is not late") {
+  auto world = std::make_shared<communicator_info>(communicator_info{1, "world", {0, 1, 2}});
+  call_record send{.what = operation::send};
+  send.peer = 2;
+  snapshot positions{{.state = activity::waiting,
+                      .memberships = {{world, 1}},
+                      .calls = {{1, 1, 1, {.what = operation::barrier}}},
+                      .awaited = {{1}},
+                      .waited = seconds{9}},
+                     {.state = activity::waiting,
+                      .memberships = {{world}},
+                      .calls = {{1, 1, 0, send, call_standing::matched}},
+                      .awaited = {{1}}},
+                     {.is_silent = true}};
+  wait_graph graph{positions};
+  CHECK(may_blame_silence(graph, {.kind = fault::timeout, .suspects = {1}}));
+  CHECK_FALSE(may_blame_silence(graph, {.kind = fault::mismatch, .suspects = {1}}));
+  CHECK(depends_on_silent_ranks(graph, judge(graph, seconds{0}, seconds{5})));
+}
+
+TEST_CASE("a ruling that has reached only some members is finished before anything is thawed") {
+  auto world = std::make_shared<communicator_info>(communicator_info{1, "world", {0, 1}});
+  auto late = std::make_shared<verdict>(verdict{.kind = fault::timeout, .suspects = {1}});
+  snapshot positions{
+      {.memberships = {{.info = world, .posted = 1, .broken_by = late}}, .affected_by = late},
+      {.memberships = {{world}}}};
+  wait_graph graph{positions};
+  std::vector<ruling> rulings = rulings_for(graph, judge(graph, seconds{0}, seconds{600}));
+  CHECK(rulings[1].outcome == late);
+  CHECK(rulings[1].broken == std::vector<communicator_id>{1});
 }
 
 } // namespace

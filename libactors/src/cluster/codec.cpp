@@ -15,16 +15,36 @@ concept plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T
 template <class T>
 concept has_fields = requires(T& whole) { fields_of(whole); };
 
-/// How a reference to a verdict goes.
-enum class verdict_form : std::uint8_t { none, id, whole };
+/// How a shared object goes.
+enum class reference : std::uint8_t { none, id, whole };
+
+template <class T>
+concept rank_list_holder = std::is_same_v<T, communicator_info> || std::is_same_v<T, shrink_result>;
+
+communicator_id id_of(const communicator_info& info) {
+  return info.id;
+}
+
+communicator_id id_of(const shrink_result& outcome) {
+  return outcome.shrink_communicator;
+}
+
+template <rank_list_holder T>
+auto& known_of(rank_lists& lists) {
+  if constexpr (std::is_same_v<T, shrink_result>)
+    return lists.shrinks;
+  else
+    return lists.communicators;
+}
 
 /// Both ends of a connection forget at the same points.
-void remember(shared_objects::communicators& known,
-              const std::shared_ptr<const communicator_info>& info) {
-  constexpr std::size_t most_known = 256;
-  if (known.size() == most_known)
-    known.clear();
-  known.insert_or_assign(info->id, info);
+template <rank_list_holder T>
+void remember(rank_lists& lists, const std::shared_ptr<const T>& holder) {
+  constexpr std::size_t most_bytes = std::size_t{16} << 20U;
+  if (lists.weight > most_bytes)
+    lists = {};
+  lists.weight += sizeof(T) + holder->ranks.size() * sizeof(int);
+  known_of<T>(lists).insert_or_assign(id_of(*holder), holder);
 }
 
 class encoder {
@@ -79,27 +99,33 @@ public:
     std::visit([this](const auto& each) { put(each); }, one);
   }
 
-  void put(const std::shared_ptr<const communicator_info>& info) {
-    auto known = shared_.sent.find(info->id);
-    bool is_new = known == shared_.sent.end() ||
-                  (known->second != info && fields_of(*known->second) != fields_of(*info));
-    put(is_new);
-    if (is_new) {
-      put(*info);
-      remember(shared_.sent, info);
+  template <rank_list_holder T>
+  void put(const std::shared_ptr<const T>& holder) {
+    if (!holder) {
+      put(reference::none);
+      return;
+    }
+    auto& sent = known_of<T>(shared_.sent);
+    auto known = sent.find(id_of(*holder));
+    if (known != sent.end() &&
+        (known->second == holder || fields_of(*known->second) == fields_of(*holder))) {
+      put(reference::id);
+      put(known->first);
     } else {
-      put(info->id);
+      put(reference::whole);
+      put(*holder);
+      remember(shared_.sent, holder);
     }
   }
 
   void put(const std::shared_ptr<const verdict>& outcome) {
     if (!outcome) {
-      put(verdict_form::none);
+      put(reference::none);
       return;
     }
     std::uint64_t id = verdicts_.id_of(outcome);
     bool is_new = shared_.verdicts.insert(id).second;
-    put(is_new ? verdict_form::whole : verdict_form::id);
+    put(is_new ? reference::whole : reference::id);
     put(id);
     if (is_new) {
       put(*outcome);
@@ -199,23 +225,26 @@ private:
     ((index++ == wanted ? get(one.template emplace<Kinds>(Kinds{})) : void()), ...);
   }
 
-  void get(std::shared_ptr<const communicator_info>& info) {
-    if (next<bool>()) {
-      info = std::make_shared<communicator_info>(next<communicator_info>());
-      remember(shared_.received, info);
-    } else {
-      auto known = shared_.received.find(next<communicator_id>());
-      require(known != shared_.received.end());
-      info = known->second;
+  template <rank_list_holder T>
+  void get(std::shared_ptr<const T>& holder) {
+    auto form = next<reference>();
+    if (form == reference::whole) {
+      holder = std::make_shared<T>(next<T>());
+      remember(shared_.received, holder);
+    } else if (form != reference::none || std::is_same_v<T, communicator_info>) {
+      auto& received = known_of<T>(shared_.received);
+      auto known = received.find(next<communicator_id>());
+      require(known != received.end());
+      holder = known->second;
     }
   }
 
   void get(std::shared_ptr<const verdict>& outcome) {
-    auto form = next<verdict_form>();
-    if (form == verdict_form::none)
+    auto form = next<reference>();
+    if (form == reference::none)
       return;
     auto id = next<std::uint64_t>();
-    if (form == verdict_form::whole) {
+    if (form == reference::whole) {
       auto arrived = next<verdict>();
       get(arrived.histories);
       require(arrived.is_cancellation() || !arrived.disputes.empty());

@@ -28,14 +28,19 @@ private:
   std::map<std::uint64_t, std::shared_ptr<const verdict>> verdicts_;
 };
 
-/// What has crossed a connection, and need not again. Every position names the members of its
-/// communicators, which would otherwise make a survey quadratic.
-struct shared_objects {
-  using communicators = std::map<communicator_id, std::shared_ptr<const communicator_info>>;
+/// The lists of ranks that have crossed a connection one way, by communicator. Every position names
+/// its communicators' members, which would otherwise make a survey quadratic.
+struct rank_lists {
+  std::map<communicator_id, std::shared_ptr<const communicator_info>> communicators;
+  std::map<communicator_id, shared_shrink> shrinks;
+  std::size_t weight = 0;
+};
 
+/// What has crossed a connection, and need not again.
+struct shared_objects {
   std::set<std::uint64_t> verdicts;
-  communicators sent;
-  communicators received;
+  rank_lists sent;
+  rank_lists received;
 };
 
 /// Turns the messages of one connection into bytes and back, in their order.

@@ -17,14 +17,14 @@ std::optional<std::string> await_fate(const launcher_state& launcher, int proces
 
 } // namespace
 
-loss_diagnosis::loss_diagnosis(const join_settings& job, internal_failure& failure,
+loss_diagnosis::loss_diagnosis(const join_settings& job, int self, internal_failure& failure,
                                std::function<void(link_ended)> on_end)
-    : settings_(job), failure_(failure), on_end_(std::move(on_end)),
+    : settings_(job), self_(self), failure_(failure), on_end_(std::move(on_end)),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 void loss_diagnosis::examine(int process, disconnect how) {
   std::scoped_lock lock{mutex_};
-  waiting_.emplace_back(process, std::move(how));
+  waiting_.push_back({process, std::move(how), std::chrono::steady_clock::now()});
   changed_.notify_one();
 }
 
@@ -32,23 +32,31 @@ void loss_diagnosis::serve(const std::stop_token& stop) {
   std::unique_lock lock{mutex_};
   while (changed_.wait(lock, stop, [this] { return !waiting_.empty(); }) &&
          !stop.stop_requested()) {
-    std::pair<int, disconnect> next = std::move(waiting_.front());
+    ending next = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
     failure_.guard(internal_failure::whole_process, "the watch on other processes",
-                   [&] { on_end_({next.first, fate(next.first, next.second)}); });
+                   [&] { on_end_({next.process, fate(next)}); });
     lock.lock();
   }
 }
 
-std::optional<std::string> loss_diagnosis::fate(int process, const disconnect& how) const {
+// `actors run` sees across any cut. To a process that the job has gone on without, it would show
+// the others' later exits, and make it the majority.
+std::optional<std::string> loss_diagnosis::fate(const ending& seen) const {
+  const auto& [process, how, when] = seen;
   if (how.why == disconnect::left)
     return "its process has left the job";
-  if (how.why != disconnect::closed || (how.process && !has_exited(*how.process, exit_time)))
+  auto left = std::chrono::ceil<std::chrono::milliseconds>(when + exit_time -
+                                                           std::chrono::steady_clock::now());
+  if (how.why != disconnect::closed ||
+      (how.process && !has_exited(*how.process, std::max(left, {}))))
     return std::nullopt;
   const launcher_state* launcher = settings_.launcher();
   std::optional<std::string> told =
       launcher != nullptr ? await_fate(*launcher, process) : std::nullopt;
+  if (launcher != nullptr && launcher->seats.at(self_).is_written_off)
+    return std::nullopt;
   return how.process ? told.value_or("its process has died") : told;
 }
 

@@ -13,22 +13,29 @@ namespace actors::detail {
 class loss_diagnosis {
 public:
   /// The references must outlive it. No call of `on_end` comes after its destruction.
-  loss_diagnosis(const join_settings& job, internal_failure& failure,
+  loss_diagnosis(const join_settings& job, int self, internal_failure& failure,
                  std::function<void(link_ended)> on_end);
 
   void examine(int process, disconnect how);
 
 private:
+  struct ending {
+    int process;
+    disconnect how;
+    std::chrono::steady_clock::time_point when;
+  };
+
   void serve(const std::stop_token& stop);
-  std::optional<std::string> fate(int process, const disconnect& how) const;
+  std::optional<std::string> fate(const ending& seen) const;
 
   const join_settings& settings_;
+  int self_;
   internal_failure& failure_;
   std::function<void(link_ended)> on_end_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<std::pair<int, disconnect>> waiting_;
+  std::deque<ending> waiting_;
   std::jthread thread_;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 /// A dial that has no answer starts again after this long, and so notices a `close`.
 constexpr seconds dial_time{1};
+constexpr seconds redial_pause{0.1};
 
 /// What a delivery takes of the window. Both ends must find the same.
 std::size_t weight_of(const rank_delivery& data) {
@@ -24,6 +25,12 @@ std::size_t weight_of(const rank_delivery& data) {
 bool is_own_shortage(int error_number) {
   return error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM ||
          error_number == ENOBUFS || error_number == EADDRNOTAVAIL;
+}
+
+/// An outage of the network counts as a stall, which has its own limit.
+bool may_pass(int error_number) {
+  return error_number == ETIMEDOUT || error_number == ENETUNREACH || error_number == EHOSTUNREACH ||
+         error_number == ENETDOWN;
 }
 
 const payload_message* payload_in(const connection_event& event) {
@@ -65,9 +72,12 @@ void payload_connections::send(int process, rank_delivery data) {
 
 void payload_connections::connect(int process, const std::stop_token& stop) {
   dialled call;
-  do
+  for (;;) {
     call = dial(peers_.endpoints.at(process), dial_time);
-  while (call.error_number == ETIMEDOUT && !stop.stop_requested());
+    if (!may_pass(call.error_number) || stop.stop_requested())
+      break;
+    std::this_thread::sleep_for(redial_pause);
+  }
 
   std::scoped_lock lock{mutex_};
   if (is_closed_)

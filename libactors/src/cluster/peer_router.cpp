@@ -21,8 +21,9 @@ void peer_router::tell_own(link_news news) const {
 void peer_router::open(doorbells& bells) {
   if (!peers_.control)
     return;
-  diagnosis_ = std::make_unique<loss_diagnosis>(
-      settings_, failure_, [this](link_ended news) { tell_own(std::move(news)); });
+  diagnosis_ =
+      std::make_unique<loss_diagnosis>(settings_, peers_.where.self(), failure_,
+                                       [this](link_ended news) { tell_own(std::move(news)); });
   payloads_.open(bells);
   peers_.control->open(
       std::move(peers_.early_events), [this](connection_event event) { route(std::move(event)); },

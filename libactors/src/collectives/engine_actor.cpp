@@ -93,7 +93,7 @@ void engine::on(freeze order) {
 void engine::on(const apply_ruling& order) {
   const ruling& decision = order.decision;
   if (decision.shrunk)
-    calls_.complete_shrink(*decision.shrunk);
+    calls_.complete_shrink(decision.shrunk);
   verdicts_.record(decision);
   if ((decision.is_affected || !decision.broken.empty()) &&
       !verdicts_.has_recovered_from(decision.outcome))

@@ -160,12 +160,12 @@ void pending_calls::thaw() {
   held_.clear();
 }
 
-void pending_calls::complete_shrink(const shrink_result& outcome) {
+void pending_calls::complete_shrink(const shared_shrink& outcome) {
   for (pending_call* each : posted()) {
-    if (each->queue->info()->id != outcome.shrink_communicator)
+    if (each->queue->info()->id != outcome->shrink_communicator)
       continue;
     verdicts_.record(outcome);
-    gpu_calls_.end_shrink(outcome.recovered.empty() ? nullptr : outcome.recovered.back());
+    gpu_calls_.end_shrink(outcome->recovered.empty() ? nullptr : outcome->recovered.back());
     collective_queue* queue = each->queue;
     queue->complete_first(*this);
     if (queue->empty())

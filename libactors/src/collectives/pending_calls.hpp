@@ -64,7 +64,7 @@ public:
   void thaw();
 
   /// Completes the `shrink` that `outcome` is for, if the rank is in it.
-  void complete_shrink(const shrink_result& outcome);
+  void complete_shrink(const shared_shrink& outcome);
 
   /// Ends these calls, each with the verdict that has broken its communicator.
   void abort(const std::vector<call_serial>& serials);

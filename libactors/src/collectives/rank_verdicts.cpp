@@ -23,14 +23,14 @@ void rank_verdicts::record(const ruling& decision) {
     set_verdict(decision.outcome);
 }
 
-void rank_verdicts::record(const shrink_result& outcome) {
+void rank_verdicts::record(const shared_shrink& outcome) {
   shrink_results_.push_back(outcome);
   affected_by_.reset();
 }
 
 const shrink_result& rank_verdicts::shrink_result_of(communicator_id shrink_communicator) const {
-  return *std::ranges::find(shrink_results_, shrink_communicator,
-                            &shrink_result::shrink_communicator);
+  return **std::ranges::find(shrink_results_, shrink_communicator,
+                             &shrink_result::shrink_communicator);
 }
 
 std::shared_ptr<const verdict> rank_verdicts::breaker_of(communicator_id communicator) const {

@@ -26,7 +26,7 @@ public:
   void record(const ruling& decision);
 
   /// The rank has completed a `shrink`, and is to blame again for what it does.
-  void record(const shrink_result& outcome);
+  void record(const shared_shrink& outcome);
   const shrink_result& shrink_result_of(communicator_id shrink_communicator) const;
   bool has_recovered_from(const std::shared_ptr<const verdict>& outcome) const {
     return is_recovered(shrink_results_, outcome);
@@ -51,7 +51,7 @@ private:
   std::shared_ptr<const verdict> breaker_of_all_;
 
   std::vector<std::shared_ptr<const verdict>> verdicts_;
-  std::vector<shrink_result> shrink_results_;
+  std::vector<shared_shrink> shrink_results_;
 };
 
 } // namespace actors::detail

@@ -81,7 +81,7 @@ bool has_dropped_inbox(const snapshot& positions, int rank, int peer, communicat
   if (const inbox_position* theirs = inbox_at(positions[peer], id))
     return theirs->is_dropped;
   const inbox_position* mine = inbox_at(positions[rank], id);
-  return mine != nullptr && mine->is_agreed;
+  return mine != nullptr && mine->is_agreed && !positions[peer].is_silent;
 }
 
 std::map<communicator_id, seconds> time_since_handled(const snapshot& positions) {

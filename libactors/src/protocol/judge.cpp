@@ -167,8 +167,7 @@ bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, s
   return found.outcome.suspects.size() == 1 || adjourned >= grace::brief || !is_any_free(graph);
 }
 
-/// The verdict that has broken a communicator for only some members, because its ruling was cut
-/// short or left out silent ranks. The others must not be let go on it.
+/// The verdict that has broken a communicator for only some members, or null.
 std::shared_ptr<const verdict> half_ruled(const wait_graph& graph,
                                           const first_unagreed_call& unagreed) {
   std::shared_ptr<const verdict> cause;
@@ -182,21 +181,13 @@ std::shared_ptr<const verdict> half_ruled(const wait_graph& graph,
   return is_any_whole && !graph.is_shrink_communicator(unagreed.info->id) ? cause : nullptr;
 }
 
-judgement finish_ruling(const wait_graph& graph, std::shared_ptr<const verdict> earlier) {
-  judgement decided{std::move(earlier)};
-  for (const auto& [id, unagreed] : graph.unagreed_calls())
-    if (half_ruled(graph, unagreed))
-      decided.communicators.insert(id);
-  return decided;
-}
-
 judgement deliver_to_all_with(const wait_graph& graph, verdict outcome) {
   std::set<communicator_id> broken;
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     for (int rank : unagreed.info->ranks)
       if (!graph.is_shrink_communicator(id) && std::ranges::binary_search(outcome.suspects, rank))
         broken.insert(id);
-  broken.merge(finish_ruling(graph, nullptr).communicators);
+  broken.merge(half_ruled_communicators(graph));
   return deliver(graph, std::move(outcome), std::move(broken));
 }
 
@@ -279,6 +270,14 @@ void suspect_givers_of_inputs(const snapshot& positions, verdict& outcome) {
 
 } // namespace
 
+std::set<communicator_id> half_ruled_communicators(const wait_graph& graph) {
+  std::set<communicator_id> found;
+  for (const auto& [id, unagreed] : graph.unagreed_calls())
+    if (half_ruled(graph, unagreed))
+      found.insert(id);
+  return found;
+}
+
 judgement blame_exceptions(snapshot& positions, const wait_graph& graph, judgement decided) {
   if (!decided.is_new)
     return decided;
@@ -339,7 +338,7 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
 
   for (const auto& [id, unagreed] : graph.unagreed_calls())
     if (std::shared_ptr<const verdict> earlier = half_ruled(graph, unagreed))
-      return finish_ruling(graph, std::move(earlier));
+      return {.outcome = std::move(earlier), .communicators = half_ruled_communicators(graph)};
 
   for (const blocked_call& each : graph.blocked_calls())
     if (std::shared_ptr<const verdict> earlier = inherited_by(graph, each))

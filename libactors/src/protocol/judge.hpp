@@ -32,7 +32,7 @@ struct judgement {
   /// Something is wrong, but ranks that could change the verdict have yet to arrive.
   bool is_adjourned = false;
   /// In place of a verdict: a `shrink` can complete.
-  std::optional<shrink_result> shrunk = {};
+  shared_shrink shrunk = {};
 };
 
 /// Judges a snapshot. `adjourned` is how long judgement has been put off so far.
@@ -40,6 +40,11 @@ struct judgement {
 /// It is pure. Its answer is sound if no rank posted a call after giving its position and the
 /// snapshot `is_quiet`; on any other snapshot it is only a reason to take such a one.
 judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout);
+
+/// Those that a ruling has broken for only some members, because it was cut short or left out
+/// silent ranks. The others must not be thawed before they have it too: they could join an aborted
+/// call.
+std::set<communicator_id> half_ruled_communicators(const wait_graph& graph);
 
 /// If `decided` is a disagreement or a deadlock over calls that exceptions have made on their way
 /// out, fails those ranks provisionally, and returns the judgement on that. Otherwise returns

@@ -152,11 +152,14 @@ struct shrink_result {
   std::vector<std::shared_ptr<const verdict>> recovered = {};
 };
 
+/// It names all survivors, and each of them keeps it, so it is shared.
+using shared_shrink = std::shared_ptr<const shrink_result>;
+
 /// Whether the job has recovered from `outcome` with one of `shrink_results`.
-inline bool is_recovered(const std::vector<shrink_result>& shrink_results,
+inline bool is_recovered(const std::vector<shared_shrink>& shrink_results,
                          const std::shared_ptr<const verdict>& outcome) {
-  return std::ranges::any_of(shrink_results, [&](const shrink_result& each) {
-    return std::ranges::count(each.recovered, outcome) != 0;
+  return std::ranges::any_of(shrink_results, [&](const shared_shrink& each) {
+    return std::ranges::count(each->recovered, outcome) != 0;
   });
 }
 
@@ -204,7 +207,7 @@ struct position {
   std::vector<past_call> history = {};
   /// All that it has been told, oldest first, so that a successor of the supervisor can adopt it.
   std::vector<std::shared_ptr<const verdict>> verdicts = {};
-  std::vector<shrink_result> shrink_results = {};
+  std::vector<shared_shrink> shrink_results = {};
 
   /// Where its body is, if that was asked for and can be told.
   call_stack stack = {};

@@ -73,6 +73,15 @@ std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decide
   return rulings;
 }
 
+// A call that is under way with a silent rank does not count as blocked, so its caller looks late.
+bool may_blame_silence(const wait_graph& graph, const verdict& outcome) {
+  return std::ranges::any_of(graph.positions(), &position::is_silent) &&
+         std::ranges::any_of(outcome.suspects, [&](int rank) {
+           const position& at = graph.at(rank);
+           return at.is_silent || (outcome.kind == fault::timeout && !at.calls.empty());
+         });
+}
+
 // A silent rank may have posted any call. One that only such ranks are missing from may therefore
 // be agreed and under way, and cannot be aborted unless another member already has.
 bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided) {
@@ -80,15 +89,16 @@ bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided) 
   if (std::ranges::none_of(graph.positions(), &position::is_silent))
     return false;
   if (!decided.outcome)
-    return decided.shrunk.has_value();
-  if (decided.is_new && std::ranges::any_of(decided.outcome->suspects, is_silent))
+    return decided.shrunk != nullptr;
+  if (decided.is_new && may_blame_silence(graph, *decided.outcome))
     return true;
   std::vector<ruling> rulings = rulings_for(graph, decided);
   return std::ranges::any_of(graph.blocked_calls(), [&](const blocked_call& each) {
     auto [rank, call] = each.callers.front();
     const first_unagreed_call& unagreed = graph.unagreed_calls().at(each.communicator);
     bool has_any_left = each.callers.size() + each.missing.size() < unagreed.calls.size();
-    bool is_doomed = unagreed.has_lost_member || (call->sequence != 0 && (each.is_hopeless || has_any_left));
+    bool is_doomed =
+        unagreed.has_lost_member || (call->sequence != 0 && (each.is_hopeless || has_any_left));
     return !is_doomed && !each.missing.empty() && std::ranges::all_of(each.missing, is_silent) &&
            std::ranges::count(rulings[rank].aborted, call->serial) != 0;
   });

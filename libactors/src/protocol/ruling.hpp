@@ -18,12 +18,15 @@ struct ruling {
   /// Whether it is a suspect or has an aborted call.
   bool is_affected = false;
   /// Completes its `shrink`.
-  std::optional<shrink_result> shrunk = {};
+  shared_shrink shrunk = {};
 };
 
 /// Spreads a judgement: a call that waits for an affected rank breaks its communicator, and a rank
 /// with a call that a broken communicator blocks is affected in turn. One ruling for each rank.
 std::vector<ruling> rulings_for(const wait_graph& graph, const judgement& decided);
+
+/// Whether a suspect of `outcome` is silent, or may only be held up by a rank that is.
+bool may_blame_silence(const wait_graph& graph, const verdict& outcome);
 
 /// Whether `decided` has to wait until the silent ranks answer, or are lost.
 bool depends_on_silent_ranks(const wait_graph& graph, const judgement& decided);

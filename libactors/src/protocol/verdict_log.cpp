@@ -13,8 +13,8 @@ void verdict_log::record(const std::shared_ptr<const verdict>& outcome) {
     verdicts_.push_back(outcome);
 }
 
-void verdict_log::record(const shrink_result& outcome) {
-  if (std::ranges::count(shrink_results_, outcome.shrink_communicator,
+void verdict_log::record(const shared_shrink& outcome) {
+  if (std::ranges::count(shrink_results_, outcome->shrink_communicator,
                          &shrink_result::shrink_communicator) == 0)
     shrink_results_.push_back(outcome);
 }
@@ -23,7 +23,7 @@ void verdict_log::adopt(const snapshot& positions) {
   for (const position& at : positions) {
     for (const std::shared_ptr<const verdict>& each : at.verdicts)
       record(each);
-    for (const shrink_result& each : at.shrink_results)
+    for (const shared_shrink& each : at.shrink_results)
       record(each);
   }
 }
@@ -48,10 +48,10 @@ std::shared_ptr<const verdict> verdict_log::loss_of(int rank) const {
 }
 
 const shrink_result* verdict_log::recovery_without(int rank) const {
-  auto found = std::ranges::find_if(shrink_results_, [&](const shrink_result& each) {
-    return !each.recovered.empty() && std::ranges::binary_search(each.left_behind, rank);
+  auto found = std::ranges::find_if(shrink_results_, [&](const shared_shrink& each) {
+    return !each->recovered.empty() && std::ranges::binary_search(each->left_behind, rank);
   });
-  return found != shrink_results_.end() ? &*found : nullptr;
+  return found != shrink_results_.end() ? found->get() : nullptr;
 }
 
 judgement verdict_log::settle_shrinks(const wait_graph& graph) const {
@@ -68,7 +68,8 @@ judgement verdict_log::settle_shrinks(const wait_graph& graph) const {
         continue;
       if (std::shared_ptr<const verdict> refused = refusal(graph))
         return {.outcome = std::move(refused), .communicators = {each.communicator}};
-      return {.shrunk = complete_shrink(graph, shrink_communicator)};
+      return {.shrunk =
+                  std::make_shared<shrink_result>(complete_shrink(graph, shrink_communicator))};
     }
   }
   return {};
@@ -83,8 +84,8 @@ std::shared_ptr<const verdict> verdict_log::refusal(const wait_graph& graph) con
     if (!graph.is_lost(rank))
       here.push_back(rank);
     else if (!graph.at(rank).is_proven_dead &&
-             std::ranges::none_of(shrink_results_, [&](const shrink_result& each) {
-               return std::ranges::binary_search(each.written_off, rank);
+             std::ranges::none_of(shrink_results_, [&](const shared_shrink& each) {
+               return std::ranges::binary_search(each->written_off, rank);
              }))
       silent.push_back(rank);
   }

@@ -9,7 +9,7 @@ namespace actors::detail {
 class verdict_log {
 public:
   void record(const std::shared_ptr<const verdict>& outcome);
-  void record(const shrink_result& outcome);
+  void record(const shared_shrink& outcome);
 
   /// Takes on what an earlier supervisor told the ranks.
   void adopt(const snapshot& positions);
@@ -33,7 +33,7 @@ private:
                                 const first_unagreed_call& shrink_communicator) const;
 
   std::vector<std::shared_ptr<const verdict>> verdicts_;
-  std::vector<shrink_result> shrink_results_;
+  std::vector<shared_shrink> shrink_results_;
 };
 
 /// Takes out of each open shrink communicator the ranks that will never come: the lost, the ended,

@@ -21,7 +21,9 @@ service_link::service_link(join_settings chosen, broker_factory start_broker)
     : settings_(for_control_only(std::move(chosen))),
       peers_(assemble(settings_, start_broker, failure_)),
       router_(settings_, peers_, failure_, make_recipients()),
-      limits_{settings_.timeout, settings_.warn_after, settings_.lost_after},
+      limits_{.warn_after = settings_.warn_after,
+              .lost_after = settings_.lost_after,
+              .has_payloads_on_links = true},
       overlay_(limits_, where(), ring{where(), ring::wiring::full}, make_handlers()) {
   if (launcher_state* launcher = settings_.launcher())
     ++launcher->seats.at(where().self()).jobs;

@@ -23,6 +23,8 @@ constexpr seconds brief_request_time{0.1};
 /// Up to this size all ranks give their history, whoever turns out to be the suspect.
 constexpr int small_job = 64;
 
+constexpr int most_prompt_freezes = 16;
+
 /// How many running ranks are interrupted for the stacks of one report.
 constexpr std::size_t most_interrupted = 8;
 
@@ -62,7 +64,8 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
 
 void lead_supervisor::stand_down() {
   query_.begin_round();
-  is_in_charge_ = false;
+  is_in_charge_ = needs_thaw_ = false;
+  freezes_in_vain_ = 0;
   adjourned_at_.reset();
   enter(stage::watching);
   port_.keep_ticking(false);
@@ -192,6 +195,8 @@ void lead_supervisor::on(tick news) {
     wants_survey_ = true;
   else if (stage_ == stage::awaiting_exceptions && now - stage_began_ >= unwinding_time)
     send_rulings();
+  else if (stage_ == stage::freezing && query_.is_complete())
+    begin_round(stage::freezing);
   if (!status_askers_.empty() && !query_.is_complete() && now - stage_began_ >= status_time) {
     snapshot partial = positions_;
     partial.resize(size_);
@@ -251,7 +256,7 @@ void lead_supervisor::proceed() {
 
 bool lead_supervisor::needs_ticks() const {
   return cancellation_ || adjourned_at_ || stragglers_.is_waiting() || !status_askers_.empty() ||
-         stage_ == stage::awaiting_exceptions;
+         stage_ == stage::awaiting_exceptions || needs_thaw_ || freezes_in_vain_ > 0;
 }
 
 void lead_supervisor::enter(stage next) {
@@ -351,8 +356,7 @@ void lead_supervisor::after_survey() {
     return;
   }
   if (std::optional<verdict> late = timer_.review(graph);
-      late &&
-      std::ranges::none_of(late->suspects, [&](int rank) { return graph.at(rank).is_silent; })) {
+      late && !may_blame_silence(graph, *late)) {
     if (needs_stack_.empty()) {
       want_stacks_for(*late);
       begin_round(stage::surveying);
@@ -372,13 +376,22 @@ void lead_supervisor::after_survey() {
 void lead_supervisor::after_freeze() {
   complete_positions();
   if (!is_quiet(positions_)) {
-    begin_round(stage::freezing);
+    // What is on its way may be stuck there, so in time it leaves the next try to a tick.
+    if (++freezes_in_vain_ < most_prompt_freezes)
+      begin_round(stage::freezing);
     return;
   }
+  freezes_in_vain_ = 0;
   wait_graph graph{positions_};
   decided_ = blame_exceptions(positions_, graph, judge_positions(graph));
   if (depends_on_silent_ranks(graph, decided_))
     decided_ = {};
+  if (!decided_.outcome && !half_ruled_communicators(graph).empty()) {
+    needs_thaw_ = true;
+    next_routine_survey_ = timer_.now() + grace::loss;
+    enter(stage::watching);
+    return;
+  }
   std::vector<ruling> rulings = rulings_for(graph, decided_);
   unsent_rulings_.assign(std::move_iterator{rulings.begin()}, std::move_iterator{rulings.end()});
 
@@ -425,7 +438,7 @@ void lead_supervisor::send_rulings() {
     // Other ranks may be stuck behind these, or in trouble of their own.
     wants_survey_ = true;
   } else if (decided_.shrunk) {
-    verdicts_.record(*decided_.shrunk);
+    verdicts_.record(decided_.shrunk);
     warn_of_dropouts();
     wants_survey_ = true;
   }

@@ -129,6 +129,7 @@ private:
   std::vector<stack_request> needs_stack_;
   judgement decided_;
   std::vector<std::optional<ruling>> unsent_rulings_;
+  int freezes_in_vain_ = 0;
   int exceptions_awaited_ = 0;
   /// Verdicts that some ranks were given before their exceptions had left their bodies, and what
   /// all others get.

@@ -58,6 +58,14 @@ void link_watch::test_all() {
     send(one.process, ping{std::string(test_bytes, ' ')});
 }
 
+// Trees that follow each other at once come from deaths, and not from late answers.
+void link_watch::note_rebuilding() {
+  if (seconds lasted = now_ - rebuilt_at_.value_or(now_);
+      lasted > 2 * check_time && lasted < 4 * patience_)
+    patience_ = std::min(1.5 * patience_, warn_after_);
+  rebuilt_at_ = now_;
+}
+
 void link_watch::advance(seconds reading) {
   now_ += std::min(reading - last_reading_.value_or(reading), 2 * check_time);
   last_reading_ = reading;

@@ -43,6 +43,9 @@ public:
   /// Pings all links with more than any network puts in one packet.
   void test_all();
 
+  /// The tree is being rebuilt. If it has not lasted, all processes grow more patient.
+  void note_rebuilding();
+
   /// `reading` is that of any steady clock.
   void advance(seconds reading);
 
@@ -66,6 +69,7 @@ private:
   seconds patience_ = least_patience_;
   seconds now_{0};
   std::optional<seconds> last_reading_;
+  std::optional<seconds> rebuilt_at_;
 };
 
 } // namespace actors::detail

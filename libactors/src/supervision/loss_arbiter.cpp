@@ -61,25 +61,30 @@ std::optional<exclusion> loss_arbiter::decide() {
   return decided ? decided : decide_on_payloads();
 }
 
-std::optional<exclusion> loss_arbiter::decide_on_missing() {
-  std::vector<int> absent = missing();
-  std::map<int, seconds> shut_out;
-  bool is_shut_in = true;
-  bool has_timed_out = false;
+loss_arbiter::evidence loss_arbiter::weigh(const std::vector<int>& absent) const {
+  evidence found;
   for (int process : absent) {
     std::set<link_state> seen;
     for (int witness : ring_.neighbours_of(process))
       if (is_attached_[witness] && !is_lost_[witness])
         seen.insert(state_of(witness, process));
     if (!seen.empty() && *seen.begin() < link_state::timed_out)
-      is_shut_in = false;
+      found.is_shut_in = false;
     else if (!seen.empty())
-      shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
-    has_timed_out = has_timed_out || seen.contains(link_state::timed_out);
+      found.shut_out.push_back(process);
+    found.has_timed_out = found.has_timed_out || seen.contains(link_state::timed_out);
   }
-  if (is_shut_in)
-    for (int process : absent)
-      shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
+  if (found.is_shut_in)
+    found.shut_out = absent;
+  return found;
+}
+
+std::optional<exclusion> loss_arbiter::decide_on_missing() {
+  std::vector<int> absent = missing();
+  auto [processes, is_shut_in, has_timed_out] = weigh(absent);
+  std::map<int, seconds> shut_out;
+  for (int process : processes)
+    shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
   shut_out_since_ = shut_out;
 
   auto has_stood = [&](seconds time) {

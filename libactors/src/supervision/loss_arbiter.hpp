@@ -45,6 +45,16 @@ private:
     seconds since;
   };
 
+  /// What the links of the attached processes say of the rest.
+  struct evidence {
+    /// Those to which all such links are closed.
+    std::vector<int> shut_out;
+    /// No open link leads to any.
+    bool is_shut_in = true;
+    bool has_timed_out = false;
+  };
+
+  evidence weigh(const std::vector<int>& absent) const;
   link_state state_of(int from, int to) const;
   std::optional<exclusion> decide_on_missing();
   std::optional<exclusion> decide_on_payloads() const;

@@ -38,6 +38,7 @@ void overlay::on(int from, link_message message) {
     std::visit([&](auto& each) { on(from, std::move(each)); }, message);
 }
 
+// In a real job the `peer_router` answers first.
 void overlay::on(int from, ping message) {
   tell_.send(from, pong{std::move(message.padding)});
 }
@@ -91,6 +92,18 @@ void overlay::conclude(const body_concluded& reached) {
   for (const link_watch::link& each : links_.links())
     links_.send(each.process, reached);
   is_dormant_ = true;
+  last_body_over_ = reached.leaves_stragglers ? last_body_over_ : reached.body;
+}
+
+// What is left over from a body that has ended is not worth a new tree.
+void overlay::wake_for(const peer_message& message) {
+  auto is_left_over = [this]<class Message>(const Message& each) {
+    if constexpr (requires { each.body; })
+      return each.body <= last_body_over_;
+    else
+      return std::is_same_v<Message, position_reply> || std::is_same_v<Message, ruling_applied>;
+  };
+  is_dormant_ = is_dormant_ && std::visit(is_left_over, message);
 }
 
 // ---- The tree ----
@@ -113,9 +126,17 @@ void overlay::mend() {
   exclude(where_.self(), {std::exchange(deaths_, {})});
   for (seat best = best_seat(); best.in != term_ || best.parent != parent_; best = best_seat())
     enter(best);
-  for (const link_watch::link& each : links_.links())
-    if (!is_lost_[each.process] && std::exchange(reported_[each.process], each.state) != each.state)
+  for (const link_watch::link& each : links_.links()) {
+    if (is_lost_[each.process])
+      continue;
+    if (std::exchange(reported_[each.process], each.state) != each.state)
       pass_up(where_.self(), link_report{each.process, each.state});
+    if (each.is_closed() && settings_.has_payloads_on_links && !troubles_.contains(each.process))
+      on(where_.self(),
+         payload_trouble{each.process, payload_trouble::failed,
+                         fmt::format("the connection between processes {} and {} has failed",
+                                     where_.self(), each.process)});
+  }
   for (payload_trouble& each : std::exchange(unreported_, {}))
     pass_up(where_.self(), std::move(each));
 }
@@ -152,6 +173,8 @@ overlay::seat overlay::best_seat() const {
 }
 
 void overlay::enter(seat next) {
+  if (next.in.epoch > term_.epoch)
+    links_.note_rebuilding();
   bool is_new = std::exchange(term_, next.in) != next.in;
   parent_ = next.parent;
   term_began_ = links_.now();
@@ -161,8 +184,8 @@ void overlay::enter(seat next) {
   reported_.clear();
   unreported_.clear();
   arbiter_.reset();
-  std::vector<content> waiting = std::move(unsent_[where_.self()]);
-  unsent_.clear();
+  std::vector<content> waiting = std::exchange(unsent_up_, {});
+  unsent_down_.clear();
   for (const link_watch::link& each : links_.links())
     links_.send(each.process, claim{term_});
   if (leads())
@@ -183,19 +206,20 @@ void overlay::enter(seat next) {
 }
 
 void overlay::send_up(peer_message message) {
-  is_dormant_ = false;
+  wake_for(message);
   pass_up(where_.self(), std::move(message));
 }
 
 void overlay::send_down(int process, peer_message message) {
-  is_dormant_ = false;
+  wake_for(message);
   pass_down(process, std::move(message));
 }
 
 void overlay::on(int from, relayed message) {
   if (message.in != term_ || is_lost_.at(message.process))
     return;
-  is_dormant_ = false;
+  if (const auto* carried = std::get_if<peer_message>(&message.content))
+    wake_for(*carried);
   if (from == parent_) {
     pass_down(message.process, std::move(message.content));
     return;
@@ -216,7 +240,7 @@ void overlay::pass_up(int origin, content what) {
   else if (parent_)
     links_.send(*parent_, relayed{term_, origin, std::move(what)});
   else if (leader() != term::nobody)
-    unsent_[origin].push_back(std::move(what));
+    unsent_up_.push_back(std::move(what));
 }
 
 void overlay::pass_down(int target, content what) {
@@ -224,7 +248,7 @@ void overlay::pass_down(int target, content what) {
   if (route != routes_.end())
     links_.send(route->second, relayed{term_, target, std::move(what)});
   else if (target != where_.self() && leads() && !silent_.contains(target))
-    unsent_[target].push_back(std::move(what));
+    unsent_down_[target].push_back(std::move(what));
   else if (target == where_.self() && std::holds_alternative<test_links>(what))
     links_.test_all();
   else if (auto* order = std::get_if<peer_message>(&what); order && target == where_.self())
@@ -247,7 +271,7 @@ void overlay::take(int from, content what) {
       arbiter_->report(from, each);
     for (const payload_trouble& each : arrival->troubles)
       take_trouble(from, each);
-    if (auto waiting = unsent_.extract(from))
+    if (auto waiting = unsent_down_.extract(from))
       for (content& each : waiting.mapped())
         pass_down(from, std::move(each));
     if (silent_.erase(from) != 0)
@@ -274,17 +298,18 @@ void overlay::look_for_missing() {
   for (int process : arbiter_->missing()) {
     if (arbiter_->is_long_silent(process) && warned_of_.insert(process).second) {
       std::ranges::copy(where_.ranks_of(process), std::back_inserter(unheard));
- ++count;}
+      ++count;
+    }
     if (is_overdue && silent_.insert(process).second) {
-      unsent_.erase(process);
+      unsent_down_.erase(process);
       newly_silent.push_back(process);
     }
   }
   if (bool is_one = count == 1; count > 0)
     tell_.warn(fmt::format("the {} of {} {} not answered for {}, and {} lost after {}",
-                           is_one ? "process" : "processes", rank_list(unheard), is_one ? "has" : "have",
-                           duration_text(links_.warn_after()), is_one ? "is" : "are",
-                           duration_text(settings_.lost_after)));
+                           is_one ? "process" : "processes", rank_list(unheard),
+                           is_one ? "has" : "have", duration_text(links_.warn_after()),
+                           is_one ? "is" : "are", duration_text(settings_.lost_after)));
   for (int process : newly_silent)
     tell_.on_silence(process, true);
 }

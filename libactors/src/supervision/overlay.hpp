@@ -87,6 +87,7 @@ private:
   void on(int from, const body_concluded& message) { tell_.on_conclusion(from, message); }
 
   // The tree.
+  void wake_for(const peer_message& message);
   void mend();
   bool is_better(term one, term other) const;
   bool is_tree_broken() const;
@@ -110,6 +111,7 @@ private:
   std::vector<bool> is_lost_;
   bool has_begun_ = false;
   bool is_dormant_ = false;
+  std::uint64_t last_body_over_ = 0;
 
   term term_;
   seconds term_began_{0};
@@ -119,8 +121,9 @@ private:
   /// For each process further down the tree, the child that leads to it; and those children.
   std::map<int, int> routes_;
   std::set<int> children_;
-  /// What waits for its way to be known: by recipient, or by this process if it is to go up.
-  std::map<int, std::vector<content>> unsent_;
+  /// What waits for a parent; and by recipient, what waits for that to attach.
+  std::vector<content> unsent_up_;
+  std::map<int, std::vector<content>> unsent_down_;
   bool has_relayed_tick_ = false;
 
   /// What the leader has been told of this process's links that are not good, and of its payloads.

@@ -87,6 +87,8 @@ void supervisor::on(int /*from*/, const run_body& order) {
     if (body_ > led_body_ && overlay_.leads())
       lead().expect(led_body_ = body_, request_);
     overlay_.wake();
+    if (!frozen_.empty())
+      pass_up(where_.self(), survey_request{.needs_thaw = true});
   }
   if (is_running_ && order.number == body_)
     for (int rank : where_.ranks_of(where_.self()))
