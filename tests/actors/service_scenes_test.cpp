@@ -361,7 +361,7 @@ TEST_CASE("a request is answered when only its process's connection to the leade
     player self{{.restarts = 1}};
     if (!self.is_last)
       return;
-    CHECK(self.all("rank") == "0 1 2");
+    CHECK(self.all("rank") == "0 1 2 3");
     break_first_connection();
     check_verdict(self.send_all("rank")(), "the connection between processes 0 and 2 has failed");
   });
