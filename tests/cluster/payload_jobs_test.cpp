@@ -17,7 +17,7 @@ void expect_failure_of_rank_1(const std::string& scene, const std::string& cause
     return;
   }
   scratch_folder folder;
-  program_result result = run_program({program_path("actors"), "run", "-n", "3", "sh", "-c",
+  program_result result = run_program({program_path("actors"), "run", "-n", "4", "sh", "-c",
                                        R"(ACTORS_HOST=h$ACTORS_PROCESS exec "$0" "$@")",
                                        ACTORS_TEST_SCENARIO, scene, folder.path("sign")},
                                       environment);
@@ -25,7 +25,8 @@ void expect_failure_of_rank_1(const std::string& scene, const std::string& cause
   CHECK(result.status == 1);
   CHECK(text(result.err) == holds("rank 1 failed"));
   CHECK(text(result.err) == holds(cause));
-  for (const char* blame : {"are lost", "rank 0 is lost", "rank 2 is lost", "not moved"})
+  for (const char* blame :
+       {"are lost", "rank 0 is lost", "rank 2 is lost", "rank 3 is lost", "not moved"})
     CHECK((result.out + result.err).find(blame) == std::string::npos);
 }
 
@@ -40,7 +41,8 @@ TEST_CASE("a rank that has no descriptor for a call fails, and no other is blame
 }
 
 TEST_CASE("a rank that has no descriptor to take a call fails, and no other is blamed") {
-  expect_failure_of_rank_1("called", "Too many open files", {"ACTORS_UCX=0"});
+  for (const char* way : {"ACTORS_UCX=0", "UCX_NET_DEVICES=lo"})
+    expect_failure_of_rank_1("called", "Too many open files", {way});
 }
 
 TEST_CASE("a job reaches its process 0 after a later job has taken their address") {

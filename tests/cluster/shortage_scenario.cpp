@@ -1,8 +1,9 @@
-// A job of three processes, in which rank 1 runs out of what the argument names.
+// A job of four processes, in which rank 1 runs out of what the argument names.
 
 #include <actors/actors.hpp>
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 
 #include <sys/resource.h>
@@ -16,7 +17,7 @@ void limit(decltype(RLIMIT_AS) resource, rlim_t most) {
 }
 
 void run_out_of_memory(const actors::communicator& world) {
-  std::vector<std::vector<char>> parcels(3);
+  std::vector<std::vector<char>> parcels(world.size());
   if (world.rank() != 1)
     parcels[1].resize(150 << 20);
   world.barrier();
@@ -29,25 +30,25 @@ void run_out_of_memory(const actors::communicator& world) {
   world.exchange(std::move(parcels));
 }
 
-// No rank makes a call, and so a connection, before the sign is there. A link needs no descriptor.
+// It takes no descriptor to make a link or to read one.
+void await_link(const std::string& name) {
+  for (char target = 0; readlink(name.c_str(), &target, 1) < 0;)
+    usleep(1000);
+}
+
+// Ranks 1 and 3 have no connection for payloads yet.
 void run_out_of_descriptors(const actors::communicator& world, bool is_called,
                             const std::string& sign) {
-  int value = 0;
+  std::array<int, 1> value{};
   if (world.rank() == 1) {
-    int lowest_free = dup(STDIN_FILENO);
-    close(lowest_free);
-    limit(RLIMIT_NOFILE, lowest_free);
-    symlink("ready", sign.c_str());
+    limit(RLIMIT_NOFILE, STDERR_FILENO + 1);
+    std::filesystem::create_symlink("ready", sign);
   }
-  for (char target = 0; readlink(sign.c_str(), &target, 1) < 0;)
-    usleep(1000);
-  if (world.rank() == (is_called ? 0 : 1))
-    world.send(std::span{&value, 1}, 1 - world.rank());
-  else if (is_called && world.rank() == 1)
-    for (char target = 0; readlink((sign + "-judged").c_str(), &target, 1) < 0;)
-      usleep(1000);
+  await_link(sign);
+  if (world.rank() == (is_called ? 3 : 1))
+    world.send(value, is_called ? 1 : 3);
   else
-    world.recv(std::span{&value, 1}, 1);
+    await_link(sign + "-judged");
 }
 
 } // namespace
@@ -63,7 +64,7 @@ int main(int argc, char** argv) try {
     try {
       run_out_of_descriptors(self.world(), arguments[0] == "called", arguments.at(1));
     } catch (const actors::group_error&) {
-      symlink("judged", (arguments[1] + "-judged").c_str());
+      std::filesystem::create_symlink("judged", arguments[1] + "-judged");
       throw;
     }
   });

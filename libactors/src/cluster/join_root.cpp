@@ -170,8 +170,7 @@ void join_root::start_job() {
     addresses.clear();
   if (!problem.empty())
     job_.log(log_level::warning,
-             "payloads go between hosts on the control connections, which is slow, because " +
-                 problem);
+             "payloads go between hosts without UCX, which is slow, because " + problem);
   begin({std::move(addresses), started_at_});
 }
 

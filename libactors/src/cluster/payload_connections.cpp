@@ -45,22 +45,31 @@ void payload_connections::close() {
     link.dialler.request_stop();
 }
 
-// Each dial has a thread, so that a peer that does not answer holds up no other.
+void payload_connections::call(int process) {
+  std::scoped_lock lock{mutex_};
+  if (!is_closed_)
+    link_to(process);
+}
+
 void payload_connections::send(int process, rank_delivery data) {
   std::scoped_lock lock{mutex_};
   if (is_closed_)
     return;
+  if (outgoing& link = link_to(process); !link.has_ended) {
+    link.unsent.push_back(std::move(data));
+    send_what_fits(link);
+  }
+}
+
+// Each dial has a thread, so that a peer that does not answer holds up no other.
+payload_connections::outgoing& payload_connections::link_to(int process) {
   auto [place, is_new] = outgoing_.try_emplace(process);
-  outgoing& link = place->second;
   if (is_new)
-    link.dialler = std::jthread{[this, process](const std::stop_token& stop) {
+    place->second.dialler = std::jthread{[this, process](const std::stop_token& stop) {
       failure_.guard(internal_failure::whole_process, "a connection for payloads",
                      [&] { connect(process, stop); });
     }};
-  if (link.has_ended)
-    return;
-  link.unsent.push_back(std::move(data));
-  send_what_fits(link);
+  return place->second;
 }
 
 void payload_connections::connect(int process, const std::stop_token& stop) {

@@ -17,6 +17,9 @@ public:
   /// Nothing is sent after it, and the handler is not called.
   void close();
 
+  /// Starts to connect to `process`, unless it has before.
+  void call(int process);
+
   /// It never waits. Messages to one process arrive in order.
   void send(int process, rank_delivery data);
 
@@ -42,6 +45,7 @@ private:
     std::uint64_t acknowledged = 0;
   };
 
+  outgoing& link_to(int process);
   void connect(int process, const std::stop_token& stop);
   void send_what_fits(outgoing& link);
   void take_answer(int process, const connection_event& event);

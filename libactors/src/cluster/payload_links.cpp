@@ -2,6 +2,18 @@
 
 namespace actors::detail {
 
+namespace {
+
+/// A process on another host. Where the hosts are alike, no two processes get the same.
+int counterpart_in(const placement& where) {
+  int process = where.self() + where.ranks_on_this_host() / where.own().ranks;
+  while (where.at(process % where.process_count()).host == where.own().host)
+    ++process;
+  return process % where.process_count();
+}
+
+} // namespace
+
 payload_links::payload_links(const join_settings& job, cluster& peers, internal_failure& failure,
                              recipients to)
     : peers_(peers), failure_(failure), to_(std::move(to)),
@@ -11,8 +23,16 @@ payload_links::payload_links(const join_settings& job, cluster& peers, internal_
 void payload_links::open(doorbells& bells) {
   if (!peers_.fabric)
     return;
+  // A process that has no descriptor for UCX's call does not learn of that. It does of the
+  // broker's.
+  auto on_failure = [this](int process, const std::string& why) {
+    report_failure(process, why);
+    connections_.call(process);
+  };
   peers_.fabric->open(peers_.where, std::move(peers_.network_addresses), bells, failure_,
-                      std::bind_front(&payload_links::report_failure, this));
+                      on_failure);
+  // UCX aborts if it has no descriptor when it first uses a device, so that must not come later.
+  peers_.fabric->connect(counterpart_in(peers_.where));
   start_watching();
 }
 

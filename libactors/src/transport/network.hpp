@@ -43,6 +43,9 @@ public:
   virtual void open(const placement& where, std::vector<std::string> addresses, doorbells& bells,
                     internal_failure& failure, failure_handler on_failure) = 0;
 
+  /// Starts to connect to `process` before there is anything for it.
+  virtual void connect(int process) = 0;
+
   /// No bell rings and no handler is called after it.
   virtual void close() = 0;
 

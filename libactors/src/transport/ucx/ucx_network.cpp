@@ -74,6 +74,12 @@ public:
     progress_thread_ = std::thread{[this] { keep_progressing(); }};
   }
 
+  void connect(int process) override {
+    std::scoped_lock lock{mutex_};
+    peer_of(where_->at(process).first_rank);
+    progress();
+  }
+
   // A body ends only when all ranks have, so whatever is still under way is for nobody.
   void close() override {
     std::unique_lock lock{mutex_};
