@@ -97,6 +97,7 @@ target_include_directories(actors_stacks SYSTEM PRIVATE "${backtrace_view}")
 actors_add_layer(supervision ON transport SOURCES
   lead_supervisor.cpp
   link_watch.cpp
+  long_phases.cpp
   loss_arbiter.cpp
   overlay.cpp
   ring.cpp

@@ -1,6 +1,7 @@
 #include "actors/rank_context.hpp"
 
 #include "collectives/engine.hpp"
+#include "supervision/long_phases.hpp"
 
 namespace actors {
 
@@ -27,11 +28,13 @@ phase::phase(std::shared_ptr<detail::engine> engine, std::chrono::duration<doubl
   constexpr std::chrono::duration<double> endless = std::chrono::years{100};
   clock::time_point end =
       clock::now() + std::chrono::duration_cast<clock::duration>(std::min(allowance, endless));
+  detail::note_phase_begin(this, end);
   outer_deadline_ = engine_->phase_end();
   engine_->set_phase_end(std::max(end, outer_deadline_));
 }
 
 phase::~phase() {
+  detail::note_phase_end(this);
   engine_->set_phase_end(std::max(outer_deadline_, std::min(engine_->phase_end(), clock::now())));
 }
 
