@@ -42,7 +42,23 @@ void kill_marked(const std::string& job_name) {
   }
 }
 
+void close_all_but_input() {
+  std::vector<int> numbers;
+  std::error_code ignored;
+  for (const auto& each : std::filesystem::directory_iterator{"/proc/self/fd", ignored})
+    numbers.push_back(std::stoi(each.path().filename()));
+  for (int number : numbers)
+    if (number != STDIN_FILENO)
+      close(number);
+}
+
 } // namespace
+
+void hold_standard_descriptors() {
+  for (int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(number, F_GETFD) < 0)
+      checked(open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY), "open /dev/null");
+}
 
 int checked(int result, const char* doing) {
   if (result < 0)
@@ -87,8 +103,9 @@ void children::post_guard() {
   }
   if (fork() == 0) {
     setsid();
+    close(ends[1]);
     dup2(ends[0], STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    close_all_but_input();
     if (char word = 0; read(STDIN_FILENO, &word, 1) != 1)
       kill_marked(job_name_);
   }
@@ -155,6 +172,16 @@ bool children::is_suspended(int process) const {
 
 void children::request_flush(int signal) const {
   shared_state_->wants_flush = static_cast<std::uint32_t>(signal);
+  wake_all();
+}
+
+void children::call_roll() const {
+  for (int process = 0; process < count_; ++process)
+    shared_state_->seats.at(process).owes_answer = true;
+  wake_all();
+}
+
+void children::wake_all() const {
   syscall(SYS_futex, &shared_state_->wants_flush, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 

@@ -15,6 +15,10 @@ using actors::experimental::launcher_state;
 /// Throws, with `doing` and the cause in `errno`, if `result` is negative. Otherwise returns it.
 int checked(int result, const char* doing);
 
+/// Fills those of the descriptors 0 to 2 that are closed, so that no other file takes their place,
+/// here or in a child. To use one fails as it did before.
+void hold_standard_descriptors();
+
 /// The processes of one job, and all that they start. None outlives this process, however it ends.
 class children {
 public:
@@ -34,8 +38,12 @@ public:
 
   bool is_running(int process) const { return pids_[process] != 0; }
 
-  /// Whether a signal has stopped one that is running.
-  bool is_suspended(int process) const;
+  /// Asks those that use the library for a sign of life. One that is stopped gives none, be it by a
+  /// signal or a debugger, or below a script.
+  void call_roll() const;
+
+  /// Whether it has given one since the last `call_roll`.
+  bool has_answered(int process) const { return !shared_state_->seats.at(process).owes_answer; }
 
   void signal_all(int signal) const;
 
@@ -49,6 +57,9 @@ public:
 private:
   [[noreturn]] void become(const std::vector<std::string>& words, int process, int failures) const;
   void post_guard();
+  void wake_all() const;
+  /// Whether a signal has stopped one that is running.
+  bool is_suspended(int process) const;
 
   int count_;
   sigset_t signals_;

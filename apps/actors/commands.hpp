@@ -12,6 +12,8 @@ void explain(const std::string& path, std::size_t calls);
 struct launch_request {
   int processes = 1;
   bool prefixes_output = false;
+  /// The seconds that the processes get to end by themselves after a signal.
+  double grace = 5;
   /// The program and its arguments.
   std::vector<std::string> words;
 };

@@ -7,9 +7,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cmath>
 #include <cstdio>
 
 namespace {
+
+constexpr double longest_grace = 1e6;
 
 int dispatch(int argc, char** argv) {
   CLI::App app{"Tools for jobs that run on libactors."};
@@ -22,10 +25,18 @@ int dispatch(int argc, char** argv) {
       ->check(CLI::Range(1, static_cast<int>(actors::experimental::launcher_state::most_processes)))
       ->required();
   run->add_flag("--prefix", launch.prefixes_output, "Start each line of output with its rank");
+  run->add_option("--grace", launch.grace,
+                  "Seconds that the processes get to end after SIGTERM, SIGHUP or Ctrl-C")
+      ->check(CLI::Range(0.0, longest_grace))
+      ->capture_default_str();
   run->add_option("PROGRAM", launch.words, "The program and its arguments")->required();
   run->positionals_at_end();
   int status = 0;
-  run->callback([&] { status = command::run(launch); });
+  run->callback([&] {
+    if (std::isnan(launch.grace))
+      throw CLI::ValidationError{"--grace", "it must be a number"};
+    status = command::run(launch);
+  });
 
   std::optional<int> pid;
   CLI::App* look = app.add_subcommand("status", "Show where each rank of a running job is");

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstring>
 #include <deque>
+#include <ranges>
 #include <set>
 #include <sstream>
 
@@ -26,7 +27,7 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
 /// How long processes get to end by themselves once the job has failed, and then after SIGTERM.
-constexpr clock::duration grace_time = 5s;
+constexpr clock::duration failure_time = 5s;
 constexpr clock::duration straggler_time = 1s;
 constexpr clock::duration terminate_time = 1s;
 constexpr clock::duration flush_time = 1s;
@@ -46,7 +47,9 @@ std::string ending_text(int process, int status) {
 class local_job {
 public:
   local_job(const launch_request& asked, const sigset_t& original_mask, int signals)
-      : count_(asked.processes), signals_(signals), processes_(count_, original_mask),
+      : count_(asked.processes), grace_(std::chrono::duration_cast<clock::duration>(
+                                     std::chrono::duration<double>{asked.grace})),
+        signals_(signals), processes_(count_, original_mask),
         shared_state_(processes_.shared_state()) {
     for (int process = 0; process < count_; ++process) {
       std::string prefix = asked.prefixes_output ? "[" + std::to_string(process) + "] " : "";
@@ -105,6 +108,10 @@ private:
       auto signal = static_cast<int>(got.ssi_signo);
       if (signal == SIGCHLD || signal == SIGPIPE || signal == SIGXFSZ)
         continue;
+      if (signal == SIGUSR1 || signal == SIGUSR2) {
+        processes_.signal_all(signal);
+        continue;
+      }
       // A terminal has sent its Ctrl-C to the children too.
       if (interrupted_by_)
         processes_.signal_all(SIGKILL);
@@ -127,8 +134,9 @@ private:
       return;
     processes_.signal_all(*due_signal_);
     due_signal_.reset();
+    hopeful_at_ = clock::now();
     if (terminated_at_)
-      terminated_at_ = clock::now();
+      terminated_at_ = hopeful_at_;
   }
 
   void print_report() {
@@ -159,36 +167,66 @@ private:
     return seat.status != 0 && !seat.is_written_off;
   }
 
+  bool is_needed(int process) const {
+    return processes_.is_running(process) && !shared_state_.seats.at(process).is_written_off;
+  }
+
+  /// Whether a process that the job needs, and that is not stopped, has such a seat.
+  template <class Condition>
+  bool is_any_awake(Condition holds) const {
+    return std::ranges::any_of(std::views::iota(0, count_), [&](int process) {
+      return is_needed(process) && processes_.has_answered(process) &&
+             holds(shared_state_.seats.at(process));
+    });
+  }
+
+  bool is_broken() const {
+    return std::ranges::any_of(
+        ended_, [&](int process) { return shared_state_.has_failed || has_failed(process); });
+  }
+
+  bool is_any_in_long_phase() const {
+    clock::rep now = clock::now().time_since_epoch().count();
+    return is_any_awake([&](const launcher_state::seat& seat) { return seat.phase_end > now; });
+  }
+
   /// How long the processes that still run are given, if the job is past saving.
   std::optional<clock::duration> allowance() const {
-    bool is_any_in_job = false;
-    bool is_any_needed = false;
-    for (int process = 0; process < count_; ++process) {
-      const launcher_state::seat& seat = shared_state_.seats.at(process);
-      bool counts = processes_.is_running(process) && !seat.is_written_off;
-      is_any_needed = is_any_needed || counts;
-      is_any_in_job =
-          is_any_in_job || (counts && seat.jobs > 0 && !processes_.is_suspended(process));
-    }
-    if (shared_state_.has_stragglers || !is_any_needed)
+    if (shared_state_.has_stragglers ||
+        std::ranges::none_of(std::views::iota(0, count_),
+                             [&](int process) { return is_needed(process); }))
       return straggler_time;
-    bool is_broken = std::ranges::any_of(
-        ended_, [&](int process) { return shared_state_.has_failed || has_failed(process); });
-    // Processes that are in a job get a verdict, and may recover, unless they are suspended.
-    if (interrupted_by_ || (is_broken && !is_any_in_job))
-      return grace_time;
+    if (interrupted_by_)
+      return is_any_in_long_phase() ? std::nullopt : std::optional{grace_};
+    // Processes that are in a job get a verdict, and may recover.
+    if (is_broken() &&
+        !is_any_awake([](const launcher_state::seat& seat) { return seat.jobs > 0; }))
+      return failure_time;
     return std::nullopt;
   }
 
   void end_stragglers() {
     clock::time_point now = clock::now();
+    // The processes get a glance to answer, and the grace begins when they have their signal.
+    if (now >= next_roll_call_ && !due_signal_) {
+      check_allowance(now);
+      if (interrupted_by_ || is_broken()) {
+        processes_.call_roll();
+        next_roll_call_ = now + std::chrono::milliseconds{glance_milliseconds};
+      }
+    }
+    if (terminated_at_ && !due_signal_ && now - *terminated_at_ >= terminate_time)
+      processes_.signal_all(SIGKILL);
+  }
+
+  void check_allowance(clock::time_point now) {
     std::optional<clock::duration> allowed = allowance();
+    if (interrupted_by_ && !allowed && !std::exchange(has_told_of_phase_, true))
+      say("waiting for a rank's long phase; another signal ends the job at once");
     if (!allowed || std::ssize(ended_) == count_)
       hopeful_at_ = now;
     else if (!terminated_at_ && now - hopeful_at_ >= *allowed)
       terminate(now);
-    if (terminated_at_ && !due_signal_ && now - *terminated_at_ >= terminate_time)
-      processes_.signal_all(SIGKILL);
   }
 
   void terminate(clock::time_point now) {
@@ -220,6 +258,7 @@ private:
   }
 
   int count_;
+  clock::duration grace_;
   int signals_;
   children processes_;
   launcher_state& shared_state_;
@@ -234,11 +273,14 @@ private:
   clock::time_point flush_ends_at_;
   clock::time_point hopeful_at_ = clock::now();
   std::optional<clock::time_point> terminated_at_;
+  clock::time_point next_roll_call_;
+  bool has_told_of_phase_ = false;
 };
 
 } // namespace
 
 int run(const launch_request& asked) {
+  hold_standard_descriptors();
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     rlim_t wanted = 2 * static_cast<rlim_t>(asked.processes) + 64;
     files.rlim_cur = std::clamp(wanted, files.rlim_cur, files.rlim_max);
@@ -249,7 +291,7 @@ int run(const launch_request& asked) {
   sigemptyset(&taken);
   std::signal(SIGCHLD, SIG_DFL);
   // A blocked signal is queued even if it is to be ignored, as SIGHUP is under nohup.
-  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ})
+  for (int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ})
     if (struct sigaction now{}; sigaction(signal, nullptr, &now) == 0 && now.sa_handler != SIG_IGN)
       sigaddset(&taken, signal);
   sigprocmask(SIG_BLOCK, &taken, &original);

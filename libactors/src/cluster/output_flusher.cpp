@@ -1,8 +1,10 @@
 // A signal handler may not touch a stream, and SIGTERM is the program's to handle. So a thread
 // sleeps until the launcher asks, and the launcher waits for its answer before it sends the signal.
+// The same thread shows the launcher that the process is not stopped.
 
 #include "cluster/output_flusher.hpp"
 
+#include "supervision/long_phases.hpp"
 #include "transport/futex.hpp"
 
 #include <csignal>
@@ -53,19 +55,25 @@ void start_output_flusher(const std::shared_ptr<launcher_state>& launcher, int p
   static std::atomic<bool> has_started{false};
   if (has_started.exchange(true))
     return;
-  std::atomic<bool>& owes_flush = launcher->seats.at(process).owes_flush;
-  owes_flush = true;
+  launcher_state::seat& seat = launcher->seats.at(process);
+  seat.owes_flush = true;
   try {
     signals_blocked for_the_thread;
-    std::thread{[launcher, &owes_flush, blocked = for_the_thread.before()] {
-      while (launcher->wants_flush == 0)
-        futex_wait(launcher->wants_flush, 0, futex_scope::host);
-      flush_streams(static_cast<int>(launcher->wants_flush), blocked);
-      owes_flush = false;
+    std::thread{[launcher, &seat, blocked = for_the_thread.before()] {
+      for (;;) {
+        seat.owes_answer = false;
+        std::uint32_t signal = launcher->wants_flush;
+        if (signal != 0 && seat.owes_flush) {
+          flush_streams(static_cast<int>(signal), blocked);
+          seat.owes_flush = false;
+        }
+        futex_wait(launcher->wants_flush, signal, futex_scope::host);
+      }
     }}.detach();
+    publish_long_phases(seat.phase_end);
   } catch (const std::exception&) {
     // The job's own threads will fail to start too, and it reports that.
-    owes_flush = false;
+    seat.owes_flush = false;
     has_started = false;
   }
 }

@@ -13,7 +13,7 @@ struct launcher_state {
   /// The variable that holds its path.
   static constexpr const char* variable = "ACTORS_RUN_BOARD";
   /// The layout that this header describes.
-  static constexpr std::uint32_t this_version = 2;
+  static constexpr std::uint32_t this_version = 3;
   /// How many processes have a seat.
   static constexpr std::size_t most_processes = 4096;
 
@@ -29,6 +29,10 @@ struct launcher_state {
     std::atomic<bool> is_written_off;
     /// From the process: it will flush its output once `wants_flush` is set, and has not yet.
     std::atomic<bool> owes_flush;
+    /// From the launcher, which then wakes `wants_flush`. A process that is not stopped clears it.
+    std::atomic<bool> owes_answer;
+    /// From the process: when its ranks' long phases will end, in ticks of the steady clock, or 0.
+    std::atomic<std::int64_t> phase_end;
   };
 
   /// The first process to move from `blank` or `held` to `writing` writes the report. One that is
