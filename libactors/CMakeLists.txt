@@ -106,23 +106,29 @@ actors_add_layer(supervision ON transport SOURCES
   wait_timer.cpp)
 
 actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
+  ancestors.cpp
   cluster.cpp
   codec.cpp
   connection.cpp
   connection_table.cpp
   control_plane.cpp
+  directions.cpp
   join_check.cpp
   join_member.cpp
   join_node.cpp
   join_root.cpp
   launcher.cpp
+  launcher_variables.cpp
   loss_diagnosis.cpp
   output_flusher.cpp
   payload_connections.cpp
   payload_links.cpp
   payload_stalls.cpp
   peer_router.cpp
+  pmi_store.cpp
+  pmix_store.cpp
   rendezvous.cpp
+  signal_name.cpp
   sockets.cpp)
 
 actors_add_layer(collectives ON supervision LIBRARIES actors_stacks SOURCES

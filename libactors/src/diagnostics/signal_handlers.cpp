@@ -4,6 +4,7 @@
 
 #include "diagnostics/signal_handlers.hpp"
 
+#include "cluster/signal_name.hpp"
 #include "protocol/report_stacks.hpp"
 #include "stacks/body_thread.hpp"
 #include "stacks/symbols.hpp"
@@ -53,9 +54,9 @@ void write_to_stderr(std::string_view text) {
 std::string crash_text() {
   const body_thread* rank = first_crash.rank;
   std::string text =
-      fmt::format("actors: {} crashed with signal {} (SIG{}) in process {}\n",
+      fmt::format("actors: {} crashed with {} in process {}\n",
                   rank != nullptr ? fmt::format("rank {}", rank->rank()) : "a thread",
-                  first_crash.signal, sigabbrev_np(first_crash.signal), getpid());
+                  signal_text(first_crash.signal), getpid());
   if (call_stack frames = user_frames(first_crash.stack); !frames.empty())
     text += "  its stack:\n" + stack_text(frames, most_crash_frames, "    ");
   if (std::string calls = rank != nullptr ? rank->last_calls() : ""; !calls.empty())

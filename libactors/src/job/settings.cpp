@@ -1,5 +1,6 @@
 #include "job/settings.hpp"
 
+#include "cluster/directions.hpp"
 #include "device/cores.hpp"
 #include "device/selection.hpp"
 #include "diagnostics/output_file.hpp"
@@ -44,7 +45,7 @@ void settings::save_report(const verdict& outcome) const {
   }
 }
 
-settings resolve(const options& given, launcher_rule launcher) {
+settings resolve_locally(const options& given, launcher_rule launcher) {
   options set = with_variables(given);
   settings all;
   device_settings& devices = all.devices;
@@ -86,6 +87,12 @@ settings resolve(const options& given, launcher_rule launcher) {
   all.has_chosen_threads = set.threads.has_value();
   all.stack_size = set.stack_size ? *set.stack_size : default_stack_bytes(all.ranks);
   devices.local_ranks = all.ranks;
+  return all;
+}
+
+settings resolve(const options& given, launcher_rule launcher) {
+  settings all = resolve_locally(given, launcher);
+  get_directions(all);
   return all;
 }
 

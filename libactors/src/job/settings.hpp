@@ -33,6 +33,10 @@ enum class launcher_rule : std::uint8_t { ignored, joined };
 
 /// The same, with defaults for the rest. Throws `device_error` if a GPU that it asks for is
 /// missing.
+settings resolve_locally(const options& given, launcher_rule launcher = launcher_rule::ignored);
+
+/// The same for a job that is about to start. It may wait for process 0, and throw as
+/// `get_directions` does.
 settings resolve(const options& given, launcher_rule launcher = launcher_rule::ignored);
 
 } // namespace actors::detail

@@ -33,7 +33,7 @@ std::string first_rank_text(const detail::settings& chosen) {
 } // namespace
 
 std::string system_report(const options& given) {
-  detail::settings chosen = detail::resolve(given);
+  detail::settings chosen = detail::resolve_locally(given);
   detail::gpu_survey survey = detail::survey_gpus();
   std::string nccl;
   bool can_use_nccl = !survey.gpus.empty();
