@@ -165,7 +165,11 @@ settings relay::job_settings() {
   ticket.grace = grace_time;
   ticket.broadcast = [this, given = present_](std::string& directions) mutable {
     if (given.processes.front() != self()) {
-      directions = given.directions;
+      // What that process calls its host may mean another one here.
+      std::size_t space = given.directions.find(' ');
+      endpoint front = endpoint::parse(given.directions.substr(0, space));
+      front.host = link_.host_of(given.processes.front());
+      directions = front.text() + given.directions.substr(space);
       return;
     }
     given.directions = directions;
