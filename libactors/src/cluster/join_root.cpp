@@ -105,6 +105,10 @@ void join_root::on_idle() {
     doom();
 }
 
+std::string join_root::expectation() const {
+  return job_.launch ? job_.launch->expectation : "";
+}
+
 void join_root::look_for_missing() {
   std::vector<int> missing = roll_.missing();
   auto has_ended = [&](int process) { return port_.has_ended(process); };
@@ -114,8 +118,9 @@ void join_root::look_for_missing() {
   }
   if (!missing.empty() && !has_all_ && port_.waited() > job_.warn_after &&
       !std::exchange(has_warned_, true))
-    job_.log(log_level::warning,
-             roll_.blame(fault::timeout, missing, "did not join the job yet").report);
+    job_.log(
+        log_level::warning,
+        roll_.blame(fault::timeout, missing, "did not join the job yet" + expectation()).report);
 }
 
 void join_root::proceed() {
@@ -133,7 +138,8 @@ void join_root::proceed() {
           roll_.blame(fault::timeout, slow_processes(), "did not finish joining the job in time"));
     else
       refuse(roll_.blame(fault::timeout, roll_.missing(),
-                         "did not join the job within " + duration_text(job_.timeout)));
+                         "did not join the job within " + duration_text(job_.timeout) +
+                             expectation()));
   } else if (give_up_at_ || !has_all_) {
     return;
   } else if (!everyone() && referred_.empty()) {

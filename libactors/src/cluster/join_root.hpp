@@ -22,6 +22,7 @@ private:
 
   void admit(connection_id caller, const introduction& said);
   void look_for_missing();
+  std::string expectation() const;
   void doom();
   void start_job();
   /// Those that hold up a job that all have come to.

@@ -117,9 +117,10 @@ void rendezvous::pause() {
   if (has_ended(0))
     refuse(blame_first(fault::lost, loss_text(0)));
   if (waited() > job_.timeout)
-    refuse(blame_first(fault::timeout,
-                       fmt::format("did not start the job within {}{}", duration_text(job_.timeout),
-                                   first_.port != 0 ? " at " + first_.text() : "")));
+    refuse(blame_first(fault::timeout, fmt::format("did not start the job within {}{}{}",
+                                                   duration_text(job_.timeout),
+                                                   first_.port != 0 ? " at " + first_.text() : "",
+                                                   ticket_.expectation)));
   std::this_thread::sleep_for(std::clamp(waited() / 8, seconds{0.001}, member_glance));
 }
 
