@@ -46,6 +46,16 @@ actors_add_test(payload-jobs SOURCES payload_jobs_test.cpp LIBRARIES job_support
 add_dependencies(test-payload-jobs shortage-scenario actors-command)
 target_compile_definitions(test-payload-jobs PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:shortage-scenario>")
 
+add_executable(launched launched.cpp)
+actors_target_defaults(launched)
+actors_test_code(launched)
+target_link_libraries(launched PRIVATE actors::actors)
+
+actors_add_test(launchers SOURCES launchers_test.cpp LIBRARIES job_support actors::actors)
+add_dependencies(test-launchers scenario launched actors-command)
+target_compile_definitions(test-launchers PRIVATE ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>"
+  ACTORS_TEST_LAUNCHED="$<TARGET_FILE:launched>")
+
 # An MPI is not instrumented, and leaks at exit.
 foreach(mpi openmpi mpich)
   string(TOUPPER ACTORS_${mpi}_WRAPPER wrapper)
@@ -56,6 +66,13 @@ foreach(mpi openmpi mpich)
     target_link_libraries(scenario-${mpi} PRIVATE actors::actors)
     actors_link_mpi(scenario-${mpi} "${${wrapper}}")
     add_dependencies(test-cluster scenario-${mpi})
+
+    add_executable(launched-${mpi} beside_mpi.cpp)
+    actors_target_defaults(launched-${mpi})
+    actors_test_code(launched-${mpi})
+    target_link_libraries(launched-${mpi} PRIVATE actors::actors)
+    actors_link_mpi(launched-${mpi} "${${wrapper}}")
+    add_dependencies(test-launchers launched-${mpi})
   endif()
 endforeach()
 
