@@ -44,6 +44,8 @@ actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOU
   block_copy.cpp
   budget.cpp
   buffer.cpp
+  control_groups.cpp
+  cores.cpp
   device_context.cpp
   device_report.cpp
   device_state.cpp

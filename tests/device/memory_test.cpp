@@ -3,6 +3,7 @@
 #include "actors/device.hpp"
 #include "actors/dlpack.hpp"
 #include "device/checks.hpp"
+#include "device/cores.hpp"
 #include "device/device_state.hpp"
 #include "device/host_memory.hpp"
 #include "device/selection.hpp"
@@ -124,6 +125,33 @@ TEST_CASE("host memory is the least that the machine and its control groups allo
     root.write("sys/fs/cgroup/memory/memory.stat", "inactive_file 9\ntotal_inactive_file 1100\n");
     CHECK(root.measure().total == 2000);
     CHECK(root.measure().available == 500);
+  }
+}
+
+TEST_CASE("the quota of cores is the least of the control groups', rounded up") {
+  fake_root root;
+  auto quota = [&] { return detail::core_quota(root.folder.path("")).value_or(0); };
+  CHECK(quota() == 0);
+  SUBCASE("in version 2") {
+    root.write("proc/self/cgroup", "0::/job/step\n");
+    root.write("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+    CHECK(quota() == 0);
+    root.write("sys/fs/cgroup/job/cpu.max", "250000 100000\n");
+    CHECK(quota() == 3);
+    root.write("sys/fs/cgroup/job/step/cpu.max", "400000 50000\n");
+    CHECK(quota() == 3);
+    root.write("sys/fs/cgroup/job/step/cpu.max", "1000 100000\n");
+    CHECK(quota() == 1);
+  }
+  SUBCASE("in a version 1 container that sees only its own group") {
+    root.write("proc/self/cgroup", "6:cpuset:/other\n5:cpu,cpuacct:/docker/abc\n0::/\n");
+    root.write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "1000\n");
+    root.write("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "100000\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    CHECK(quota() == 0);
+    root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+    CHECK(quota() == 2);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "device/host_memory.hpp"
 
+#include "device/control_groups.hpp"
+
 #include <algorithm>
 #include <fstream>
 #include <limits>
@@ -13,15 +15,13 @@ namespace {
 
 /// The file names of one version of control groups.
 struct group_files {
-  const char* mount;
   const char* limit;
   const char* usage;
   const char* stat_prefix;
 };
 
-constexpr group_files version_1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
-                                "/memory.usage_in_bytes", "total_"};
-constexpr group_files version_2{"/sys/fs/cgroup", "/memory.max", "/memory.current", ""};
+constexpr group_files version_1{"/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_"};
+constexpr group_files version_2{"/memory.max", "/memory.current", ""};
 
 std::optional<std::uint64_t> read_number(const std::string& path) {
   std::uint64_t number = 0;
@@ -41,25 +41,19 @@ std::optional<std::uint64_t> read_field(const std::string& path, const std::stri
   return std::nullopt;
 }
 
-// A group's usage includes the page cache, which the kernel gives up under pressure. In a container
-// the path may name groups that are not visible, whose files are then simply missing.
-void apply_groups(memory_amount& amount, const std::string& root, const group_files& files,
-                  std::string group) {
-  for (;; group.resize(group.rfind('/'))) {
-    std::string folder = root + files.mount;
-    folder += group;
-    if (std::optional<std::uint64_t> limit = read_number(folder + files.limit)) {
-      std::uint64_t used = read_number(folder + files.usage).value_or(0);
-      for (const char* cache : {"inactive_file", "active_file"}) {
-        std::string key = std::string{files.stat_prefix} + cache;
-        used -= std::min(used, read_field(folder + "/memory.stat", key).value_or(0));
-      }
-      amount.total = std::min(amount.total, *limit);
-      amount.available = std::min(amount.available, *limit - std::min(*limit, used));
-    }
-    if (!group.starts_with('/'))
-      return;
+// A group's usage includes the page cache, which the kernel gives up under pressure.
+void apply_group(memory_amount& amount, const control_group& group) {
+  const group_files& files = group.is_version_2 ? version_2 : version_1;
+  std::optional<std::uint64_t> limit = read_number(group.folder + files.limit);
+  if (!limit)
+    return;
+  std::uint64_t used = read_number(group.folder + files.usage).value_or(0);
+  for (const char* cache : {"inactive_file", "active_file"}) {
+    std::string key = std::string{files.stat_prefix} + cache;
+    used -= std::min(used, read_field(group.folder + "/memory.stat", key).value_or(0));
   }
+  amount.total = std::min(amount.total, *limit);
+  amount.available = std::min(amount.available, *limit - std::min(*limit, used));
 }
 
 } // namespace
@@ -72,20 +66,8 @@ memory_amount measure_host_memory(const std::string& root) {
   };
   memory_amount amount{measure("MemTotal:", _SC_PHYS_PAGES),
                        measure("MemAvailable:", _SC_AVPHYS_PAGES)};
-
-  // Each line is "number:controllers:path", and version 2 lists no controllers.
-  std::ifstream groups{root + "/proc/self/cgroup"};
-  for (std::string line; std::getline(groups, line);) {
-    std::size_t first = line.find(':');
-    std::size_t second = line.find(':', first + 1);
-    if (second == std::string::npos)
-      continue;
-    std::string controllers = line.substr(first + 1, second - first - 1);
-    if (controllers.empty())
-      apply_groups(amount, root, version_2, line.substr(second + 1));
-    else if (controllers.find("memory") != std::string::npos)
-      apply_groups(amount, root, version_1, line.substr(second + 1));
-  }
+  for (const control_group& group : control_groups("memory", root))
+    apply_group(amount, group);
   return amount;
 }
 
