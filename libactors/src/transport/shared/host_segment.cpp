@@ -2,12 +2,13 @@
 
 #include "actors/error.hpp"
 #include "device/text.hpp"
-#include "transport/shared/piece_ring.hpp"
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <system_error>
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -23,22 +24,35 @@ namespace {
                           size_text(bytes), std::generic_category().message(errno))};
 }
 
+// Beyond this limit a file that grows would raise SIGXFSZ.
+void check_file_limit(std::size_t bytes) {
+  if (rlimit largest{}; getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur < bytes) {
+    errno = EFBIG;
+    lack_memory(bytes);
+  }
+}
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return (bytes + page - 1) / page * page;
+}
+
 } // namespace
 
 host_segment::layout::layout(const placement& where)
     : places(static_cast<std::size_t>(where.ranks_on_this_host())),
       piece(tuning::piece_bytes(where.most_ranks_on_a_host(), where.spans_hosts())),
-      parts_at(places * sizeof(signals)),
-      rings_at(parts_at + places * parts_per_rank * sizeof(board_part)),
-      bytes(rings_at + places * places * piece_ring::bytes_for(piece)) {}
+      flags_at(places * sizeof(signals)), rings_at(in_whole_pages(flags_at + places * places)),
+      parts_at(in_whole_pages(rings_at + places * places * piece_ring::bytes_for(piece))),
+      bytes(parts_at + shelf_bytes(first_parts)) {}
+
+std::size_t host_segment::layout::shelf_bytes(std::size_t parts) const {
+  return parts / first_parts * in_whole_pages(places * first_parts * sizeof(board_part));
+}
 
 descriptor host_segment::create(const placement& where) {
   std::size_t bytes = layout{where}.bytes;
-  // Beyond this limit ftruncate would raise SIGXFSZ.
-  if (rlimit largest{}; getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur < bytes) {
-    errno = EFBIG;
-    lack_memory(bytes);
-  }
+  check_file_limit(bytes);
   descriptor memory{memfd_create("actors", MFD_CLOEXEC)};
   if (!memory || fchmod(memory.get(), S_IRUSR | S_IWUSR) != 0 ||
       ftruncate(memory.get(), static_cast<off_t>(bytes)) != 0)
@@ -46,13 +60,22 @@ descriptor host_segment::create(const placement& where) {
   return memory;
 }
 
-host_segment::host_segment(const descriptor& memory, const placement& where, doorbells& bells)
-    : where_(where), bells_(bells), layout_(where),
-      base_(static_cast<std::byte*>(mmap(nullptr, layout_.bytes, PROT_READ | PROT_WRITE,
-                                         MAP_SHARED | MAP_NORESERVE, memory.get(), 0))) {
-  if (base_ == MAP_FAILED)
-    lack_memory(layout_.bytes);
-  madvise(base_, layout_.bytes, MADV_DONTDUMP);
+host_segment::mapping host_segment::map(std::size_t offset, std::size_t bytes) const {
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                     memory_.get(), static_cast<off_t>(offset));
+  if (start == MAP_FAILED)
+    lack_memory(offset + bytes);
+  madvise(start, bytes, MADV_DONTDUMP);
+  return {static_cast<std::byte*>(start), {bytes}};
+}
+
+void host_segment::unmapper::operator()(std::byte* start) const {
+  munmap(start, bytes);
+}
+
+host_segment::host_segment(descriptor memory, const placement& where, doorbells& bells)
+    : where_(where), bells_(bells), layout_(where), memory_(std::move(memory)),
+      base_(map(0, layout_.bytes)) {
   for (int rank = 0; rank < where.size(); ++rank) {
     if (!where.is_on_this_host(rank))
       continue;
@@ -71,7 +94,6 @@ host_segment::host_segment(const descriptor& memory, const placement& where, doo
 
 host_segment::~host_segment() {
   stop_forwarding();
-  munmap(base_, layout_.bytes);
 }
 
 void host_segment::start_forwarding() {
@@ -103,13 +125,32 @@ void host_segment::forward_rings() {
   }
 }
 
-std::byte* host_segment::part_of(int place, std::size_t index) const {
-  return base_ + layout_.parts_at + (place * parts_per_rank + index) * sizeof(board_part);
+// Processes may extend the memory at the same time, and fallocate never shortens it.
+std::byte* host_segment::part_of(int place, std::size_t index) {
+  auto on_shelf = [&](std::size_t slot) {
+    return (slot * layout_.places + place) * sizeof(board_part);
+  };
+  if (index < layout::first_parts)
+    return base_.get() + layout_.parts_at + on_shelf(index);
+  std::size_t first = std::bit_floor(index);
+  std::scoped_lock lock{shelves_mutex_};
+  auto shelf = shelves_.find(first);
+  if (shelf == shelves_.end()) {
+    std::size_t bytes = layout_.shelf_bytes(first);
+    std::size_t end = layout_.parts_at + 2 * bytes;
+    check_file_limit(end);
+    while (fallocate(memory_.get(), 0, static_cast<off_t>(end - 1), 1) != 0)
+      if (errno != EINTR)
+        lack_memory(end);
+    shelf = shelves_.emplace(first, map(end - bytes, bytes)).first;
+  }
+  return shelf->second.get() + on_shelf(index - first);
 }
 
-std::byte* host_segment::ring(int from, int to) const {
-  return base_ + layout_.rings_at +
-         (to * layout_.places + from) * piece_ring::bytes_for(layout_.piece);
+piece_ring::site host_segment::ring(int from, int to) const {
+  std::size_t index = to * layout_.places + from;
+  return {base_.get() + layout_.rings_at + index * piece_ring::bytes_for(layout_.piece),
+          reinterpret_cast<std::atomic<bool>*>(base_.get() + layout_.flags_at) + index};
 }
 
 } // namespace actors::detail

@@ -4,7 +4,10 @@
 #include "transport/descriptor.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/shared/board.hpp"
+#include "transport/shared/piece_ring.hpp"
 
+#include <map>
+#include <mutex>
 #include <thread>
 
 namespace actors::detail {
@@ -35,14 +38,12 @@ public:
     std::atomic<std::uint32_t> leavers{0};
   };
 
-  static constexpr std::size_t parts_per_rank = 1024;
-
   /// Makes the memory for this host. Throws `error`, with what is needed.
   static descriptor create(const placement& where);
 
   /// Maps what `create` made, and moves the bells of the host's ranks into it. Those of this
-  /// process must be connected. Both arguments must outlive it.
-  host_segment(const descriptor& memory, const placement& where, doorbells& bells);
+  /// process must be connected. The references must outlive it.
+  host_segment(descriptor memory, const placement& where, doorbells& bells);
   host_segment(const host_segment&) = delete;
   host_segment& operator=(const host_segment&) = delete;
   ~host_segment();
@@ -52,27 +53,52 @@ public:
   void stop_forwarding();
 
   std::size_t piece_bytes() const { return layout_.piece; }
-  signals& signals_of(int place) const { return reinterpret_cast<signals*>(base_)[place]; }
-  std::byte* part_of(int place, std::size_t index) const;
-  std::byte* ring(int from, int to) const;
+  signals& signals_of(int place) const { return reinterpret_cast<signals*>(base_.get())[place]; }
+  piece_ring::site ring(int from, int to) const;
+
+  /// A rank may have any number of parts, so this may have to extend the memory. Throws `error` if
+  /// it cannot. Any thread may call it.
+  std::byte* part_of(int place, std::size_t index);
 
 private:
+  /// The board parts come last, in shelves. The first holds `first_parts` for each rank, and each
+  /// later one as many as all before it. Those are added and mapped when they are needed.
   struct layout {
+    static constexpr std::size_t first_parts = 64;
+
     explicit layout(const placement& where);
+
+    /// What that many parts for each rank take, in whole pages.
+    std::size_t shelf_bytes(std::size_t parts) const;
 
     std::size_t places;
     std::size_t piece;
-    std::size_t parts_at;
+    std::size_t flags_at;
     std::size_t rings_at;
+    std::size_t parts_at;
+    /// Up to the end of the first shelf.
     std::size_t bytes;
   };
+
+  struct unmapper {
+    void operator()(std::byte* start) const;
+    std::size_t bytes;
+  };
+
+  using mapping = std::unique_ptr<std::byte, unmapper>;
+
+  mapping map(std::size_t offset, std::size_t bytes) const;
 
   void forward_rings();
 
   const placement& where_;
   doorbells& bells_;
   layout layout_;
-  std::byte* base_;
+  descriptor memory_;
+  mapping base_;
+  std::mutex shelves_mutex_;
+  /// Those after the first, by where they begin.
+  std::map<std::size_t, mapping> shelves_;
   std::atomic<bool> is_closing_{false};
   std::thread wake_forwarder_;
 };

@@ -18,9 +18,16 @@ public:
     return sizeof(control) + tuning::ring_pieces * (sizeof(cell) + piece);
   }
 
-  piece_ring(std::byte* memory, std::size_t piece)
-      : control_(reinterpret_cast<control*>(memory)), cells_(memory + sizeof(control)),
-        stride_(sizeof(cell) + piece) {}
+  /// Where a ring lies. Reading a page of it makes that page exist, so a flag elsewhere says
+  /// whether there is anything to read.
+  struct site {
+    std::byte* memory;
+    std::atomic<bool>* is_used;
+  };
+
+  piece_ring(site at, std::size_t piece)
+      : control_(reinterpret_cast<control*>(at.memory)), cells_(at.memory + sizeof(control)),
+        is_used_(at.is_used), stride_(sizeof(cell) + piece) {}
 
   // For the writer.
 
@@ -30,6 +37,8 @@ public:
       if (count_ - freed_ == tuning::ring_pieces)
         return false;
     }
+    if (count_ == 0) [[unlikely]]
+      is_used_->store(true, std::memory_order_relaxed);
     cell& next = cell_at(count_);
     copy_bytes(next.payload(payload.size()), payload.data(), payload.size());
     next.head = head;
@@ -44,6 +53,8 @@ public:
   // For the reader.
 
   std::optional<packet_view> peek() const {
+    if (is_unused())
+      return std::nullopt;
     cell& next = cell_at(count_);
     if (next.number.load(std::memory_order_acquire) != count_ + 1)
       return std::nullopt;
@@ -60,7 +71,7 @@ public:
   }
 
   void give_back() { control_->freed.store(freed_ = count_, std::memory_order_release); }
-  bool take_complaint() { return control_->has_complaint.exchange(0) != 0; }
+  bool take_complaint() { return !is_unused() && control_->has_complaint.exchange(0) != 0; }
 
   bool is_full() const {
     std::uint64_t last = count_ + tuning::ring_pieces - 1;
@@ -85,12 +96,15 @@ private:
     std::array<std::byte, 8> word;
   };
 
+  bool is_unused() const { return count_ == 0 && !is_used_->load(std::memory_order_relaxed); }
+
   cell& cell_at(std::uint64_t index) const {
     return *reinterpret_cast<cell*>(cells_ + index % tuning::ring_pieces * stride_);
   }
 
   control* control_;
   std::byte* cells_;
+  std::atomic<bool>* is_used_;
   std::size_t stride_;
   /// The packets that this end has pushed or popped, and how many it knows to be given back.
   std::uint64_t count_ = 0;

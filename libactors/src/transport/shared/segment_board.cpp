@@ -1,6 +1,5 @@
 #include "transport/shared/segment_board.hpp"
 
-#include "actors/error.hpp"
 #include "actors/operators.hpp"
 #include "reduce/copy.hpp"
 
@@ -13,15 +12,17 @@ host_segment::board_part& part_store::at(int place, std::size_t index) const {
   return *std::launder(reinterpret_cast<host_segment::board_part*>(segment_.part_of(place, index)));
 }
 
+// The part's shelf is mapped by now.
+void part_store::retire(std::size_t index, int readers) {
+  retired_.push_back({index, &at(place_, index), readers});
+}
+
 std::size_t part_store::take(std::size_t room) {
-  auto free = std::ranges::find_if(retired_, [&](const retiree& each) {
-    return std::cmp_equal(at(place_, each.index).leavers.load(std::memory_order_acquire),
-                          each.readers);
+  auto free = std::ranges::find_if(retired_, [](const retiree& each) {
+    return std::cmp_equal(each.part->leavers.load(std::memory_order_acquire), each.readers);
   });
-  if (free == retired_.end() && never_used_ == host_segment::parts_per_rank)
-    throw error{"it has more than " + std::to_string(host_segment::parts_per_rank) +
-                " communicators in use with other processes"};
   std::size_t index = free != retired_.end() ? free->index : never_used_;
+  std::byte* memory = segment_.part_of(place_, index);
   if (free != retired_.end()) {
     retired_.erase(free);
   } else {
@@ -29,8 +30,7 @@ std::size_t part_store::take(std::size_t room) {
     retired_.reserve(std::bit_ceil(never_used_ + 1));
     ++never_used_;
   }
-  flat_board::clear_row(
-      (new (segment_.part_of(place_, index)) host_segment::board_part)->slots.data(), room);
+  flat_board::clear_row((new (memory) host_segment::board_part)->slots.data(), room);
   return index;
 }
 

@@ -13,15 +13,16 @@ public:
 
   host_segment::board_part& at(int place, std::size_t index) const;
 
-  /// The index of a fresh part with `room` for each payload. Throws `error` if all are in use.
+  /// The index of a fresh part with `room` for each payload. Throws as `part_of` does.
   std::size_t take(std::size_t room);
 
   /// The part is free once `readers` have left it.
-  void retire(std::size_t index, int readers) { retired_.push_back({index, readers}); }
+  void retire(std::size_t index, int readers);
 
 private:
   struct retiree {
     std::size_t index;
+    const host_segment::board_part* part;
     int readers;
   };
 
