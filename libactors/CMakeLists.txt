@@ -112,6 +112,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   connection.cpp
   connection_table.cpp
   control_plane.cpp
+  descriptors.cpp
   join_check.cpp
   join_member.cpp
   join_node.cpp

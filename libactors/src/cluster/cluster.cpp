@@ -3,6 +3,7 @@
 
 #include "cluster/cluster.hpp"
 
+#include "cluster/descriptors.hpp"
 #include "cluster/output_flusher.hpp"
 #include "cluster/rendezvous.hpp"
 #include "supervision/ring.hpp"
@@ -13,7 +14,6 @@
 #include <numeric>
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 namespace actors::detail {
@@ -21,6 +21,9 @@ namespace actors::detail {
 namespace {
 
 constexpr seconds answer_time{3};
+
+/// What the program is left, if the limit allows, when payloads have reached every peer.
+constexpr std::size_t spare_descriptors = 256;
 
 placement placement_of(const std::vector<profile>& all, int self) {
   std::map<std::string, int> hosts;
@@ -30,16 +33,6 @@ placement placement_of(const std::vector<profile>& all, int self) {
     processes.push_back({.ranks = each.ranks,
                          .host = hosts.try_emplace(each.host, processes.size()).first->second});
   return {std::move(processes), self};
-}
-
-/// A process has a connection to every other, may have one through UCX too, and watches some.
-void allow_descriptors_for(int processes) {
-  rlimit files{};
-  rlim_t wanted = 4 * static_cast<rlim_t>(processes) + 512;
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
-    files.rlim_cur = std::min(wanted, files.rlim_max);
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
 }
 
 class assembly {
@@ -60,6 +53,7 @@ public:
   }
 
   void complete() {
+    allow_payload_connections();
     offer_memory();
     if (node_.connect(neighbours(), profiles_))
       prepare();
@@ -88,6 +82,13 @@ private:
     std::iota(others.begin(), others.end(), 0);
     others.erase(others.begin() + self_);
     return others;
+  }
+
+  /// Either end may dial one of the library's, and between hosts one of UCX's too.
+  void allow_payload_connections() const {
+    std::size_t elsewhere = profiles_.size() - peers_.host_processes.size();
+    descriptor_room::make(descriptors_to_join(job_, where_.process_count(), self_) +
+                          2 * (profiles_.size() + elsewhere) + spare_descriptors);
   }
 
   void offer_memory() {
@@ -176,12 +177,12 @@ cluster assemble(const join_settings& job, broker_factory start_broker,
                 .host_cores = job.cores,
                 .has_summary = job.summary,
                 .name = std::to_string(getpid())};
+  reserve_standard_descriptors();
   peers.started_at =
       std::chrono::nanoseconds{std::chrono::system_clock::now().time_since_epoch()}.count();
   if (job.launch && job.launch->launcher)
     start_output_flusher(job.launch->launcher, job.launch->process);
   if (job.launch && job.launch->processes > 1) {
-    allow_descriptors_for(job.launch->processes);
     auto start_control = [&](std::string_view secret) {
       return std::make_unique<control_plane>(start_broker, failure, secret, job.launch->process,
                                              job.launch->processes);

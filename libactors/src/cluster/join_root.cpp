@@ -17,7 +17,10 @@ constexpr seconds extra_time{5};
 join_root::join_root(join_port& port, const join_settings& job, const introduction& own,
                      std::string job_name, std::int64_t started_at)
     : join_node(port, job, 0), roll_(own), run_(own.run), processes_(own.processes),
-      job_name_(std::move(job_name)), started_at_(started_at) {}
+      job_name_(std::move(job_name)), started_at_(started_at) {
+  if ((own_trouble_ = roll_.trouble()))
+    doom();
+}
 
 bool join_root::take_first(connection_event& event) {
   if (const auto* said = message_in<introduction>(event); said != nullptr && !everyone()) {
@@ -40,9 +43,13 @@ void join_root::admit(connection_id caller, const introduction& said) {
   const profile& facts = roll_.add(said);
   has_new_callers_ = true;
   has_all_ = roll_.is_full();
-  children_[caller] = {said.process};
   if (give_up_at_)
     give_up_at_ = port_.waited() + linger_time;
+  if (own_trouble_) {
+    port_.send(caller, *own_trouble_);
+    return;
+  }
+  children_[caller] = {said.process};
   if (said.version != protocol_version)
     return;
   std::size_t turn = placed_ / most_children;
@@ -124,7 +131,7 @@ void join_root::proceed() {
     doom();
   bool is_late = now > (has_all_ ? 2 * job_.timeout + extra_time : job_.timeout);
   if (is_late || (give_up_at_ && (now > *give_up_at_ || (has_all_ && orphans_.empty())))) {
-    if (std::optional<denial> found = roll_.trouble())
+    if (std::optional<denial> found = own_trouble_ ? own_trouble_ : roll_.trouble())
       refuse(*found);
     else if (trouble_)
       refuse(roll_.blame(trouble_->kind, {trouble_->process}, trouble_->predicate));

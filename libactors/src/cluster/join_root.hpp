@@ -50,6 +50,8 @@ private:
   std::map<int, prepared_process> prepared_;
   int connected_ = 0;
 
+  /// If this process cannot take part, it keeps no caller waiting: it may have no room for them.
+  std::optional<denial> own_trouble_;
   std::optional<join_trouble> trouble_;
   bool is_trouble_a_loss_ = false;
   /// Set once the job cannot start.

@@ -1,8 +1,10 @@
 #include "cluster/rendezvous.hpp"
 
+#include "cluster/descriptors.hpp"
 #include "cluster/join_root.hpp"
 #include "device/cores.hpp"
 #include "protocol/text.hpp"
+#include "supervision/ring.hpp"
 
 #include <fmt/format.h>
 
@@ -21,6 +23,12 @@ constexpr seconds connect_time{3};
 /// How long a wait for an event lasts. The others are many, and have little to look after.
 constexpr seconds first_glance{0.02};
 constexpr seconds member_glance{0.1};
+
+/// A listener, three of CAF's, the discovery socket and its client, and one connection.
+constexpr std::size_t descriptors_to_speak = 7;
+
+/// The host's memory, its service, and the same for `actors status`.
+constexpr std::size_t descriptors_for_services = 8;
 
 /// Counts this process's jobs towards one place, which keeps one `run` apart from the next.
 std::uint32_t next_run(const launch_info& ticket) {
@@ -43,7 +51,23 @@ rendezvous::rendezvous(const join_settings& job, const launch_info& ticket,
     first_ = endpoint::parse(ticket_.address);
 }
 
+// CAF ends the process, or spins, when it gets no descriptor. A process that has enough to speak
+// still comes, so that all are told the cause.
+void rendezvous::check_descriptors() {
+  std::size_t needed = descriptors_to_join(job_, ticket_.processes, ticket_.process);
+  std::size_t callers = ticket_.process == 0 ? ticket_.processes : 0;
+  descriptor_room room = descriptor_room::make(needed + callers);
+  problem_ = room.shortage(needed);
+  if (room.free >= descriptors_to_speak)
+    return;
+  std::string report = fmt::format("process {} failed to start: {}", ticket_.process, problem_);
+  if (ticket_.launcher)
+    post_outcome(*ticket_.launcher, report);
+  throw usage_error{report};
+}
+
 const directory& rendezvous::meet() {
+  check_descriptors();
   if (ticket_.process == 0)
     listen_as_first();
   join_port& port = *this;
@@ -179,7 +203,8 @@ introduction rendezvous::introduce(const std::string& address) const {
                               job_.compare_sites && job_.keep_stacks ? " with keep_stacks" : "",
                               job_.rank_order, job_.terms),
               .wants_summary = job_.summary,
-              .gpus = job_.gpus};
+              .gpus = job_.gpus,
+              .problem = problem_};
   return {.run = peers_.run,
           .process = ticket_.process,
           .processes = ticket_.processes,
@@ -271,6 +296,19 @@ std::string rendezvous::loss_text(int process) const {
   std::optional<std::string> fate =
       ticket_.launcher ? fate_of(*ticket_.launcher, process) : std::nullopt;
   return "is lost before the job has started: " + fate.value_or("its process has ended");
+}
+
+// A neighbour takes a connection and a pidfd.
+std::size_t descriptors_to_join(const join_settings& job, int processes, int self) {
+  auto others = static_cast<std::size_t>(processes - 1);
+  std::size_t neighbours =
+      job.connects_all
+          ? others
+          : ring{{std::vector<placement::process>(processes), self}}.neighbours_of(self).size();
+  bool can_have_children = self == 0 || others > join_node::most_children;
+  std::size_t children = can_have_children ? std::min(others, join_node::most_children) : 0;
+  return descriptors_to_speak + descriptors_for_services + neighbours +
+         std::max(neighbours, children);
 }
 
 } // namespace actors::detail

@@ -33,6 +33,7 @@ private:
   bool has_ended(int process) const override;
   std::string loss_text(int process) const override;
 
+  void check_descriptors();
   void listen_as_first();
   void listen_at_any_port();
   /// None if it is to be tried again.
@@ -58,10 +59,16 @@ private:
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now() + ticket_.grace;
   endpoint first_;
   std::string secret_;
+  /// As in `profile`.
+  std::string problem_;
   std::uint16_t own_port_ = 0;
   bool is_first_ = false;
   int rejections_ = 0;
   std::unique_ptr<join_node> node_;
 };
+
+/// How many descriptors a process opens to join a job, without those for payloads and for callers
+/// that process 0 is just answering.
+std::size_t descriptors_to_join(const join_settings& job, int processes, int self);
 
 } // namespace actors::detail

@@ -1,6 +1,7 @@
 #include "cluster/sockets.hpp"
 
 #include "actors/error.hpp"
+#include "cluster/descriptors.hpp"
 #include "protocol/text.hpp"
 
 #include <fmt/format.h>
@@ -21,6 +22,9 @@ namespace actors::detail {
 namespace {
 
 constexpr std::size_t longest_handout = std::size_t{64} << 10U;
+
+/// How long a service that has no descriptor for a client waits before it tries again.
+constexpr std::chrono::milliseconds shortage_pause{10};
 
 using address_list = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 
@@ -49,6 +53,10 @@ bool is_ready(const descriptor& socket, short events, seconds limit) {
   }
 }
 
+bool is_shut(const descriptor& socket) {
+  return is_ready(socket, POLLRDHUP, seconds{0});
+}
+
 std::string own_prefix() {
   return fmt::format("actors/{}/", geteuid());
 }
@@ -56,6 +64,7 @@ std::string own_prefix() {
 /// Calls `bind` or `connect` with the abstract address of `name`.
 template <class Attach>
 descriptor local_socket(const std::string& name, int flags, Attach attach) {
+  reserve_standard_descriptors();
   descriptor made{socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0)};
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   std::size_t length =
@@ -186,7 +195,9 @@ local_service::~local_service() {
 void local_service::serve() const {
   for (;;) {
     descriptor client{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-    if (!client && errno != EINTR && errno != ECONNABORTED)
+    if (!client && (errno == EMFILE || errno == ENFILE) && !is_shut(listener_))
+      std::this_thread::sleep_for(shortage_pause);
+    else if (!client && errno != EINTR && errno != ECONNABORTED)
       return;
     if (!client || !is_same_user(client))
       continue;
