@@ -1,5 +1,6 @@
 #include "job/settings.hpp"
 
+#include "cluster/descriptors.hpp"
 #include "device/cores.hpp"
 #include "device/selection.hpp"
 #include "diagnostics/output_file.hpp"
@@ -45,6 +46,7 @@ void settings::save_report(const verdict& outcome) const {
 }
 
 settings resolve(const options& given, launcher_rule launcher) {
+  reserve_standard_descriptors();
   options set = with_variables(given);
   settings all;
   device_settings& devices = all.devices;
@@ -53,7 +55,7 @@ settings resolve(const options& given, launcher_rule launcher) {
   if (devices.device.kind() == device_kind::cuda)
     gpus = static_cast<int>(select_gpus(devices.device, survey_gpus()).size());
 
-  all.cores = static_cast<int>(allowed_cores().size());
+  all.cores = usable_cores();
   if (set.ticket)
     all.launch = launch_info_from(*set.ticket);
   else if (set.join.value_or(launcher == launcher_rule::joined))
