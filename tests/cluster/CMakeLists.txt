@@ -69,3 +69,12 @@ actors_add_test(networks SOURCES network_test.cpp LIBRARIES job_support actors::
 add_dependencies(test-networks scenario mishaps actors-command)
 target_compile_definitions(test-networks PRIVATE
   ACTORS_TEST_SCENARIO="$<TARGET_FILE:scenario>" ACTORS_TEST_MISHAPS="$<TARGET_FILE:mishaps>")
+
+add_executable(guest-scenario guest_scenario.cpp)
+actors_target_defaults(guest-scenario)
+actors_test_code(guest-scenario)
+target_link_libraries(guest-scenario PRIVATE actors::actors)
+target_sources(test-cluster PRIVATE resources_test.cpp)
+add_dependencies(test-cluster guest-scenario)
+target_compile_definitions(test-cluster PRIVATE
+  ACTORS_TEST_GUEST_SCENARIO="$<TARGET_FILE:guest-scenario>")
