@@ -16,7 +16,10 @@ namespace actors::detail {
 
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{64} << 10U;
+/// CAF keeps a buffer for each connection, and clears it for every read. So a connection has a
+/// large one only while it fills the small one.
+constexpr std::size_t small_read_bytes = std::size_t{2} << 10U;
+constexpr std::size_t large_read_bytes = std::size_t{64} << 10U;
 
 using broker_protocol = actor_taking<broker_message>;
 
@@ -55,7 +58,7 @@ public:
 
   int adopt(descriptor socket) override {
     int number = socket.release();
-    start_reading(self_->add_scribe(number));
+    read_from(self_->add_scribe(number), small_read_bytes);
     return number;
   }
 
@@ -79,10 +82,12 @@ private:
           table->receive(std::move(message));
         },
         [=](const caf::io::new_connection_msg& message) {
-          owner->start_reading(message.handle);
+          owner->read_from(message.handle, small_read_bytes);
           table->on_accepted(number(message.handle));
         },
         [=](const caf::io::new_data_msg& message) {
+          bool is_busy = message.buf.size() >= small_read_bytes;
+          owner->read_from(message.handle, is_busy ? large_read_bytes : small_read_bytes);
           table->on_data(number(message.handle),
                          {reinterpret_cast<const char*>(message.buf.data()), message.buf.size()});
         },
@@ -100,8 +105,8 @@ private:
                        [] { require_spare_descriptor("it cannot accept a connection"); });
   }
 
-  void start_reading(caf::io::connection_handle handle) {
-    self_->configure_read(handle, caf::io::receive_policy::at_most(read_bytes));
+  void read_from(caf::io::connection_handle handle, std::size_t most_bytes) {
+    self_->configure_read(handle, caf::io::receive_policy::at_most(most_bytes));
   }
 
   connection_table& table_;
