@@ -8,13 +8,13 @@
 #include "cluster/rendezvous.hpp"
 #include "supervision/ring.hpp"
 #include "transport/shared/host_segment.hpp"
+#include "transport/system_calls.hpp"
 
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 namespace actors::detail {
 
@@ -149,9 +149,8 @@ private:
       bool is_visible =
           (is_near || job_.launcher() != nullptr) && theirs.pid_namespace == own.pid_namespace;
       if (peers_.connections[process] != 0)
-        peers_.control->watch(
-            peers_.connections[process],
-            descriptor{is_visible ? static_cast<int>(syscall(SYS_pidfd_open, theirs.pid, 0)) : -1});
+        peers_.control->watch(peers_.connections[process],
+                              is_visible ? open_process(theirs.pid) : descriptor{});
     }
     peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
     peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);

@@ -8,6 +8,7 @@
 #include "stacks/body_thread.hpp"
 #include "stacks/symbols.hpp"
 #include "transport/futex.hpp"
+#include "transport/system_calls.hpp"
 
 #include <fmt/format.h>
 
@@ -102,9 +103,9 @@ void on_crash(int signal, siginfo_t* details, void* context) {
   body_thread::escape_if_unwinding();
   if (auto process = static_cast<std::uint32_t>(getpid()); first_crash.process == process) {
     int first = 0;
-    if (first_crash.thread.compare_exchange_strong(first, gettid()))
+    if (first_crash.thread.compare_exchange_strong(first, this_thread_id()))
       report_crash(signal, *details, context);
-    else if (first != gettid())
+    else if (first != this_thread_id())
       wait_while(first_crash.process, process, 2 * report_milliseconds);
     else if (first_crash.is_unwinding)
       siglongjmp(first_crash.after_unwinding, 1);

@@ -2,6 +2,7 @@
 
 #include "stacks/symbols.hpp"
 #include "transport/futex.hpp"
+#include "transport/system_calls.hpp"
 
 #include <cerrno>
 #include <ctime>
@@ -61,7 +62,7 @@ body_thread::scope::scope(body_thread* rank) noexcept : rank_(rank) {
   if (rank_ == nullptr)
     return;
   thread_local const handler_stack spare;
-  thread_local const int thread = gettid();
+  thread_local const int thread = this_thread_id();
   rank_here = rank_;
   rank_->thread_ = thread;
 }
@@ -110,7 +111,7 @@ call_stack body_thread::take_stack() {
     return {};
   blocked_in_ = blocked_syscall::of(thread);
   stage_ = asked;
-  if (tgkill(getpid(), thread, stack_signal) != 0)
+  if (!signal_thread(thread, stack_signal))
     return {};
   wait_while(stage_, asked, answer_milliseconds);
   wait_while(stage_, writing, answer_milliseconds);
