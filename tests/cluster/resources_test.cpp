@@ -44,6 +44,10 @@ TEST_CASE("a job whose processes all have too few descriptors says so") {
         holds("rank 0 failed to start: too many open files"));
 }
 
+TEST_CASE("a job starts though process 0 may not open a file for each process") {
+  CHECK(run_guests(64, limit_of(0, 52)).out == "64 ranks\n");
+}
+
 TEST_CASE("the soft limit on open files is raised only if the job may need more") {
   CHECK(run_guests(3, "ulimit -S -n 400", "limit").out == "400\n");
   int raised = std::stoi(run_guests(3, "ulimit -S -n 12", "limit").out);

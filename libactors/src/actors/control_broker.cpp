@@ -77,7 +77,8 @@ private:
     auto number = [](caf::io::connection_handle handle) { return static_cast<int>(handle.id()); };
     return broker_protocol::behavior<caf::behavior>(
         [=](broker_message message) {
-          if (std::holds_alternative<check_peers>(message))
+          owner->has_started_ = owner->has_started_ || std::holds_alternative<watch_peer>(message);
+          if (owner->has_started_ && std::holds_alternative<check_peers>(message))
             owner->check_callers();
           table->receive(std::move(message));
         },
@@ -113,6 +114,8 @@ private:
   internal_failure& failure_;
   caf::io::broker* self_ = nullptr;
   std::vector<caf::io::accept_handle> acceptors_;
+  /// Until the job has started, process 0 has callers that leave again, and the rest can wait.
+  bool has_started_ = false;
   actor_record record_{internal_failure::whole_process, "the broker"};
   own_system system_;
 };
