@@ -111,10 +111,13 @@ std::vector<profile> join_check::profiles() const {
   std::map<std::string, std::set<int>> cores;
   for (const profile& each : all)
     cores[each.host].insert(each.cores.begin(), each.cores.end());
+  std::map<std::string, std::size_t> numbers;
   for (profile& each : all) {
     std::set<int> of_host = std::exchange(cores[each.host], {});
     each.cores.assign(of_host.begin(), of_host.end());
     each.terms.clear();
+    for (std::string* name : {&each.host, &each.pid_namespace})
+      *name = std::to_string(numbers.try_emplace(*name, numbers.size()).first->second);
   }
   return all;
 }

@@ -26,8 +26,9 @@ public:
   /// A denial that says `predicate` of the ranks of `processes`.
   denial blame(fault kind, const std::vector<int>& processes, std::string_view predicate) const;
 
-  /// By process, once all have come with no trouble. Every process gets them all, so they leave out
-  /// the terms, and the first of a host has the cores of all there.
+  /// By process, once all have come with no trouble. Every process gets them all, so they are cut
+  /// down: they have no terms, hosts and namespaces have numbers for names, and the first process
+  /// of a host has the cores of all there.
   std::vector<profile> profiles() const;
 
 private:
