@@ -4,6 +4,7 @@
 #include <actors/actors.hpp>
 
 #include <cstdio>
+#include <ctime>
 #include <iostream>
 
 #include <fcntl.h>
@@ -35,12 +36,13 @@ void work(const communicator& world) {
   world.barrier();
 }
 
-/// Says the ids of the processes, and keeps them until standard input ends.
-void hold(const communicator& world) {
-  std::string pids;
+/// Says the sum of `start_seconds` and the ids of the processes, and keeps them until standard
+/// input ends.
+void hold(const communicator& world, double start_seconds) {
+  std::string line = std::to_string(world.all_reduce_value(start_seconds, actors::sum)) + " ";
   for (int pid : world.gather_value(getpid(), 0))
-    pids += std::to_string(pid) + " ";
-  say(world, pids);
+    line += std::to_string(pid) + " ";
+  say(world, line);
   while (world.rank() == 0 && std::getchar() != EOF) {
   }
   world.barrier();
@@ -89,12 +91,13 @@ void say_file_limit(const communicator& world) {
 int main(int argc, char** argv) try {
   std::string scene = argc > 1 ? argv[1] : "";
   actors::run({}, [&](actors::rank_context& self) {
+    double start_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
     const communicator& world = self.world();
     work(world);
     if (scene == "inbox")
       poll_inbox(world);
     if (scene == "hold" || scene == "inbox")
-      hold(world);
+      hold(world, start_seconds);
     else if (scene == "communicators")
       keep_communicators(world);
     else if (scene == "closed")
