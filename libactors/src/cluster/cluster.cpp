@@ -40,9 +40,9 @@ public:
   assembly(const join_settings& job, const launch_info& ticket, control_factory start_control,
            cluster& peers)
       : job_(job), peers_(peers), where_(peers.where), self_(ticket.process),
-        rendezvous_(job, ticket, std::move(start_control), peers),
-        profiles_(rendezvous_.meet().processes), node_(rendezvous_.node()) {
-    peers_.name = node_.everyone()->job_name;
+        rendezvous_(job, ticket, std::move(start_control), peers), everyone_(rendezvous_.meet()),
+        profiles_(everyone_.processes), node_(rendezvous_.node()) {
+    peers_.name = everyone_.job_name;
     peers_.where = placement_of(profiles_, self_);
     for (const profile& each : profiles_) {
       peers_.endpoints.push_back(
@@ -62,8 +62,9 @@ public:
     peers_.connections.resize(profiles_.size());
     for (auto [process, connection] : node_.neighbours())
       peers_.connections.at(process) = connection;
-    peers_.network_addresses = node_.start()->network_addresses;
-    peers_.started_at = node_.start()->started_at;
+    go_ahead start = node_.start().value_or(go_ahead{});
+    peers_.network_addresses = std::move(start.network_addresses);
+    peers_.started_at = start.started_at;
     if (peers_.network_addresses.empty())
       peers_.fabric.reset();
     watch_all();
@@ -161,6 +162,7 @@ private:
   const placement& where_;
   int self_;
   rendezvous rendezvous_;
+  const directory& everyone_;
   const std::vector<profile>& profiles_;
   join_node& node_;
   std::string memory_problem_;

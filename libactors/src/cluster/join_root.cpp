@@ -17,8 +17,8 @@ constexpr seconds extra_time{5};
 join_root::join_root(join_port& port, const join_settings& job, const introduction& own,
                      std::string job_name, std::int64_t started_at)
     : join_node(port, job, 0), roll_(own), run_(own.run), processes_(own.processes),
-      job_name_(std::move(job_name)), started_at_(started_at) {
-  if ((own_trouble_ = roll_.trouble()))
+      job_name_(std::move(job_name)), started_at_(started_at), own_trouble_(roll_.trouble()) {
+  if (own_trouble_)
     doom();
 }
 
@@ -154,8 +154,8 @@ void join_root::proceed() {
 std::vector<int> join_root::slow_processes() const {
   std::vector<int> unheard;
   std::vector<int> unconnected;
-  for (connection_id each : referred_)
-    unheard.push_back(children_.at(each).process);
+  std::ranges::transform(referred_, std::back_inserter(unheard),
+                         [this](connection_id each) { return children_.at(each).process; });
   for (int process = 0; process < processes_ && everyone(); ++process) {
     auto known = prepared_.find(process);
     if (known == prepared_.end() && process != 0)

@@ -12,25 +12,19 @@ host_segment::board_part& part_store::at(int place, std::size_t index) const {
   return *std::launder(reinterpret_cast<host_segment::board_part*>(segment_.part_of(place, index)));
 }
 
-// The part's shelf is mapped by now.
-void part_store::retire(std::size_t index, int readers) {
-  retired_.push_back({index, &at(place_, index), readers});
-}
-
 std::size_t part_store::take(std::size_t room) {
-  auto free = std::ranges::find_if(retired_, [](const retiree& each) {
-    return std::cmp_equal(each.part->leavers.load(std::memory_order_acquire), each.readers);
+  auto free = std::ranges::find_if(retired_, [&](const retiree& each) {
+    return std::cmp_equal(own_[each.index]->leavers.load(std::memory_order_acquire), each.readers);
   });
-  std::size_t index = free != retired_.end() ? free->index : never_used_;
-  std::byte* memory = segment_.part_of(place_, index);
+  std::size_t index = free != retired_.end() ? free->index : own_.size();
   if (free != retired_.end()) {
     retired_.erase(free);
   } else {
     // A part is retired in a destructor, which must not allocate.
-    retired_.reserve(std::bit_ceil(never_used_ + 1));
-    ++never_used_;
+    retired_.reserve(std::bit_ceil(index + 1));
+    own_.push_back(&at(place_, index));
   }
-  flat_board::clear_row((new (memory) host_segment::board_part)->slots.data(), room);
+  flat_board::clear_row((new (own_[index]) host_segment::board_part)->slots.data(), room);
   return index;
 }
 

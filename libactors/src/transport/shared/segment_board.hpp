@@ -17,18 +17,18 @@ public:
   std::size_t take(std::size_t room);
 
   /// The part is free once `readers` have left it.
-  void retire(std::size_t index, int readers);
+  void retire(std::size_t index, int readers) { retired_.push_back({index, readers}); }
 
 private:
   struct retiree {
     std::size_t index;
-    const host_segment::board_part* part;
     int readers;
   };
 
   host_segment& segment_;
   int place_;
-  std::size_t never_used_ = 0;
+  /// Those that have been handed out, by index.
+  std::vector<host_segment::board_part*> own_;
   std::vector<retiree> retired_;
 };
 
