@@ -44,6 +44,8 @@ actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOU
   block_copy.cpp
   budget.cpp
   buffer.cpp
+  control_groups.cpp
+  cores.cpp
   device_context.cpp
   device_report.cpp
   device_state.cpp
@@ -112,6 +114,7 @@ actors_add_layer(cluster ON supervision LIBRARIES Sodium::Sodium SOURCES
   connection.cpp
   connection_table.cpp
   control_plane.cpp
+  descriptors.cpp
   directions.cpp
   join_check.cpp
   join_member.cpp

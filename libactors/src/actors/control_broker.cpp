@@ -16,7 +16,10 @@ namespace actors::detail {
 
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{64} << 10U;
+/// CAF keeps a buffer for each connection, and clears it for every read. So a connection has a
+/// large one only while it fills the small one.
+constexpr std::size_t small_read_bytes = std::size_t{2} << 10U;
+constexpr std::size_t large_read_bytes = std::size_t{64} << 10U;
 
 using broker_protocol = actor_taking<broker_message>;
 
@@ -55,7 +58,7 @@ public:
 
   int adopt(descriptor socket) override {
     int number = socket.release();
-    start_reading(self_->add_scribe(number));
+    read_from(self_->add_scribe(number), small_read_bytes);
     return number;
   }
 
@@ -74,15 +77,18 @@ private:
     auto number = [](caf::io::connection_handle handle) { return static_cast<int>(handle.id()); };
     return broker_protocol::behavior<caf::behavior>(
         [=](broker_message message) {
-          if (std::holds_alternative<check_peers>(message))
+          owner->has_started_ = owner->has_started_ || std::holds_alternative<watch_peer>(message);
+          if (owner->has_started_ && std::holds_alternative<check_peers>(message))
             owner->check_callers();
           table->receive(std::move(message));
         },
         [=](const caf::io::new_connection_msg& message) {
-          owner->start_reading(message.handle);
+          owner->read_from(message.handle, small_read_bytes);
           table->on_accepted(number(message.handle));
         },
         [=](const caf::io::new_data_msg& message) {
+          bool is_busy = message.buf.size() >= small_read_bytes;
+          owner->read_from(message.handle, is_busy ? large_read_bytes : small_read_bytes);
           table->on_data(number(message.handle),
                          {reinterpret_cast<const char*>(message.buf.data()), message.buf.size()});
         },
@@ -100,14 +106,16 @@ private:
                        [] { require_spare_descriptor("it cannot accept a connection"); });
   }
 
-  void start_reading(caf::io::connection_handle handle) {
-    self_->configure_read(handle, caf::io::receive_policy::at_most(read_bytes));
+  void read_from(caf::io::connection_handle handle, std::size_t most_bytes) {
+    self_->configure_read(handle, caf::io::receive_policy::at_most(most_bytes));
   }
 
   connection_table& table_;
   internal_failure& failure_;
   caf::io::broker* self_ = nullptr;
   std::vector<caf::io::accept_handle> acceptors_;
+  /// Until the job has started, process 0 has callers that leave again, and the rest can wait.
+  bool has_started_ = false;
   actor_record record_{internal_failure::whole_process, "the broker"};
   own_system system_;
 };

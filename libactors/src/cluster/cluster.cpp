@@ -3,24 +3,27 @@
 
 #include "cluster/cluster.hpp"
 
+#include "cluster/descriptors.hpp"
 #include "cluster/output_flusher.hpp"
 #include "cluster/rendezvous.hpp"
 #include "supervision/ring.hpp"
 #include "transport/shared/host_segment.hpp"
+#include "transport/system_calls.hpp"
 
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 namespace actors::detail {
 
 namespace {
 
 constexpr seconds answer_time{3};
+
+/// What the program is left, if the limit allows, when payloads have reached every peer.
+constexpr std::size_t spare_descriptors = 256;
 
 placement placement_of(const std::vector<profile>& all, int self) {
   std::map<std::string, int> hosts;
@@ -32,24 +35,14 @@ placement placement_of(const std::vector<profile>& all, int self) {
   return {std::move(processes), self};
 }
 
-/// A process has a connection to every other, may have one through UCX too, and watches some.
-void allow_descriptors_for(int processes) {
-  rlimit files{};
-  rlim_t wanted = 4 * static_cast<rlim_t>(processes) + 512;
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
-    files.rlim_cur = std::min(wanted, files.rlim_max);
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-}
-
 class assembly {
 public:
   assembly(const join_settings& job, const launch_info& ticket, control_factory start_control,
            cluster& peers)
       : job_(job), peers_(peers), where_(peers.where), self_(ticket.process),
-        rendezvous_(job, ticket, std::move(start_control), peers),
-        profiles_(rendezvous_.meet().processes), node_(rendezvous_.node()) {
-    peers_.name = node_.everyone()->job_name;
+        rendezvous_(job, ticket, std::move(start_control), peers), everyone_(rendezvous_.meet()),
+        profiles_(everyone_.processes), node_(rendezvous_.node()) {
+    peers_.name = everyone_.job_name;
     peers_.where = placement_of(profiles_, self_);
     for (const profile& each : profiles_) {
       peers_.endpoints.push_back(
@@ -60,6 +53,7 @@ public:
   }
 
   void complete() {
+    allow_payload_connections();
     offer_memory();
     if (node_.connect(neighbours(), profiles_))
       prepare();
@@ -68,8 +62,9 @@ public:
     peers_.connections.resize(profiles_.size());
     for (auto [process, connection] : node_.neighbours())
       peers_.connections.at(process) = connection;
-    peers_.network_addresses = node_.start()->network_addresses;
-    peers_.started_at = node_.start()->started_at;
+    go_ahead start = node_.start().value_or(go_ahead{});
+    peers_.network_addresses = std::move(start.network_addresses);
+    peers_.started_at = start.started_at;
     if (peers_.network_addresses.empty())
       peers_.fabric.reset();
     watch_all();
@@ -88,6 +83,13 @@ private:
     std::iota(others.begin(), others.end(), 0);
     others.erase(others.begin() + self_);
     return others;
+  }
+
+  /// Either end may dial one of the library's, and between hosts one of UCX's too.
+  void allow_payload_connections() const {
+    std::size_t elsewhere = profiles_.size() - peers_.host_processes.size();
+    descriptor_room::make(descriptors_to_join(job_, where_.process_count(), self_) +
+                          2 * (profiles_.size() + elsewhere) + spare_descriptors);
   }
 
   void offer_memory() {
@@ -148,9 +150,8 @@ private:
       bool is_visible =
           (is_near || job_.launcher() != nullptr) && theirs.pid_namespace == own.pid_namespace;
       if (peers_.connections[process] != 0)
-        peers_.control->watch(
-            peers_.connections[process],
-            descriptor{is_visible ? static_cast<int>(syscall(SYS_pidfd_open, theirs.pid, 0)) : -1});
+        peers_.control->watch(peers_.connections[process],
+                              is_visible ? open_process(theirs.pid) : descriptor{});
     }
     peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
     peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);
@@ -161,6 +162,7 @@ private:
   const placement& where_;
   int self_;
   rendezvous rendezvous_;
+  const directory& everyone_;
   const std::vector<profile>& profiles_;
   join_node& node_;
   std::string memory_problem_;
@@ -176,12 +178,12 @@ cluster assemble(const join_settings& job, broker_factory start_broker,
                 .host_cores = job.cores,
                 .has_summary = job.summary,
                 .name = std::to_string(getpid())};
+  reserve_standard_descriptors();
   peers.started_at =
       std::chrono::nanoseconds{std::chrono::system_clock::now().time_since_epoch()}.count();
   if (job.launch && job.launch->launcher)
     start_output_flusher(job.launch->launcher, job.launch->process);
   if (job.launch && job.launch->processes > 1) {
-    allow_descriptors_for(job.launch->processes);
     auto start_control = [&](std::string_view secret) {
       return std::make_unique<control_plane>(start_broker, failure, secret, job.launch->process,
                                              job.launch->processes);

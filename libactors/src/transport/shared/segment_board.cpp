@@ -1,6 +1,5 @@
 #include "transport/shared/segment_board.hpp"
 
-#include "actors/error.hpp"
 #include "actors/operators.hpp"
 #include "reduce/copy.hpp"
 
@@ -15,22 +14,17 @@ host_segment::board_part& part_store::at(int place, std::size_t index) const {
 
 std::size_t part_store::take(std::size_t room) {
   auto free = std::ranges::find_if(retired_, [&](const retiree& each) {
-    return std::cmp_equal(at(place_, each.index).leavers.load(std::memory_order_acquire),
-                          each.readers);
+    return std::cmp_equal(own_[each.index]->leavers.load(std::memory_order_acquire), each.readers);
   });
-  if (free == retired_.end() && never_used_ == host_segment::parts_per_rank)
-    throw error{"it has more than " + std::to_string(host_segment::parts_per_rank) +
-                " communicators in use with other processes"};
-  std::size_t index = free != retired_.end() ? free->index : never_used_;
+  std::size_t index = free != retired_.end() ? free->index : own_.size();
   if (free != retired_.end()) {
     retired_.erase(free);
   } else {
     // A part is retired in a destructor, which must not allocate.
-    retired_.reserve(std::bit_ceil(never_used_ + 1));
-    ++never_used_;
+    retired_.reserve(std::bit_ceil(index + 1));
+    own_.push_back(&at(place_, index));
   }
-  flat_board::clear_row(
-      (new (segment_.part_of(place_, index)) host_segment::board_part)->slots.data(), room);
+  flat_board::clear_row((new (own_[index]) host_segment::board_part)->slots.data(), room);
   return index;
 }
 

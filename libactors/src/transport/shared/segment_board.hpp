@@ -13,7 +13,7 @@ public:
 
   host_segment::board_part& at(int place, std::size_t index) const;
 
-  /// The index of a fresh part with `room` for each payload. Throws `error` if all are in use.
+  /// The index of a fresh part with `room` for each payload. Throws as `part_of` does.
   std::size_t take(std::size_t room);
 
   /// The part is free once `readers` have left it.
@@ -27,7 +27,8 @@ private:
 
   host_segment& segment_;
   int place_;
-  std::size_t never_used_ = 0;
+  /// Those that have been handed out, by index.
+  std::vector<host_segment::board_part*> own_;
   std::vector<retiree> retired_;
 };
 
