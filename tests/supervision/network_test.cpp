@@ -302,7 +302,7 @@ TEST_CASE("a suspended process holds up no verdict that does not depend on it, e
     for (std::uint32_t step = 0; step < seed * 7 % 150; ++step)
       job.step();
     job.set_suspended(sleeper, true);
-    while (job.now() < seconds{6} && job.step()) {
+    while (job.now() < seconds{7} && job.step()) {
     }
     suspects.erase(sleeper);
     CHECK(suspects.size() == 5);

@@ -81,7 +81,7 @@ struct options {
   /// speed. `ACTORS_RANK_ORDER`.
   std::optional<bool> rank_order;
 
-  /// Whether payloads go between hosts through UCX, or as messages on the control connections.
+  /// Whether payloads go between hosts through UCX, or as messages on the payload connections.
   /// `ACTORS_UCX`; by default through UCX if every process can load it.
   std::optional<bool> ucx;
 

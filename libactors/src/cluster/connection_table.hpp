@@ -44,7 +44,7 @@ public:
     std::function<void()> on_shortage = [] { throw; };
   };
 
-  static constexpr std::chrono::milliseconds tick_length{100};
+  static constexpr std::chrono::milliseconds tick_length{300};
 
   connection_table(const job_key& key, int process, int processes, handlers tell);
 

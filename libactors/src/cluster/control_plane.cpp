@@ -47,9 +47,11 @@ void control_plane::tick_until(const std::stop_token& stop) {
     std::mutex mutex;
     std::condition_variable_any never;
     std::unique_lock lock{mutex};
-    while (!never.wait_for(lock, stop, connection_table::tick_length,
-                           [&] { return stop.stop_requested(); })) {
-      broker_->send(check_peers{});
+    constexpr auto ticks_per_check = connection_table::tick_length / tick_length;
+    for (std::int64_t ticks = 1;
+         !never.wait_for(lock, stop, tick_length, [&] { return stop.stop_requested(); }); ++ticks) {
+      if (ticks % ticks_per_check == 0)
+        broker_->send(check_peers{});
       std::scoped_lock handling{mutex_};
       on_tick_();
     }

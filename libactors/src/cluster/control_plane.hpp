@@ -15,6 +15,8 @@ class control_plane {
 public:
   using handler = std::function<void(connection_event)>;
 
+  static constexpr std::chrono::milliseconds tick_length{100};
+
   /// `failure` must outlive it.
   control_plane(broker_factory start_broker, internal_failure& failure, std::string_view secret,
                 int process, int processes);
@@ -32,7 +34,7 @@ public:
   std::optional<connection_event> next(seconds limit);
 
   /// Gives `on_event` the events `earlier`, then those queued, then all later ones, one at a time.
-  /// Between them it calls `on_tick`, every `connection_table::tick_length`.
+  /// Between them it calls `on_tick`, every `tick_length`.
   void open(std::vector<connection_event> earlier, handler on_event, std::function<void()> on_tick);
 
   /// Returns when those will not be called again.

@@ -17,6 +17,7 @@ job::job(settings chosen, job_driver& driver, broker_factory start_broker)
       summary_(peers_.has_summary ? std::make_shared<wait_summary>() : nullptr),
       context_(make_context()),
       watchdog_(engines_, [this](bool has_stall) { on_look(has_stall); }) {
+  supervision_.ranks_per_core = peers_.where.ranks_on_this_host() / peers_.host_cores;
   make_ranks();
 }
 

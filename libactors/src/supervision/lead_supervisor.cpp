@@ -51,7 +51,7 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
   request_ = request;
   body_began_ = timer_.now();
   is_in_charge_ = true;
-  has_surveyed_the_end_ = needs_last_survey_ = false;
+  has_surveyed_the_end_ = needs_last_survey_ = has_stall_ = false;
   if (!request.empty())
     timer_.begin_request();
   stragglers_.begin_body(!request.empty());
@@ -64,7 +64,7 @@ void lead_supervisor::expect(std::uint64_t body, std::string_view request) {
 
 void lead_supervisor::stand_down() {
   query_.begin_round();
-  is_in_charge_ = needs_thaw_ = false;
+  is_in_charge_ = needs_thaw_ = has_stall_ = false;
   freezes_in_vain_ = 0;
   adjourned_at_.reset();
   enter(stage::watching);
@@ -118,6 +118,7 @@ void lead_supervisor::lose(const process_lost& notice) {
     stragglers_.on_lost(rank);
   }
   wants_survey_ = true;
+  first_loss_at_ = first_loss_at_.value_or(timer_.now());
   if (was_awaited)
     on_answered();
   proceed();
@@ -190,7 +191,8 @@ void lead_supervisor::on(body_ended news) {
 
 void lead_supervisor::on(tick news) {
   seconds now = timer_.now();
-  bool is_worth_a_look = news.has_stall || needs_ticks() || now - body_began_ >= brief_request_time;
+  has_stall_ = has_stall_ || news.has_stall;
+  bool is_worth_a_look = needs_ticks() || now - body_began_ >= brief_request_time;
   if (stage_ == stage::watching && is_worth_a_look && now >= next_routine_survey_)
     wants_survey_ = true;
   else if (stage_ == stage::awaiting_exceptions && now - stage_began_ >= unwinding_time)
@@ -255,8 +257,9 @@ void lead_supervisor::proceed() {
 }
 
 bool lead_supervisor::needs_ticks() const {
-  return cancellation_ || adjourned_at_ || stragglers_.is_waiting() || !status_askers_.empty() ||
-         stage_ == stage::awaiting_exceptions || needs_thaw_ || freezes_in_vain_ > 0;
+  return has_stall_ || cancellation_ || adjourned_at_ || stragglers_.is_waiting() ||
+         !status_askers_.empty() || stage_ == stage::awaiting_exceptions || needs_thaw_ ||
+         freezes_in_vain_ > 0;
 }
 
 void lead_supervisor::enter(stage next) {
@@ -268,6 +271,7 @@ void lead_supervisor::enter(stage next) {
 }
 
 void lead_supervisor::begin_survey() {
+  has_stall_ = false;
   bool wants_stacks = std::ranges::any_of(status_askers_, &status_request::with_stacks);
   needs_stack_.assign(wants_stacks ? size_ : 0, stack_request::always);
   begin_round(stage::surveying);
@@ -321,7 +325,9 @@ judgement lead_supervisor::judge_positions(const wait_graph& graph) {
   if (judgement decided = cancellation_ ? judge_cancellation(graph) : judgement{}; decided.outcome)
     return decided;
   seconds now = timer_.now();
-  judgement decided = judge(graph, now - adjourned_at_.value_or(now), settings_.timeout);
+  seconds since_loss = std::min(now - first_loss_at_.value_or(now), grace::loss);
+  judgement decided =
+      judge(graph, std::max(now - adjourned_at_.value_or(now), since_loss), settings_.timeout);
   if (decided.is_adjourned && !adjourned_at_) {
     adjourned_at_ = now;
     port_.hurry();
@@ -435,6 +441,7 @@ void lead_supervisor::send_rulings() {
     if (decided_.outcome == cancellation_)
       cancelled_.merge(decided_.communicators);
     adjourned_at_.reset();
+    first_loss_at_.reset();
     // Other ranks may be stuck behind these, or in trouble of their own.
     wants_survey_ = true;
   } else if (decided_.shrunk) {

@@ -113,6 +113,8 @@ private:
   seconds stage_began_{0};
 
   bool wants_survey_ = false;
+  /// A process says so only once between two surveys.
+  bool has_stall_ = false;
   bool needs_thaw_ = false;
   bool has_had_rival_ = false;
   bool needs_last_survey_ = false;
@@ -120,6 +122,8 @@ private:
   /// Surveys of a large job are spaced out, so that waiting stays cheap.
   seconds next_routine_survey_{0};
   std::optional<seconds> adjourned_at_;
+  /// Of those since the last verdict.
+  std::optional<seconds> first_loss_at_;
 
   std::set<int> silent_processes_;
   snapshot positions_;

@@ -22,7 +22,8 @@ link_watch::link_watch(const supervision_settings& job, const std::vector<int>& 
                        sender send)
     : send_(std::move(send)), lost_after_(std::max(job.lost_after, 6 * check_time)),
       warn_after_(std::clamp(job.warn_after, 3 * check_time, lost_after_ / 2)),
-      least_patience_(std::min(usual_patience, warn_after_)) {
+      least_patience_(
+          std::min(usual_patience * std::max(1.0, job.ranks_per_core / 16.0), warn_after_)) {
   for (int process : neighbours)
     links_.push_back({process});
 }
@@ -33,10 +34,12 @@ const link_watch::link* link_watch::find(int process) const {
 }
 
 void link_watch::send(int process, link_message message) {
-  if (link& one = at(process); !one.is_closed()) {
-    one.is_used = true;
+  if (!at(process).is_closed())
     send_(process, std::move(message));
-  }
+}
+
+void link_watch::rely_on(int process) {
+  at(process).is_used = true;
 }
 
 void link_watch::on_pong(int process) {
@@ -54,8 +57,10 @@ void link_watch::close(int process, link_state why) {
 }
 
 void link_watch::test_all() {
-  for (const link& one : links_)
+  for (const link& one : links_) {
     send(one.process, ping{std::string(test_bytes, ' ')});
+    rely_on(one.process);
+  }
 }
 
 // Trees that follow each other at once come from deaths, and not from late answers.
@@ -78,7 +83,8 @@ void link_watch::advance(seconds reading) {
 void link_watch::look_after(link& one) {
   seconds quiet_for = now_ - one.heard_at;
   if (!one.pinged_at) {
-    if (std::exchange(one.is_used, false) || quiet_for >= heartbeat()) {
+    if (quiet_for >= (one.is_used ? std::min(patience_ / 2, heartbeat()) : heartbeat())) {
+      one.is_used = false;
       one.pinged_at = now_;
       send_(one.process, ping{});
     }

@@ -8,14 +8,14 @@
 namespace actors::detail {
 
 /// Finds out which of a process's links work, by pings. Only the answer to a ping counts, so a link
-/// that works in one direction is bad at both ends. A link that has just been used is pinged at
-/// once, and an idle one now and then.
+/// that works in one direction is bad at both ends. A link that is in use is pinged often,
+/// and an idle one now and then.
 class link_watch {
 public:
   struct link {
     int process = 0;
     link_state state = link_state::good;
-    bool is_used = true;
+    bool is_used = false;
     std::optional<seconds> pinged_at = {};
     seconds heard_at{0};
 
@@ -35,6 +35,9 @@ public:
 
   /// Sends `message`, unless the link is closed.
   void send(int process, link_message message);
+
+  /// Has the link pinged soon.
+  void rely_on(int process);
   void on_pong(int process);
 
   /// Closes the link if there is one, and has the other end do so too.

@@ -17,10 +17,13 @@ loss_arbiter::loss_arbiter(const supervision_settings& job, const placement& whe
                            const ring& layout, const std::vector<bool>& is_lost,
                            const link_watch& clock, term own)
     : settings_(job), where_(where), ring_(layout), is_lost_(is_lost), clock_(clock), term_(own),
-      is_attached_(where.process_count()) {}
+      is_attached_(where.process_count()),
+      awaited_(static_cast<int>(std::ranges::count(is_lost, false))) {}
 
-void loss_arbiter::attach(int process) {
+bool loss_arbiter::attach(int process) {
+  constexpr int few = 16;
   is_attached_[process] = true;
+  return --awaited_ <= few;
 }
 
 void loss_arbiter::report(int from, const link_report& news) {
@@ -72,6 +75,7 @@ loss_arbiter::evidence loss_arbiter::weigh(const std::vector<int>& absent) const
       found.is_shut_in = false;
     else if (!seen.empty())
       found.shut_out.push_back(process);
+    found.may_be_told = found.may_be_told || (!seen.empty() && *seen.begin() != link_state::broken);
     found.has_timed_out = found.has_timed_out || seen.contains(link_state::timed_out);
   }
   if (found.is_shut_in)
@@ -81,7 +85,7 @@ loss_arbiter::evidence loss_arbiter::weigh(const std::vector<int>& absent) const
 
 std::optional<exclusion> loss_arbiter::decide_on_missing() {
   std::vector<int> absent = missing();
-  auto [processes, is_shut_in, has_timed_out] = weigh(absent);
+  auto [processes, is_shut_in, has_timed_out, may_be_told] = weigh(absent);
   std::map<int, seconds> shut_out;
   for (int process : processes)
     shut_out[process] = shut_out_since_.try_emplace(process, clock_.now()).first->second;
@@ -93,6 +97,8 @@ std::optional<exclusion> loss_arbiter::decide_on_missing() {
   // Processes that fell silent together time out up to a heartbeat apart.
   seconds hold =
       has_timed_out && !is_shut_in ? clock_.heartbeat() + 2 * settling_time : settling_time;
+  if (is_shut_in && !may_be_told)
+    hold = seconds{0};
   bool has_majority = has_majority_over(absent);
   if (!(is_shut_in || has_majority) || std::ranges::none_of(shut_out, has_stood(hold)))
     return std::nullopt;

@@ -22,7 +22,8 @@ public:
   loss_arbiter(const supervision_settings& job, const placement& where, const ring& layout,
                const std::vector<bool>& is_lost, const link_watch& clock, term own);
 
-  void attach(int process);
+  /// Returns whether so few are missing that it is worth trying to `decide` at once.
+  bool attach(int process);
   void report(int from, const link_report& news);
   void report(int from, const payload_trouble& news);
 
@@ -52,6 +53,8 @@ private:
     /// No open link leads to any.
     bool is_shut_in = true;
     bool has_timed_out = false;
+    /// Some link still has its connection, on which an exclusion of this side could come.
+    bool may_be_told = false;
   };
 
   evidence weigh(const std::vector<int>& absent) const;
@@ -71,6 +74,7 @@ private:
   const link_watch& clock_;
   term term_;
   std::vector<bool> is_attached_;
+  int awaited_;
   /// The links that are not good.
   std::map<path, link_state> links_;
   std::map<path, complaint> complaints_;

@@ -209,8 +209,9 @@ enum class link_state : std::uint8_t {
   late,
   /// For long enough to warn of it.
   silent,
-  /// These two are final: silent for too long, or ended in any other way.
+  /// The rest are final: silent for too long, closed on purpose, or with no connection left.
   timed_out,
+  parted,
   broken,
 };
 

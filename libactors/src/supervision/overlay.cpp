@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace actors::detail {
 
 overlay::overlay(const supervision_settings& job, const placement& where, ring layout,
@@ -18,6 +20,11 @@ void overlay::receive(int from, link_news news, seconds now) {
     links_.advance(now);
   std::visit([&](auto& each) { on(from, std::move(each)); }, news);
   mend();
+  if (arbiter_ && !is_dormant_ && std::exchange(has_findings_, false)) {
+    if (std::optional<exclusion> decided = arbiter_->decide())
+      exclude(where_.self(), std::move(*decided));
+    mend();
+  }
 }
 
 void overlay::wake() {
@@ -35,20 +42,20 @@ void overlay::on(int from, link_message message) {
   const link_watch::link* way = links_.find(from);
   if (way != nullptr && !is_lost_[from] &&
       (!way->is_closed() || std::holds_alternative<exclusion>(message)))
-    std::visit([&](auto& each) { on(from, std::move(each)); }, message);
+    std::visit([&](auto& each) { hear(from, std::move(each)); }, message);
 }
 
 // In a real job the `peer_router` answers first.
-void overlay::on(int from, ping message) {
+void overlay::hear(int from, ping message) {
   tell_.send(from, pong{std::move(message.padding)});
 }
 
-void overlay::on(int from, const pong& /*message*/) {
+void overlay::hear(int from, const pong& /*message*/) {
   links_.on_pong(from);
 }
 
-void overlay::on(int from, parting /*message*/) {
-  links_.close(from, link_state::broken);
+void overlay::hear(int from, parting /*message*/) {
+  links_.close(from, link_state::parted);
 }
 
 // A death counts only at the end of an open link. Otherwise the process may first have gone on
@@ -71,13 +78,15 @@ void overlay::on(int /*from*/, const payload_trouble& news) {
 }
 
 void overlay::on(int /*from*/, check_links /*news*/) {
-  has_relayed_tick_ = false;
-  if (!arbiter_ || is_dormant_)
+  has_findings_ = true;
+  if (is_dormant_)
     return;
-  if (std::optional<exclusion> decided = arbiter_->decide())
-    exclude(where_.self(), std::move(*decided));
   if (arbiter_)
     look_for_missing();
+  // The claim that it waits for may be that of a silent process.
+  if (!leads() && !parent_ && links_.now() - term_began_ > links_.patience() / 4)
+    for (const link_watch::link& each : links_.links())
+      links_.rely_on(each.process);
 }
 
 std::vector<int> overlay::good_neighbours() const {
@@ -89,8 +98,10 @@ std::vector<int> overlay::good_neighbours() const {
 }
 
 void overlay::conclude(const body_concluded& reached) {
-  for (const link_watch::link& each : links_.links())
+  for (const link_watch::link& each : links_.links()) {
     links_.send(each.process, reached);
+    links_.rely_on(each.process);
+  }
   is_dormant_ = true;
   last_body_over_ = reached.leaves_stragglers ? last_body_over_ : reached.body;
 }
@@ -108,7 +119,7 @@ void overlay::wake_for(const peer_message& message) {
 
 // ---- The tree ----
 
-void overlay::on(int from, const claim& message) {
+void overlay::hear(int from, const claim& message) {
   claims_.insert_or_assign(from, message.of);
   is_dormant_ = is_dormant_ && !is_better(message.of, term_);
 }
@@ -182,12 +193,15 @@ void overlay::enter(seat next) {
   children_.clear();
   silent_.clear();
   reported_.clear();
+  asked_ = {};
   unreported_.clear();
   arbiter_.reset();
   std::vector<content> waiting = std::exchange(unsent_up_, {});
   unsent_down_.clear();
   for (const link_watch::link& each : links_.links())
-    links_.send(each.process, claim{term_});
+    if (auto known = claims_.find(each.process);
+        known == claims_.end() || is_better(term_, known->second))
+      links_.send(each.process, claim{term_});
   if (leads())
     arbiter_ = std::make_unique<loss_arbiter>(settings_, where_, ring_, is_lost_, links_, term_);
 
@@ -215,12 +229,13 @@ void overlay::send_down(int process, peer_message message) {
   pass_down(process, std::move(message));
 }
 
-void overlay::on(int from, relayed message) {
+void overlay::hear(int from, relayed message) {
   if (message.in != term_ || is_lost_.at(message.process))
     return;
   if (const auto* carried = std::get_if<peer_message>(&message.content))
     wake_for(*carried);
   if (from == parent_) {
+    asked_ = {};
     pass_down(message.process, std::move(message.content));
     return;
   }
@@ -228,25 +243,43 @@ void overlay::on(int from, relayed message) {
     routes_[message.process] = from;
     children_.insert(from);
   }
-  // One tick from a subtree says as much as all.
-  if (std::get_if<tick>(std::get_if<peer_message>(&message.content)) == nullptr || leads() ||
-      !std::exchange(has_relayed_tick_, true))
-    pass_up(message.process, std::move(message.content));
+  pass_up(message.process, std::move(message.content));
+}
+
+// A survey that one process has asked for serves all, until its questions have come down. So the
+// leader hears only from its children, and not from every rank that stalls.
+bool overlay::is_asked_already(const peer_message& message) {
+  const auto* request = std::get_if<survey_request>(&message);
+  const auto* stall = std::get_if<tick>(&message);
+  if (stall == nullptr && (request == nullptr || request->needs_thaw))
+    return false;
+  std::pair urgency{request != nullptr ? request->body : stall->body, request != nullptr};
+  if (asked_ && urgency <= *asked_ && links_.now() - asked_at_ < links_.patience())
+    return true;
+  asked_ = urgency;
+  asked_at_ = links_.now();
+  return false;
 }
 
 void overlay::pass_up(int origin, content what) {
+  const auto* message = std::get_if<peer_message>(&what);
   if (leads())
     take(origin, std::move(what));
-  else if (parent_)
-    links_.send(*parent_, relayed{term_, origin, std::move(what)});
-  else if (leader() != term::nobody)
+  else if (!parent_ && leader() != term::nobody)
     unsent_up_.push_back(std::move(what));
+  else if (parent_ && (message == nullptr || !is_asked_already(*message)))
+    relay(*parent_, origin, std::move(what));
+}
+
+void overlay::relay(int neighbour, int process, content what) {
+  links_.send(neighbour, relayed{term_, process, std::move(what)});
+  links_.rely_on(neighbour);
 }
 
 void overlay::pass_down(int target, content what) {
   auto route = routes_.find(target);
   if (route != routes_.end())
-    links_.send(route->second, relayed{term_, target, std::move(what)});
+    relay(route->second, target, std::move(what));
   else if (target != where_.self() && leads() && !silent_.contains(target))
     unsent_down_[target].push_back(std::move(what));
   else if (target == where_.self() && std::holds_alternative<test_links>(what))
@@ -262,10 +295,11 @@ void overlay::take(int from, content what) {
     tell_.on_message(from, std::move(*message));
   } else if (const auto* link = std::get_if<link_report>(&what)) {
     arbiter_->report(from, *link);
+    has_findings_ = has_findings_ || link->state == link_state::broken;
   } else if (const auto* trouble = std::get_if<payload_trouble>(&what)) {
     take_trouble(from, *trouble);
   } else if (const auto* arrival = std::get_if<attachment>(&what)) {
-    arbiter_->attach(from);
+    has_findings_ = arbiter_->attach(from) || has_findings_;
     warned_of_.erase(from);
     for (const link_report& each : arrival->links)
       arbiter_->report(from, each);
@@ -316,12 +350,12 @@ void overlay::look_for_missing() {
 
 // ---- Losses ----
 
-void overlay::on(int from, const exclusion& message) {
+void overlay::hear(int from, const exclusion& message) {
   bool is_news = std::ranges::any_of(
       message.losses, [&](const process_lost& each) { return !is_lost_.at(each.process); });
   bool names_self = std::ranges::count(message.losses, where_.self(), &process_lost::process) != 0;
   if (is_news && message.by_minority && (names_self || message.by_minority != term_))
-    links_.close(from, link_state::broken);
+    links_.close(from, link_state::parted);
   else if (is_news)
     exclude(from, message);
 }
@@ -352,8 +386,13 @@ void overlay::exclude(int from, exclusion decided) {
   }
   for (const process_lost& each : decided.losses) {
     is_lost_[each.process] = each.process != self;
-    links_.close(each.process, link_state::broken);
+    links_.close(each.process, link_state::parted);
   }
+  // The tree can do without a branch that is lost whole.
+  std::erase_if(routes_, [&](const auto& each) { return is_lost_[each.first]; });
+  std::erase_if(children_, [&](int child) {
+    return is_lost_[child] && std::ranges::count(routes_ | std::views::values, child) == 0;
+  });
   for (const process_lost& each : decided.losses)
     tell_.on_loss(each);
 }

@@ -78,13 +78,13 @@ private:
   void on(int from, const link_ended& news);
   void on(int from, const payload_trouble& news);
   void on(int from, check_links news);
-  void on(int from, ping message);
-  void on(int from, const pong& message);
-  void on(int from, parting message);
-  void on(int from, const claim& message);
-  void on(int from, relayed message);
-  void on(int from, const exclusion& message);
-  void on(int from, const body_concluded& message) { tell_.on_conclusion(from, message); }
+  void hear(int from, ping message);
+  void hear(int from, const pong& message);
+  void hear(int from, parting message);
+  void hear(int from, const claim& message);
+  void hear(int from, relayed message);
+  void hear(int from, const exclusion& message);
+  void hear(int from, const body_concluded& message) const { tell_.on_conclusion(from, message); }
 
   // The tree.
   void wake_for(const peer_message& message);
@@ -93,6 +93,8 @@ private:
   bool is_tree_broken() const;
   seat best_seat() const;
   void enter(seat next);
+  bool is_asked_already(const peer_message& message);
+  void relay(int neighbour, int process, content what);
   void pass_up(int origin, content what);
   void pass_down(int target, content what);
 
@@ -124,7 +126,9 @@ private:
   /// What waits for a parent; and by recipient, what waits for that to attach.
   std::vector<content> unsent_up_;
   std::map<int, std::vector<content>> unsent_down_;
-  bool has_relayed_tick_ = false;
+  /// The body for which it has last asked for a survey, and whether by more than a tick.
+  std::optional<std::pair<std::uint64_t, bool>> asked_;
+  seconds asked_at_{0};
 
   /// What the leader has been told of this process's links that are not good, and of its payloads.
   std::map<int, link_state> reported_;
@@ -135,6 +139,7 @@ private:
 
   /// These are the leader's. The last lasts over terms.
   std::unique_ptr<loss_arbiter> arbiter_;
+  bool has_findings_ = false;
   std::set<int> silent_;
   std::set<int> warned_of_;
 };

@@ -10,6 +10,8 @@ struct supervision_settings {
   seconds lost_after{60};
   /// Whether a launcher can end the processes whose ranks run on after a verdict.
   bool has_launcher = false;
+  /// On this host. With many, a process may wait long for its turn.
+  int ranks_per_core = 1;
   /// Whether the links carry payloads too, so that none can be done without.
   bool has_payloads_on_links = false;
 };
