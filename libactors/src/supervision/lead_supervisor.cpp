@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace actors::detail {
 
 namespace {
@@ -27,6 +29,10 @@ constexpr int most_prompt_freezes = 16;
 
 /// How many running ranks are interrupted for the stacks of one report.
 constexpr std::size_t most_interrupted = 8;
+
+/// A process that gives a stack first reads its symbols, which takes time and memory. In a job of
+/// more than these, one rank stands for each position.
+constexpr int most_symbol_readers = 16;
 
 bool is_provisional(const position& at) {
   return at.failed && at.failed->is_provisional && !at.affected_by;
@@ -278,7 +284,16 @@ void lead_supervisor::begin_survey() {
 }
 
 void lead_supervisor::want_stacks_for(const verdict& outcome) {
-  needs_stack_.assign(size_, stack_request::if_waiting);
+  bool asks_all = where_.process_count() <= most_symbol_readers;
+  needs_stack_.assign(size_, asks_all ? stack_request::if_waiting : stack_request::none);
+  std::vector<int> examples;
+  for (const cycle_step& step : outcome.cycle)
+    examples.push_back(step.rank);
+  for (const dispute& where : outcome.disputes)
+    for (const party& one : where.parties)
+      examples.push_back(one.ranks.front());
+  for (int rank : examples | std::views::take(most_symbol_readers))
+    needs_stack_[rank] = stack_request::if_waiting;
   for (std::span<const int> ranks : {std::span{outcome.suspects}, std::span{outcome.absent}})
     for (int rank : ranks.first(std::min(ranks.size(), most_interrupted)))
       needs_stack_[rank] = stack_request::always;
