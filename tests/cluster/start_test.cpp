@@ -205,6 +205,7 @@ TEST_CASE("on sockets, a process ends up connected to its neighbours alone") {
   std::shared_future<std::string> directions = posted.get_future();
   std::vector<internal_failure> failures(size);
   std::vector<std::future<cluster>> joining;
+  joining.reserve(size);
   for (int process = 0; process < size; ++process) {
     joining.push_back(std::async(std::launch::async, [&, process] {
       auto broadcast = [&](std::string& text) {

@@ -21,6 +21,7 @@ public:
   explicit counted_job(int odd_rank) : odd_rank_(odd_rank) {
     std::iota(world_->ranks.begin(), world_->ranks.end(), 0);
     std::vector<placement::process> all;
+    all.reserve(processes);
     for (int number = 0; number < processes; ++number)
       all.push_back({.ranks = ranks_each, .host = number / 8 * 8});
     for (int number = 0; number < processes; ++number) {
@@ -151,7 +152,7 @@ TEST_CASE("a mismatch among 16,384 ranks takes a few messages a rank, over few c
   CHECK(job.most_peers() < 2 * logarithm);
   CHECK(to_form < 3 * logarithm * processes);
   // A survey, a freeze, the rulings and a last survey, each there and back.
-  CHECK(job.messages < 8 * size * logarithm / 2);
+  CHECK(job.messages < 8 * (logarithm / 2) * size);
 }
 
 TEST_CASE("the death of the leader of 16,384 ranks is named in a second, over those connections") {
@@ -165,7 +166,7 @@ TEST_CASE("the death of the leader of 16,384 ranks is named in a second, over th
   CHECK(job.verdicts.at(size - 1)->kind == fault::lost);
   CHECK(job.verdicts.at(size - 1)->suspects.size() == ranks_each);
   CHECK(job.most_peers() < 2 * logarithm);
-  CHECK(job.messages < 24 * size * logarithm / 2);
+  CHECK(job.messages < 16 * (logarithm / 2) * size);
 }
 
 } // namespace

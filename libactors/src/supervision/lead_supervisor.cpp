@@ -287,8 +287,7 @@ void lead_supervisor::want_stacks_for(const verdict& outcome) {
   bool asks_all = where_.process_count() <= most_symbol_readers;
   needs_stack_.assign(size_, asks_all ? stack_request::if_waiting : stack_request::none);
   std::vector<int> examples;
-  for (const cycle_step& step : outcome.cycle)
-    examples.push_back(step.rank);
+  std::ranges::transform(outcome.cycle, std::back_inserter(examples), &cycle_step::rank);
   for (const dispute& where : outcome.disputes)
     for (const party& one : where.parties)
       examples.push_back(one.ranks.front());

@@ -46,7 +46,7 @@ void overlay::on(int from, link_message message) {
 }
 
 // In a real job the `peer_router` answers first.
-void overlay::hear(int from, ping message) {
+void overlay::hear(int from, ping message) const {
   tell_.send(from, pong{std::move(message.padding)});
 }
 
@@ -254,7 +254,7 @@ bool overlay::is_asked_already(const peer_message& message) {
   if (stall == nullptr && (request == nullptr || request->needs_thaw))
     return false;
   std::pair urgency{request != nullptr ? request->body : stall->body, request != nullptr};
-  if (asked_ && urgency <= *asked_ && links_.now() - asked_at_ < links_.patience())
+  if (urgency <= asked_ && links_.now() - asked_at_ < links_.patience())
     return true;
   asked_ = urgency;
   asked_at_ = links_.now();

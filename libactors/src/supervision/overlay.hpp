@@ -78,7 +78,7 @@ private:
   void on(int from, const link_ended& news);
   void on(int from, const payload_trouble& news);
   void on(int from, check_links news);
-  void hear(int from, ping message);
+  void hear(int from, ping message) const;
   void hear(int from, const pong& message);
   void hear(int from, parting message);
   void hear(int from, const claim& message);

@@ -45,8 +45,8 @@ public:
     losses_[rank] = std::make_unique<position>(position{.state = activity::lost,
                                                         .is_proven_dead = notice.is_proven,
                                                         .has_given_up = notice.has_given_up,
-.is_in_majority = notice.is_in_majority,
-.other_end = std::move(other_end),
+                                                        .is_in_majority = notice.is_in_majority,
+                                                        .other_end = std::move(other_end),
                                                         .failed = failure{notice.reason}});
     has_losses_ = true;
     return release(rank);

@@ -106,7 +106,7 @@ void supervisor::on(int from, body_ended news) {
   pass_up(from, std::move(news));
 }
 
-void supervisor::on(int /*from*/, wait_report report) {
+void supervisor::on(int /*from*/, const wait_report& report) {
   port_.add_waits(report.accounts);
 }
 

@@ -30,7 +30,7 @@ private:
   void on(int from, apply_ruling order);
   void on(int from, cancel_job order);
   void on(int from, link_news news);
-  void on(int from, wait_report report);
+  void on(int from, const wait_report& report);
   void on(int from, const give_up& order);
   void on(int from, status_reply reply);
 
