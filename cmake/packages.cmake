@@ -1,5 +1,6 @@
 # `cpack -G DEB` in the build folder makes one package of the library, its headers and the programs.
-# The benchmark's MPI workers are left out, since they would make it depend on two MPIs.
+# The benchmark's MPI workers are left out, since they would make it depend on two MPIs. The layers
+# of `actors check` link none, so they are in it.
 
 install(FILES LICENSE README.md TYPE DOC)
 

@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libf
   libnlopt-dev libpng-dev libsodium-dev libucx-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(doctest-dev dpkg-dev file git iproute2 libopenblas-serial-dev libthrust-dev
   libunwind8 nftables pkg-config util-linux)
-mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich)
+mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich gfortran python3-mpi4py)
 
 # install_packages NAME...: installs the Debian packages that are missing, as root or through sudo.
 install_packages() {

@@ -137,6 +137,7 @@ if(ACTORS_BUILD_APPS)
   add_subdirectory(apps/fit)
   add_subdirectory(apps/heat)
   add_subdirectory(apps/pauli)
+  add_subdirectory(check/mpi)
   actors_add_test(commands UNITY SOURCES apps/commands_test.cpp apps/common/program_test.cpp
     LIBRARIES job_support actors_app nlohmann_json::nlohmann_json)
   add_dependencies(test-commands actors-command actors-bench)

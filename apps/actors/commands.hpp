@@ -21,4 +21,15 @@ struct launch_request {
 /// Runs a job of local processes to its end, and returns the exit status for it.
 int run(const launch_request& asked);
 
+struct check_request {
+  bool waits_for_agreement = false;
+  /// "openmpi" or "mpich", or empty for the one that the program turns out to use.
+  std::string mpi;
+  /// The program and its arguments.
+  std::vector<std::string> words;
+};
+
+/// Replaces this process with an MPI program whose collectives are checked, or throws.
+[[noreturn]] void check(const check_request& asked);
+
 } // namespace command

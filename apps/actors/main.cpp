@@ -38,6 +38,17 @@ int dispatch(int argc, char** argv) {
     status = command::run(launch);
   });
 
+  command::check_request unchanged;
+  CLI::App* check = app.add_subcommand(
+      "check", "Check the collectives of an unchanged MPI program; put it after mpirun's options");
+  check->add_flag("--wait", unchanged.waits_for_agreement,
+                  "Hold each collective until its ranks agree, so that a bad one writes nothing");
+  check->add_option("--mpi", unchanged.mpi, "The ABI of an MPI that is not recognised")
+      ->check(CLI::IsMember({"openmpi", "mpich"}));
+  check->add_option("PROGRAM", unchanged.words, "The program and its arguments")->required();
+  check->positionals_at_end();
+  check->callback([&] { command::check(unchanged); });
+
   std::optional<int> pid;
   CLI::App* look = app.add_subcommand("status", "Show where each rank of a running job is");
   look->add_option("PID", pid, "A process of the job, or its launcher; by default, all jobs")

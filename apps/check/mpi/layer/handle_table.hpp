@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+namespace check {
+
+/// What is known about MPI's handles of one kind. MPI can hand a freed handle to another thread at
+/// once, so an entry is taken out before the call that may free it.
+template <class Handle, class Value>
+class handle_table {
+public:
+  /// The one table of this type. It is never destroyed, since a program may call MPI as it exits.
+  static handle_table& instance() {
+    static auto* table = new handle_table;
+    return *table;
+  }
+
+  bool is_empty() const { return size_.load(std::memory_order_relaxed) == 0; }
+
+  std::optional<Value> find(Handle handle) {
+    std::scoped_lock lock{mutex_};
+    auto found = entries_.find(handle);
+    return found == entries_.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  void put(Handle handle, const Value& value) {
+    std::scoped_lock lock{mutex_};
+    entries_.insert_or_assign(handle, value);
+    size_.store(entries_.size(), std::memory_order_relaxed);
+  }
+
+  std::optional<Value> take(Handle handle) {
+    std::scoped_lock lock{mutex_};
+    auto node = entries_.extract(handle);
+    size_.store(entries_.size(), std::memory_order_relaxed);
+    return node ? std::optional{node.mapped()} : std::nullopt;
+  }
+
+private:
+  std::mutex mutex_;
+  std::unordered_map<Handle, Value> entries_;
+  std::atomic<std::size_t> size_ = 0;
+};
+
+} // namespace check

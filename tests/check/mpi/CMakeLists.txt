@@ -1,0 +1,50 @@
+if(NOT TARGET mpi-checks OR NOT ACTORS_MPIS)
+  actors_add_skipped_test(check-mpi "this build has no MPI, or has a sanitizer")
+  return()
+endif()
+
+actors_add_test(check-mpi UNITY SOURCES command_test.cpp verdict_test.cpp)
+add_dependencies(test-check-mpi mpi-checks)
+target_include_directories(test-check-mpi PRIVATE "${PROJECT_SOURCE_DIR}/libactors/include")
+get_target_property(check_folder actors-command ACTORS_CHECK_FOLDER)
+target_compile_definitions(test-check-mpi PRIVATE
+  ACTORS_TEST_SCENES="${CMAKE_CURRENT_BINARY_DIR}" ACTORS_CHECK_FOLDER="${check_folder}")
+
+add_executable(other-mpi-user other_mpi.cpp)
+add_library(other-mpi SHARED other_mpi.cpp)
+add_executable(static-mpi-user other_mpi.cpp)
+target_compile_definitions(other-mpi PRIVATE WITH_LIBRARY)
+target_compile_definitions(other-mpi-user PRIVATE WITH_PROGRAM)
+target_compile_definitions(static-mpi-user PRIVATE WITH_LIBRARY WITH_PROGRAM)
+target_link_libraries(other-mpi-user PRIVATE other-mpi)
+add_dependencies(test-check-mpi other-mpi-user static-mpi-user)
+
+foreach(mpi IN LISTS ACTORS_MPIS)
+  set(mpicc "${ACTORS_MPICC_${mpi}}")
+  string(REGEX REPLACE "mpicc([^/]*)$" "mpirun\\1" mpirun "${mpicc}")
+  file(CREATE_LINK "${mpirun}" "${CMAKE_CURRENT_BINARY_DIR}/mpirun-${mpi}" SYMBOLIC)
+
+  add_executable(scenes-${mpi} scenes.cpp)
+  add_library(profiler-${mpi} MODULE profiler.cpp)
+  foreach(target scenes-${mpi} profiler-${mpi})
+    actors_target_defaults(${target})
+    actors_link_mpi(${target} "${mpicc}")
+    # The tests expect files and lines.
+    target_compile_options(${target} PRIVATE -g1 -O0)
+    add_dependencies(test-check-mpi ${target})
+  endforeach()
+  target_link_libraries(scenes-${mpi} PRIVATE Threads::Threads)
+
+  string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" mpif90 "${mpicc}")
+  execute_process(COMMAND "${mpif90}" --version OUTPUT_VARIABLE compiler ERROR_QUIET)
+  if(NOT compiler MATCHES "GNU Fortran")
+    continue()
+  endif()
+  foreach(binding 77 90 8)
+    set(program fortran-${binding}-${mpi})
+    add_custom_command(OUTPUT ${program} DEPENDS scenes.F90
+      COMMAND "${mpif90}" -g -O0 -w -fallow-argument-mismatch -DBINDING=${binding} -o ${program}
+        "${CMAKE_CURRENT_SOURCE_DIR}/scenes.F90")
+    target_sources(test-check-mpi PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${program}")
+  endforeach()
+endforeach()
