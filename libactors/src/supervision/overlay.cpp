@@ -267,8 +267,9 @@ void overlay::pass_up(int origin, content what) {
     take(origin, std::move(what));
   else if (!parent_ && leader() != term::nobody)
     unsent_up_.push_back(std::move(what));
-  else if (parent_ && (message == nullptr || !is_asked_already(*message)))
-    relay(*parent_, origin, std::move(what));
+  else if (std::optional<int> parent = parent_;
+           parent && (message == nullptr || !is_asked_already(*message)))
+    relay(*parent, origin, std::move(what));
 }
 
 void overlay::relay(int neighbour, int process, content what) {
