@@ -221,6 +221,20 @@ actors_add_layer(job ON diagnostics SOURCES
   watchdog.cpp)
 target_compile_definitions(actors_job PRIVATE ACTORS_VERSION="${PROJECT_VERSION}")
 
+actors_add_layer(announce ON job SOURCES
+  agreement_stream.cpp
+  announced_job.cpp
+  announced_rank.cpp
+  announced_settings.cpp
+  announcement.cpp
+  announcer.cpp
+  c_interface.cpp
+  call_ledger.cpp
+  crash_delay.cpp
+  program_hooks.cpp
+  program_thread.cpp
+  thread_watch.cpp)
+
 actors_add_layer(service ON job SOURCES
   failure.cpp
   process_table.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
-// The C interface of actors::announcer, and the types that both use. docs/announcing.md explains it.
+// The C interface of actors::announcer, and the types that both use. docs/announcing.md explains
+// it.
 
 // NOLINTBEGIN(modernize-*, performance-enum-size): this is C
 #include <stddef.h>
@@ -118,8 +119,8 @@ typedef struct actors_frame {
   uint32_t line;
 } actors_frame;
 
-/// What the announcer may ask of the program. Any function may be null. The last three are called on
-/// threads of the library, which wait only briefly for them.
+/// What the announcer may ask of the program. Any function may be null. The last three are called
+/// on threads of the library, which wait only briefly for them.
 typedef struct actors_hooks {
   /// The first argument of each function.
   void* context;
@@ -145,8 +146,8 @@ typedef struct actors_job {
   int size;
   /// Not 0, in all processes, if they are known to be on one host. No port is opened then.
   int is_on_one_host;
-  /// Gives all processes the `size` bytes of rank 0, and returns 0 if it could. `actors_start` calls
-  /// it once, on its own thread, with the hooks' context.
+  /// Gives all processes the `size` bytes of rank 0, and returns 0 if it could. `actors_start`
+  /// calls it once, on its own thread, with the hooks' context.
   int (*broadcast)(void* context, char* bytes, size_t size);
 } actors_job;
 

@@ -16,15 +16,15 @@ class announced_job;
 
 /// Checks collectives that another library carries out, in a job of one rank for each process.
 ///
-/// An announcement does not wait for the other ranks. **A verdict is not thrown: it is printed once,
-/// and ends every process with the status 1.** Any thread may call any function at any time.
+/// An announcement does not wait for the other ranks. **A verdict is not thrown: it is printed
+/// once, and ends every process with the status 1.** Any thread may call any function at any time.
 class ACTORS_EXPORT announcer {
 public:
   /// How many of a rank's calls may be unagreed. A further announcement waits.
   static constexpr std::size_t most_outstanding = 16'384;
 
-  /// Meets the job's other processes, as `run` does. Without a `timeout` or `lost_after` there is no
-  /// limit on a late rank, and `signal_handlers` is on unless it is set off.
+  /// Meets the job's other processes, as `run` does. Without a `timeout` or `lost_after` there is
+  /// no limit on a late rank, and `signal_handlers` is on unless it is set off.
   /// @param settings The job's options.
   /// @param hooks What it may ask of the program.
   /// @options_error
@@ -65,7 +65,8 @@ public:
   /// @throws usage_error if it is not open.
   void rename(actors_communicator on, std::string_view name);
 
-  /// This rank will make no further call on a communicator. Those that it has made are still checked.
+  /// This rank will make no further call on a communicator. Those that it has made are still
+  /// checked.
   /// @param on An open communicator.
   /// @throws usage_error if it is not open.
   void close(actors_communicator on);
@@ -73,7 +74,8 @@ public:
   /// Announces a collective, just before it is handed to the other library.
   /// @param on An open communicator.
   /// @param call What is about to be done.
-  /// @must_agree the order of the calls on `on`, and in each the operation, the fields and the parts.
+  /// @must_agree the order of the calls on `on`, and in each the operation, the fields and the
+  /// parts.
   /// @throws usage_error if `on` is not open, the rank has departed, or `call` is malformed.
   actors_ticket announce(actors_communicator on, const actors_call& call);
 
@@ -96,8 +98,8 @@ public:
   /// @param message The cause, for the report.
   void fail(std::string_view message);
 
-  /// Settles, and then ends the checks in all processes with no verdict, as before the other library
-  /// aborts the job. All functions do nothing from then on.
+  /// Settles, and then ends the checks in all processes with no verdict, as before the other
+  /// library aborts the job. All functions do nothing from then on.
   void abandon();
 
   /// This rank will make no further call. It does not wait.

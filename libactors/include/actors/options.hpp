@@ -140,6 +140,10 @@ struct options {
   /// Whether the job may handle signals, to show the stack of a rank that is late or crashes.
   /// `ACTORS_SIGNAL_HANDLERS`; by default only in a job that `actors run` has started.
   std::optional<bool> signal_handlers;
+
+  /// Whether an `announcer` holds each call back until all ranks have announced it alike.
+  /// `ACTORS_WAIT_FOR_AGREEMENT`.
+  std::optional<bool> wait_for_agreement;
 };
 
 /// The options that are set, other than `log` and `ticket`, as a JSON object with a format version.

@@ -229,4 +229,13 @@ void get_directions(join_settings& job) {
       direction_finder{job, *job.launch, known}.find();
 }
 
+descriptor get_directions(join_settings& job, launcher_store& store) {
+  launch_info& launch = job.launch.value();
+  launch.store = [&]() -> launcher_store& { return store; };
+  known_directions known;
+  std::tie(launch.address, launch.secret) = direction_finder{job, launch, known}.find();
+  launch.store = nullptr;
+  return std::move(known.reserved_port);
+}
+
 } // namespace actors::detail

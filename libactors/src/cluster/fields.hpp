@@ -62,12 +62,16 @@ ACTORS_FIELDS(status_reply, it.text)
 ACTORS_FIELDS(ruling, it.outcome, it.broken, it.aborted, it.is_affected, it.shrunk)
 ACTORS_FIELDS(shrink_result, it.shrink_communicator, it.ranks, it.written_off, it.left_behind, it.recovered)
 ACTORS_FIELDS(communicator_info, it.id, it.name, it.ranks, it.shrinks)
-ACTORS_FIELDS(membership, it.info, it.posted, it.completed, it.dropped, it.owed, it.broken_by)
+ACTORS_FIELDS(membership, it.info, it.posted, it.completed, it.dropped, it.owed, it.broken_by, it.is_abridged)
 ACTORS_FIELDS(stack_frame, it.function, it.file, it.line, it.offset)
 ACTORS_FIELDS(stack_group, it.ranks, it.frames, it.is_running)
+ACTORS_FIELDS(announced_field, it.name, it.digest)
+ACTORS_FIELDS(announced_part, it.signature, it.text)
+ACTORS_FIELDS(announced_record, it.operation, it.fields, it.optional_fingerprint, it.given, it.taken,
+              it.has_unknown_parts)
 ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
-              it.on_device, it.is_encoded, it.stack)
+              it.on_device, it.is_encoded, it.stack, it.announced)
 ACTORS_FIELDS(posted_call, it.serial, it.communicator, it.sequence, it.call, it.standing,
               it.partner, it.expected, it.inbox)
 ACTORS_FIELDS(message_traffic, it.peer, it.sent, it.handled, it.answered, it.credited)
@@ -77,10 +81,10 @@ ACTORS_FIELDS(past_call, it.communicator, it.communicator_name, it.sequence, it.
 ACTORS_FIELDS(traffic, it.peer, it.posted, it.received)
 ACTORS_FIELDS(failure, it.message, it.is_provisional, it.inputs_from)
 ACTORS_FIELDS(position, it.state, it.body, it.has_ended, it.has_called, it.memberships, it.calls, it.transfers,
-              it.inboxes, it.has_forgotten_inboxes, it.is_unwinding,
+              it.inboxes, it.has_forgotten_inboxes, it.inside, it.is_unwinding,
               it.last_serial, it.awaited, it.wait_id, it.since_phase, it.failed, it.affected_by,
               it.history, it.verdicts, it.shrink_results, it.stack, it.host, it.pid)
-ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail)
+ACTORS_FIELDS(party, it.ranks, it.where, it.call, it.detail, it.is_inside)
 ACTORS_FIELDS(dispute, it.communicator, it.sequence, it.parties, it.differences, it.notes,
               it.request)
 ACTORS_FIELDS(cycle_step, it.rank, it.communicator, it.call)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collectives/announced_calls.hpp"
 #include "collectives/backoff.hpp"
 #include "collectives/buffer_claims.hpp"
 #include "collectives/communicator_table.hpp"
@@ -99,6 +100,9 @@ public:
       });
     return static_cast<Inboxes&>(*calls_.inboxes());
   }
+
+  /// Under the lock: has `calls` speak for the rank from now on, and returns the links for them.
+  links& attach(announced_calls& calls);
 
   /// Asks to take back a receive. It is over once that is granted, or its message is here.
   void cancel(pending_call& receive) {
@@ -227,6 +231,7 @@ private:
   communicator_table communicators_;
   rank_verdicts verdicts_;
   pending_calls calls_;
+  announced_calls* announced_ = nullptr;
   buffer_claims claims_;
   backoff patience_;
 

@@ -18,6 +18,13 @@ void engine::set_task(std::string_view name) {
   task_began_ = clock::now();
 }
 
+links& engine::attach(announced_calls& calls) {
+  announced_ = &calls;
+  for (const std::shared_ptr<const verdict>& each : current_position(0).verdicts)
+    calls.on_ruling(each);
+  return *transport_;
+}
+
 void engine::receive(engine_message message) noexcept {
   deposit(std::move(message));
   if (lock_.lock_or_poke()) {
@@ -87,7 +94,10 @@ void engine::on(query_position order) {
 
 void engine::on(freeze order) {
   calls_.freeze();
-  answer({order.round, order.with_history ? job_->history_length : 1, order.stack});
+  if (announced_ != nullptr)
+    announced_->on_freeze();
+  answer({order.round, order.with_history ? job_->history_length : 1,
+          std::max(order.stack, stack_request::sites_only)});
 }
 
 void engine::on(const apply_ruling& order) {
@@ -103,12 +113,16 @@ void engine::on(const apply_ruling& order) {
   // A failure in a call has been judged with that call. Any other is cleared by its waiter.
   if (decision.is_affected && !has_ended_ && !(waiter_ && waiter_->awaits_verdict))
     verdicts_.clear_failure();
+  if (announced_ != nullptr)
+    announced_->on_ruling(decision.outcome);
   job_->tell_supervisor(ruling_applied{rank_, order.round});
 }
 
 void engine::on(const abort_calls& order) {
   verdicts_.break_all(order.cause);
   calls_.abort_unshared(order.cause);
+  if (announced_ != nullptr)
+    announced_->on_ruling(order.cause);
 }
 
 position engine::current_position(std::size_t history_length) {

@@ -27,11 +27,12 @@ std::string host_name() {
 
 // A thread that waits in a call needs no signal: it is woken, and answers by itself.
 void engine::answer(question asked) {
-  if (asked.stack != stack_request::none && waiter_ && !waiter_->coroutine) {
+  if (asked.stack >= stack_request::if_waiting && waiter_ && !waiter_->coroutine) {
     question_for_body_ = asked;
     return;
   }
-  bool interrupts = asked.stack == stack_request::always && thread_ && !waiter_;
+  bool interrupts =
+      asked.stack == stack_request::always && thread_ && !waiter_ && announced_ == nullptr;
   reply(asked, interrupts ? thread_->take_stack() : call_stack{});
 }
 
@@ -47,6 +48,8 @@ void engine::answer(question asked) {
 void engine::reply(const question& asked, call_stack frames) {
   position where = current_position(asked.history_length);
   where.stack = std::move(frames);
+  if (announced_ != nullptr)
+    announced_->describe(where, asked.history_length, asked.stack);
   if (asked.stack == stack_request::always) {
     where.host = host_name();
     where.pid = getpid();

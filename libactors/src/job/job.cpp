@@ -93,6 +93,8 @@ void job::save_report(const verdict& outcome) {
   if (launcher_state* launcher = settings_.launcher(); launcher && outcome.kind == fault::failed)
     post_report(*launcher, report_text(outcome), launcher_state::report_stage::held);
   settings_.save_report(outcome);
+  if (settings_.on_verdict)
+    settings_.on_verdict(outcome);
 }
 
 // `actors run` prints a report once, however often it is given it.

@@ -10,8 +10,8 @@ namespace actors::detail {
 
 job::job(settings chosen, job_driver& driver, broker_factory start_broker)
     : settings_(std::move(chosen)),
-      supervision_{settings_.timeout, settings_.warn_after, settings_.lost_after,
-                   settings_.launch.has_value()},
+      supervision_{settings_.spares_late_ranks ? seconds::max() : settings_.timeout,
+                   settings_.warn_after, settings_.lost_after, settings_.launch.has_value()},
       driver_(driver), peers_(assemble(settings_, start_broker, *failure_)),
       router_(settings_, peers_, *failure_, make_recipients()),
       summary_(peers_.has_summary ? std::make_shared<wait_summary>() : nullptr),

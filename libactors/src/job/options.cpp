@@ -187,6 +187,7 @@ void for_each_option(Options& all, Visit visit) {
   visit("lost_after", all.lost_after, time);
   visit("rank_order", all.rank_order, flag);
   visit("ucx", all.ucx, flag);
+  visit("wait_for_agreement", all.wait_for_agreement, flag);
 }
 
 template <class T>

@@ -19,6 +19,10 @@ struct settings : join_settings {
   device_settings devices;
   bool has_chosen_threads = false;
   std::size_t stack_size = 0;
+  /// Whether `timeout` holds only for the start.
+  bool spares_late_ranks = false;
+  /// If it is set, it gets the first verdict in one process of the job, before any rank does.
+  std::function<void(const verdict&)> on_verdict;
 
   /// Writes the file `report`, if one is named, or warns that it cannot.
   void save_report(const verdict& outcome) const;

@@ -58,7 +58,29 @@ std::string show_value(const call& made) {
   }
 }
 
+std::vector<std::string> field_differences(const std::vector<const call_record*>& records) {
+  const std::string& operation = records.front()->announced->operation;
+  std::vector<std::string> names;
+  std::map<std::string_view, std::uint64_t> first_seen;
+  for (const call_record* each : records) {
+    if (each->announced->operation != operation)
+      return {"operation"};
+    for (const announced_field& field : each->announced->fields)
+      if (first_seen.try_emplace(field.name, field.digest).first->second != field.digest &&
+          std::ranges::count(names, printable(field.name)) == 0)
+        names.push_back(printable(field.name));
+  }
+  auto differs = [&](auto* each) { return each->fingerprint != records.front()->fingerprint; };
+  if (names.empty() && std::ranges::any_of(records, differs))
+    names.emplace_back("the fields that they have");
+  return names;
+}
+
 } // namespace
+
+std::string_view operation_of(const call_record& record) {
+  return record.announced ? record.announced->operation : call_name(record.what, record.shape);
+}
 
 call_record record_of(const call& made) {
   const call_args& args = made.args;
@@ -122,6 +144,8 @@ std::string type_name(const element_type& type) {
 
 std::string describe(const call_record& record) {
   std::vector<std::string> parts;
+  if (record.announced && !record.shown.empty())
+    parts.push_back(record.shown);
   if (!record.op.empty())
     parts.push_back(record.op);
   if (record.is_encoded || is_inbox_call(record.what)) {
@@ -141,7 +165,7 @@ std::string describe(const call_record& record) {
   if (record.tag != 0)
     parts.push_back(fmt::format("tag {}", record.tag));
 
-  std::string text{call_name(record.what, record.shape)};
+  std::string text = printable(operation_of(record));
   if (!parts.empty())
     text += fmt::format("({})", fmt::join(parts, ", "));
   if (!record.label.empty())
@@ -151,11 +175,13 @@ std::string describe(const call_record& record) {
 
 std::string site_of(const call_record& record) {
   std::string_view file = record.file;
-  return fmt::format("{}:{}", printable(file.substr(file.rfind('/') + 1)), record.line);
+  std::string name = printable(file.substr(file.rfind('/') + 1));
+  return record.announced && record.line == 0 ? name : fmt::format("{}:{}", name, record.line);
 }
 
 std::string describe_with_site(const call_record& record) {
-  return fmt::format("{} at {}", describe(record), site_of(record));
+  std::string site = site_of(record);
+  return describe(record) + (site.empty() ? "" : " at " + site);
 }
 
 bool overflows(const call_record& send, const call_record& receive) {
@@ -173,6 +199,8 @@ std::vector<std::string> differences(const std::vector<const call_record*>& reco
   };
   if (records.empty())
     return names;
+  if (records.front()->announced)
+    return field_differences(records);
 
   bool transfer = is_transfer(records.front()->what);
   if (!transfer)

@@ -3,10 +3,37 @@
 #include "protocol/call.hpp"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace actors::detail {
+
+/// A field of an announced call that must agree.
+struct announced_field {
+  std::string name = {};
+  std::uint64_t digest = 0;
+};
+
+/// The type of one part of an announced call.
+struct announced_part {
+  /// 0 matches any.
+  std::uint64_t signature = 0;
+  /// Such as `MPI_INT[4]`.
+  std::string text = {};
+};
+
+/// What only a call has that another library carries out.
+struct announced_record {
+  std::string operation = {};
+  std::vector<announced_field> fields = {};
+  /// That of the optional fields; 0 matches any.
+  std::uint64_t optional_fingerprint = 0;
+  /// By member, beside the sizes in `gives` and `takes`.
+  std::map<int, announced_part> given = {};
+  std::map<int, announced_part> taken = {};
+  bool has_unknown_parts = false;
+};
 
 /// A call as positions and reports hold it. It owns its contents and refers to no buffer.
 struct call_record {
@@ -34,7 +61,12 @@ struct call_record {
   bool is_encoded = false;
   /// Empty unless the job keeps stacks.
   call_stack stack = {};
+  /// With this, `shown` has the fields, and a site without a line is a function or empty.
+  std::optional<announced_record> announced = {};
 };
+
+/// Such as `all_reduce`.
+std::string_view operation_of(const call_record& record);
 
 call_record record_of(const call& made);
 

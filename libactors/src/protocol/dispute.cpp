@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 namespace actors::detail {
@@ -18,9 +19,20 @@ constexpr std::size_t most_notes = 4;
 /// Ranks with equal keys hold equal positions.
 using position_key = std::pair<stance, std::uint64_t>;
 
-position_key key_of(const party& one) {
-  if (one.where == stance::calling && one.call)
-    return {one.where, one.call->fingerprint};
+/// The optional fields that most calls have. A rank that gives none is taken to have those.
+std::uint64_t usual_optional_fingerprint(const first_unagreed_call& unagreed) {
+  std::map<std::uint64_t, int> votes{{0, 0}};
+  for (const posted_call* each : unagreed.calls)
+    if (each != nullptr && optional_fingerprint_of(*each) != 0)
+      ++votes[optional_fingerprint_of(*each)];
+  return std::ranges::max_element(votes, {}, [](const auto& each) { return each.second; })->first;
+}
+
+position_key key_of(const party& one, const posted_call* call, std::uint64_t usual) {
+  if (call != nullptr) {
+    std::uint64_t optional = optional_fingerprint_of(*call);
+    return {one.where, call->call.fingerprint + (optional != 0 ? optional : usual)};
+  }
   return {one.where == stance::dropped_communicator ? stance::returned : one.where, 0};
 }
 
@@ -69,6 +81,23 @@ void blame_breaches(const wait_graph& graph, const first_unagreed_call& unagreed
   }
 }
 
+std::string part_text(const call_record& call,
+                      std::map<int, announced_part> announced_record::* side, int member,
+                      std::uint64_t count) {
+  if (!call.announced)
+    return fmt::to_string(count);
+  const std::map<int, announced_part>& parts = *call.announced.*side;
+  return parts.contains(member) ? parts.at(member).text : "nothing";
+}
+
+/// The one member that is an end of all `conflicts`, if they show one.
+std::optional<int> common_end(const std::vector<count_conflict>& conflicts) {
+  std::set<int> ends{conflicts.front().from, conflicts.front().to};
+  for (const count_conflict& each : conflicts)
+    std::erase_if(ends, [&](int member) { return member != each.from && member != each.to; });
+  return ends.size() == 1 ? std::optional{*ends.begin()} : std::nullopt;
+}
+
 void blame_count_conflicts(const first_unagreed_call& unagreed, verdict& outcome, dispute& where) {
   std::vector<count_conflict> conflicts = count_conflicts(unagreed.calls);
   for (const count_conflict& each : conflicts) {
@@ -76,13 +105,25 @@ void blame_count_conflicts(const first_unagreed_call& unagreed, verdict& outcome
     int to = unagreed.info->ranks[each.to];
     outcome.suspects.insert(outcome.suspects.end(), {from, to});
     if (where.notes.size() < most_notes)
-      where.notes.push_back(fmt::format("rank {} sends {} to rank {}, which expects {}", from,
-                                        each.given, to, each.taken));
+      where.notes.push_back(fmt::format(
+          "rank {} sends {} to rank {}, which expects {}", from,
+          part_text(unagreed.calls[each.from]->call, &announced_record::given, each.to, each.given),
+          to,
+          part_text(unagreed.calls[each.to]->call, &announced_record::taken, each.from,
+                    each.taken)));
   }
   if (conflicts.size() > most_notes)
     where.notes.push_back(fmt::format("and {} more pairs differ", conflicts.size() - most_notes));
-  where.differences = {"count"};
-  outcome.is_decided = false;
+  bool is_announced = unagreed.calls.front()->call.announced.has_value();
+  bool differs_in_size = std::ranges::any_of(
+      conflicts, [](const count_conflict& each) { return each.given != each.taken; });
+  where.differences = {!is_announced ? "count" : differs_in_size ? "count or type" : "type"};
+  // A wrong type makes all the parts of one rank differ.
+  std::optional<int> culprit =
+      is_announced && !conflicts.empty() ? common_end(conflicts) : std::nullopt;
+  outcome.is_decided = culprit.has_value();
+  if (culprit)
+    outcome.suspects = {unagreed.info->ranks[*culprit]};
 }
 
 } // namespace
@@ -93,13 +134,15 @@ finding weigh_collective(const wait_graph& graph, const first_unagreed_call& una
   dispute where{.communicator = unagreed.info->name, .sequence = unagreed.sequence};
   std::map<position_key, std::vector<int>> groups;
   std::vector<const call_record*> calls;
+  std::uint64_t usual = usual_optional_fingerprint(unagreed);
   for (std::size_t member = 0; member < unagreed.calls.size(); ++member) {
     int rank = unagreed.info->ranks[member];
     const posted_call* call = unagreed.calls[member];
     party one = call != nullptr ? party{{rank}, stance::calling, call->call}
                                 : whereabouts(graph, rank, unagreed.info->id);
     found.is_settled = found.is_settled && is_settled(graph, one);
-    (one.where == stance::absent ? outcome.absent : groups[key_of(one)]).push_back(rank);
+    (one.where == stance::absent ? outcome.absent : groups[key_of(one, call, usual)])
+        .push_back(rank);
     if (call != nullptr)
       calls.push_back(&call->call);
     where.parties.push_back(std::move(one));
@@ -159,6 +202,8 @@ party whereabouts(const wait_graph& graph, int rank, communicator_id communicato
             stance::waiting_elsewhere,
             need->call->call,
             graph.name_of(need->call->communicator)};
+  if (at.inside)
+    return {{rank}, stance::absent, at.inside, {}, true};
   party absent{{rank}, stance::absent};
   if (const past_call* last = at.last_call())
     absent.call = last->call;
@@ -166,10 +211,10 @@ party whereabouts(const wait_graph& graph, int rank, communicator_id communicato
 }
 
 std::vector<party> merged(std::vector<party> parties) {
-  std::map<std::tuple<stance, std::uint64_t, std::string, std::string>, party> by_look;
+  std::map<std::tuple<stance, std::uint64_t, std::string, std::string, bool>, party> by_look;
   for (party& one : parties) {
     std::tuple look{one.where, one.call ? one.call->fingerprint : 0,
-                    one.call ? describe_with_site(*one.call) : "", one.detail};
+                    one.call ? describe_with_site(*one.call) : "", one.detail, one.is_inside};
     if (auto found = by_look.find(look); found != by_look.end())
       found->second.ranks.insert(found->second.ranks.end(), one.ranks.begin(), one.ranks.end());
     else

@@ -1,6 +1,7 @@
 #include "protocol/history_notes.hpp"
 
 #include "protocol/report_stacks.hpp"
+#include "protocol/text.hpp"
 
 #include <fmt/format.h>
 
@@ -74,9 +75,9 @@ std::vector<std::string> history_notes(const wait_graph& graph, const first_unag
   trail theirs = trail_of(graph.at(other), unagreed.info->id);
 
   if (auto last = theirs.find(unagreed.sequence - 1); last != theirs.end())
-    notes.push_back(fmt::format("last call in step: {}, {}, {}", last->first,
-                                call_name(last->second->what, last->second->shape),
-                                site_of(*last->second)));
+    notes.push_back(fmt::format(
+        "last call in step: {}, {}{}{}", last->first, printable(operation_of(*last->second)),
+        site_of(*last->second).empty() ? "" : ", ", site_of(*last->second)));
   if (std::optional<std::uint64_t> sequence = first_divergence(mine, theirs, unagreed.sequence)) {
     // A slip older than the histories shows as a difference within their first few calls.
     bool is_partial = std::max(mine.begin()->first, theirs.begin()->first) > 1;

@@ -55,7 +55,7 @@ void add_collective_candidate(const wait_graph& graph, const first_unagreed_call
     is_deserted = is_deserted || ((is_called || is_owed) && unagreed.calls[member] == nullptr &&
                                   has_left(graph, rank, unagreed.info->id));
   }
-  if (!unagreed.is_contested && !is_deserted)
+  if ((!unagreed.is_contested && !is_deserted) || unagreed.has_unlisted_call)
     return;
   all.push_back({weigh_collective(graph, unagreed), unagreed.info->id});
   all.back().found.outcome.kind = unagreed.is_contested ? fault::mismatch : fault::departed;
@@ -165,6 +165,12 @@ bool is_ripe(const wait_graph& graph, const finding& found, seconds adjourned, s
   if (!found.is_settled)
     return adjourned >= patience;
   return found.outcome.suspects.size() == 1 || adjourned >= grace::brief || !is_any_free(graph);
+}
+
+/// Such calls are carried out whether or not they agree, so their verdict is more urgent.
+bool is_about_announced_calls(const finding& found) {
+  return std::ranges::any_of(found.outcome.disputes.front().parties,
+                             [](const party& one) { return one.call && one.call->announced; });
 }
 
 /// The verdict that has broken a communicator for only some members, or null.
@@ -352,7 +358,8 @@ judgement judge(const wait_graph& graph, seconds adjourned, seconds timeout) {
   std::vector<candidate> candidates = disagreements(graph, timeout);
   if (!candidates.empty()) {
     candidate& best = candidates.front();
-    if (is_ripe(graph, best.found, adjourned, grace::disagreement))
+    if (is_ripe(graph, best.found, adjourned,
+                is_about_announced_calls(best.found) ? grace::brief : grace::disagreement))
       return deliver(graph, std::move(best.found.outcome), {best.communicator});
     return {.is_adjourned = true};
   }

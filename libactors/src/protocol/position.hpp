@@ -47,6 +47,8 @@ struct membership {
   std::string owed = {};
   /// The verdict that has broken the communicator for this rank, if any.
   std::shared_ptr<const verdict> broken_by = {};
+  /// The rank's position leaves out some of the announced calls that it is ahead by.
+  bool is_abridged = false;
 };
 
 enum class call_standing : std::uint8_t {
@@ -191,6 +193,8 @@ struct position {
 
   /// A wait ends when all the calls of any one of these sets are complete.
   std::vector<std::vector<call_serial>> awaited = {};
+  /// The call of another library that one of its threads is in.
+  std::optional<call_record> inside = {};
   /// It waits in a destructor that an exception runs.
   bool is_unwinding = false;
   /// Tells one wait from the next.

@@ -42,7 +42,9 @@ json json_of(const stack_group& group) {
 }
 
 json json_of(const call_record& call) {
-  json out{{"operation", call_name(call.what, call.shape)}};
+  json out{{"operation", operation_of(call)}};
+  if (call.announced)
+    out["announced"] = true;
   if (!call.type.empty())
     out["type"] = call.type;
   if (!call.type.empty() && has_count(call.shape) && !is_inbox_call(call.what))
@@ -72,6 +74,8 @@ json json_of(const party& one) {
   json out{{"ranks", one.ranks}, {"state", states.at(static_cast<std::size_t>(one.where))}};
   if (one.call)
     out["call"] = json_of(*one.call);
+  if (one.is_inside)
+    out["inside"] = true;
   if (!one.detail.empty())
     out[one.where == stance::waiting_elsewhere ? "communicator" : "message"] = one.detail;
   return out;
@@ -137,6 +141,10 @@ call_record read_call(const json& in) {
                    .is_encoded = in.value("structured", false),
                    .stack = read_stack(in.value("stack", json::array()))};
   std::string name = in.at("operation");
+  if (in.value("announced", false)) {
+    call.announced = {.operation = name};
+    return call;
+  }
   for (int what = 0; what <= static_cast<int>(operation::inbox_send); ++what) {
     for (extent shape : {extent::fixed, extent::per_rank, extent::any, extent::at_most}) {
       call.what = static_cast<operation>(what);

@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 namespace actors::detail {
 
@@ -31,6 +32,15 @@ const call_stack& stack_of(const wait_graph& graph, int rank) {
   const wait_graph::need* need = graph.main_need(rank);
   return need != nullptr && !need->call->call.stack.empty() ? need->call->call.stack
                                                             : graph.at(rank).stack;
+}
+
+/// An announced call holds no rank back, so its stack may have nothing to do with the call.
+bool has_moved_on(const wait_graph& graph, int rank, const dispute& where, const party& one) {
+  if (one.where != stance::calling || !one.call || !one.call->announced)
+    return false;
+  const wait_graph::need* need = graph.main_need(rank);
+  return !graph.at(rank).inside || need == nullptr || need->call->sequence != where.sequence ||
+         need->call->call.fingerprint != one.call->fingerprint;
 }
 
 std::vector<stack_group> grouped(const wait_graph& graph, const std::vector<int>& ranks) {
@@ -89,9 +99,17 @@ std::string name_of(const stack_frame& frame) {
 
 std::vector<stack_group> stacks_for(const wait_graph& graph, const verdict& outcome) {
   std::vector<int> named = outcome.suspects;
-  for (const dispute& where : outcome.disputes)
-    for (const party& one : where.parties)
+  std::set<int> moved_on;
+  for (const dispute& where : outcome.disputes) {
+    for (const party& one : where.parties) {
       named.insert(named.end(), one.ranks.begin(), one.ranks.end());
+      std::ranges::copy_if(one.ranks, std::inserter(moved_on, moved_on.end()), [&](int rank) {
+        return outcome.kind != fault::deadlock && outcome.kind != fault::timeout &&
+               has_moved_on(graph, rank, where, one);
+      });
+    }
+  }
+  std::erase_if(named, [&](int rank) { return moved_on.contains(rank); });
   std::vector<stack_group> groups = grouped(graph, ascending(std::move(named)));
   if (groups.empty())
     return groups;

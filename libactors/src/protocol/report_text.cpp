@@ -35,10 +35,11 @@ std::string place_of(const dispute& where) {
 
 /// For a time-out whose chain of waits has no end.
 std::string ring_headline(const verdict& late) {
-  return fmt::format("{} {} for {}, with requests tested in vain", rank_list(late.suspects),
-                     late.suspects.size() == 1 ? "has waited for itself"
-                                               : "have waited for each other",
-                     duration_text(late.waited));
+  const std::optional<call_record>& call = late.disputes.front().parties.front().call;
+  return fmt::format(
+      "{} {} for {}{}", rank_list(late.suspects),
+      late.suspects.size() == 1 ? "has waited for itself" : "have waited for each other",
+      duration_text(late.waited), call && call->announced ? "" : ", with requests tested in vain");
 }
 
 std::string headline(const verdict& outcome) {
@@ -96,7 +97,7 @@ row row_of(const party& one) {
   }
   if (!one.call)
     return {who, "still running, before any call"};
-  return {who, "still running, after " + call, site};
+  return {who, (one.is_inside ? "in " : "still running, after ") + call, site};
 }
 
 /// The largest party and then the suspects are the last to be left out.

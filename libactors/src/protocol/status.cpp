@@ -33,6 +33,8 @@ row whereabouts_row(const wait_graph& graph, int rank) {
                         describe(call.call)),
             place(call.sequence, graph.name_of(call.communicator)), site_of(call.call)};
   }
+  if (at.inside)
+    return {"in " + describe(*at.inside), "", site_of(*at.inside)};
   std::string running = at.request.empty() ? "running" : "handling " + printable(at.request);
   const past_call* last = at.last_call();
   if (last == nullptr)

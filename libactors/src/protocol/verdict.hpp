@@ -30,6 +30,8 @@ struct party {
   /// The communicator that it waits on elsewhere, the message that it failed with, or how it was
   /// lost.
   std::string detail = {};
+  /// It is absent, and still inside `call`, in another library.
+  bool is_inside = false;
 };
 
 /// Who stands where at one call.

@@ -3,6 +3,7 @@
 #include "protocol/inboxes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace actors::detail {
 
@@ -10,14 +11,41 @@ namespace {
 
 bool can_never_agree(const std::vector<const posted_call*>& calls) {
   const posted_call* first = nullptr;
+  std::uint64_t optional = 0;
   for (const posted_call* each : calls) {
     if (each == nullptr)
       continue;
+    if (std::uint64_t own = optional_fingerprint_of(*each); own != 0)
+      if (std::uint64_t other = std::exchange(optional, own); other != 0 && other != own)
+        return true;
     first = first != nullptr ? first : each;
     if (each->standing != call_standing::open || each->call.fingerprint != first->call.fingerprint)
       return true;
   }
   return std::ranges::count(calls, nullptr) == 0 && !count_conflicts(calls).empty();
+}
+
+bool has_unlisted_call(const first_unagreed_call& unagreed) {
+  for (std::size_t member = 0; member < unagreed.calls.size(); ++member)
+    if (const membership* part = unagreed.memberships[member];
+        part != nullptr && part->is_abridged && part->posted >= unagreed.sequence &&
+        unagreed.calls[member] == nullptr)
+      return true;
+  return false;
+}
+
+std::uint64_t posted_by_all(const first_unagreed_call& unagreed) {
+  return std::ranges::min(unagreed.memberships | std::views::transform([](const membership* part) {
+                            return part != nullptr ? part->posted : 0;
+                          }));
+}
+
+bool differ_in_type(const call_record& giver, int from, const call_record& taker, int to) {
+  if (!giver.announced || !taker.announced)
+    return false;
+  std::uint64_t given = giver.announced->given.at(to).signature;
+  std::uint64_t taken = taker.announced->taken.at(from).signature;
+  return given != 0 && taken != 0 && given != taken;
 }
 
 const traffic* traffic_with(const position& from, int peer) {
@@ -89,8 +117,11 @@ void wait_graph::find_unagreed_calls() {
       unagreed.calls.clear();
       for (int rank : unagreed.info->ranks)
         unagreed.calls.push_back(callers[rank]);
-      unagreed.is_contested = can_never_agree(unagreed.calls);
-      if (unagreed.is_contested || std::ranges::count(unagreed.calls, nullptr) != 0)
+      unagreed.has_unlisted_call = has_unlisted_call(unagreed);
+      unagreed.is_contested = !unagreed.has_unlisted_call && can_never_agree(unagreed.calls);
+      if (unagreed.has_unlisted_call && unagreed.sequence <= posted_by_all(unagreed))
+        unagreed.sequence = posted_by_all(unagreed);
+      else if (unagreed.is_contested || std::ranges::count(unagreed.calls, nullptr) != 0)
         break;
     }
   }
@@ -236,9 +267,14 @@ std::vector<count_conflict> count_conflicts(const std::vector<const posted_call*
     return found == parts.end() ? 0 : found->second;
   };
   std::vector<count_conflict> conflicts;
+  if (std::ranges::any_of(calls, [](const posted_call* each) {
+        return each->call.announced && each->call.announced->has_unknown_parts;
+      }))
+    return conflicts;
   for (int member = 0; member < static_cast<int>(calls.size()); ++member) {
     for (auto [to, given] : calls[member]->call.gives)
-      if (std::uint64_t taken = count_in(calls[to]->call.takes, member); taken != given)
+      if (std::uint64_t taken = count_in(calls[to]->call.takes, member);
+          taken != given || differ_in_type(calls[member]->call, member, calls[to]->call, to))
         conflicts.push_back({member, to, given, taken});
     for (auto [from, taken] : calls[member]->call.takes)
       if (count_in(calls[from]->call.gives, member) == 0)

@@ -19,6 +19,8 @@ struct first_unagreed_call {
   bool is_contested = false;
   /// A member is lost, so not even a call that was agreed can be relied on to end.
   bool has_lost_member = false;
+  /// A member has made the call, but its position is abridged. It lists it once it has caught up.
+  bool has_unlisted_call = false;
 };
 
 /// What keeps one collective, or one send or receive, from completing.
@@ -97,8 +99,12 @@ private:
 /// a snapshot may show as open a call that is about to match.
 bool is_quiet(const snapshot& positions);
 
-/// The pairs of members whose counts differ in the calls at one first unagreed call, which all must
-/// have made.
+inline std::uint64_t optional_fingerprint_of(const posted_call& made) {
+  return made.call.announced ? made.call.announced->optional_fingerprint : 0;
+}
+
+/// The pairs of members whose counts or types differ in the calls at one first unagreed call, which
+/// all must have made.
 struct count_conflict {
   int from = 0;
   int to = 0;

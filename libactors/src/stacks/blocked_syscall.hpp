@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -15,8 +16,11 @@ struct blocked_syscall {
   /// thread make it again.
   void resume(void* context) const;
 
+  /// Whether it has no time limit, and only another thread of this process can end it.
+  bool awaits_other_thread() const;
+
   long number = 0;
-  std::uint64_t first_argument = 0;
+  std::array<std::uint64_t, 6> arguments{};
   std::uint64_t stack_pointer = 0;
   std::uint64_t next_instruction = 0;
 };

@@ -5,7 +5,6 @@
 #include "transport/system_calls.hpp"
 
 #include <cerrno>
-#include <ctime>
 
 #include <sys/mman.h>
 
@@ -51,12 +50,6 @@ bool has_stack_handler() {
 }
 
 } // namespace
-
-void wait_while(std::atomic<std::uint32_t>& word, std::uint32_t value, int milliseconds) {
-  constexpr timespec step{.tv_sec = 0, .tv_nsec = 10'000'000};
-  for (int left = milliseconds; left > 0 && word == value; left -= 10)
-    syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &step, nullptr, 0);
-}
 
 body_thread::scope::scope(body_thread* rank) noexcept : rank_(rank) {
   if (rank_ == nullptr)

@@ -65,7 +65,4 @@ private:
   std::atomic<bool> is_unwinding_{false};
 };
 
-/// Sleeps while `word` holds `value`, for `milliseconds` at most. A signal handler may call it.
-void wait_while(std::atomic<std::uint32_t>& word, std::uint32_t value, int milliseconds);
-
 } // namespace actors::detail

@@ -30,7 +30,7 @@ code_owner owner_of(const stack_frame& frame, std::string_view module) {
   auto is_from = [&](std::string_view folder) {
     return frame.line != 0 && frame.file.find(folder) != std::string::npos;
   };
-  if (is_in("libactors.so") || is_in("libcaf_") || frame.function.starts_with("actors::") ||
+  if (is_in("libactors") || is_in("libcaf_") || frame.function.starts_with("actors::") ||
       frame.function.starts_with("caf::") || is_from("/include/actors/") ||
       is_from("/libactors/src/") || is_from("/libactors/layers/"))
     return code_owner::library;
@@ -85,6 +85,9 @@ public:
         const auto& [frame, owner] = here[inlined];
         if (owner == code_owner::user || (owner == code_owner::system && is_called_by_user))
           frames.push_back(frame);
+        // What leads to `main` is the system's, though it begins in the program.
+        if (frame.function.starts_with("__libc_start_main"))
+          frames.clear();
         if (owner != code_owner::standard_template)
           is_called_by_user = owner == code_owner::user;
       }
@@ -140,6 +143,11 @@ call_stack user_frames(const raw_stack& taken) {
   // Ranks may still run while the program exits.
   static auto* const table = new symbol_table;
   return table->user_frames(taken);
+}
+
+std::optional<stack_frame> frame_returning_to(const void* address) {
+  call_stack frames = user_frames({.room = {const_cast<void*>(address)}, .depth = 1});
+  return frames.empty() ? std::nullopt : std::optional{std::move(frames.front())};
 }
 
 } // namespace actors::detail

@@ -3,6 +3,8 @@
 #include "protocol/call_stack.hpp"
 #include "stacks/unwind.hpp"
 
+#include <optional>
+
 namespace actors::detail {
 
 /// The user's frames in `taken`, with inlined functions as frames of their own. Those of this
@@ -11,5 +13,8 @@ namespace actors::detail {
 ///
 /// Any thread may call it. The first call reads the program's debug information.
 call_stack user_frames(const raw_stack& taken);
+
+/// The innermost of the user's frames that a call which returns to `address` is made in.
+std::optional<stack_frame> frame_returning_to(const void* address);
 
 } // namespace actors::detail

@@ -234,8 +234,9 @@ void lead_supervisor::answer_status_requests(const wait_graph& graph) {
   // A round that is stuck is all that there will be.
   bool has_stacks =
       !query_.is_complete() || std::ranges::count(needs_stack_, stack_request::always) == size_;
+  bool has_sites = !query_.is_complete() || !needs_stack_.empty();
   for (const status_request& each : std::exchange(status_askers_, {})) {
-    if (each.with_stacks && !has_stacks) {
+    if (each.with_stacks ? !has_stacks : !has_sites) {
       status_askers_.push_back(each);
       wants_survey_ = true;
     } else {
@@ -279,7 +280,8 @@ void lead_supervisor::enter(stage next) {
 void lead_supervisor::begin_survey() {
   has_stall_ = false;
   bool wants_stacks = std::ranges::any_of(status_askers_, &status_request::with_stacks);
-  needs_stack_.assign(wants_stacks ? size_ : 0, stack_request::always);
+  needs_stack_.assign(status_askers_.empty() ? 0 : size_,
+                      wants_stacks ? stack_request::always : stack_request::sites_only);
   begin_round(stage::surveying);
 }
 
@@ -377,7 +379,7 @@ void lead_supervisor::after_survey() {
   }
   if (std::optional<verdict> late = timer_.review(graph);
       late && !may_blame_silence(graph, *late)) {
-    if (needs_stack_.empty()) {
+    if (std::ranges::count(needs_stack_, stack_request::always) == 0) {
       want_stacks_for(*late);
       begin_round(stage::surveying);
       return;

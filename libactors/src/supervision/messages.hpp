@@ -78,6 +78,8 @@ struct tick {
 /// When a rank is to give its stack with its position.
 enum class stack_request : std::uint8_t {
   none,
+  /// None, but the sites of announced calls, which take symbols too.
+  sites_only,
   if_waiting,
   /// A running body is interrupted for it, if the job has signal handlers.
   always,
