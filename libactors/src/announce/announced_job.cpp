@@ -26,7 +26,7 @@ constexpr auto relay_time = 50ms;
 /// A launcher names the process that ends first, so the innocent wait. One that has failed by
 /// itself has more to do before it ends.
 constexpr auto innocent_time = 150ms;
-constexpr auto innocent_time_after_failure = 500ms;
+constexpr auto innocent_time_after_failure = 800ms;
 
 bool is_given_up(const verdict& outcome, int rank) {
   return outcome.kind == fault::lost &&
@@ -85,19 +85,29 @@ void announced_job::stand_in::operator()(rank_context& /*self*/) const {
   job->body_ended_.get();
 }
 
-bool announced_job::is_checking() const {
+void announced_job::hold_if_doomed() const {
   while (fate_ == fate::doomed && !is_forked())
-    pause();
+    std::this_thread::sleep_for(relay_time);
+}
+
+bool announced_job::is_checking() const {
+  hold_if_doomed();
   return fate_ == fate::checking || fate_ == fate::concluded;
+}
+
+bool announced_job::is_doomed_by_failure() const {
+  return fate_ == fate::doomed && verdict_->kind == fault::failed;
 }
 
 bool announced_job::is_forked() const {
   return getpid() != process_id_;
 }
 
+// A verdict on a rank's own failure explains no error here, and must not hide one.
 void announced_job::settle() {
   await_agreement();
-  is_checking();
+  if (!is_doomed_by_failure())
+    hold_if_doomed();
 }
 
 void announced_job::fail(std::string_view message) {
@@ -105,6 +115,8 @@ void announced_job::fail(std::string_view message) {
   if (is_forked())
     return;
   end_body(std::make_exception_ptr(error{std::string{message}}));
+  if (is_doomed_by_failure())
+    fate_ = fate::released;
   let_go();
 }
 
@@ -140,10 +152,10 @@ void announced_job::await_agreement() {
     return;
   std::uint32_t asked = wake_keeper();
   for (clock::time_point began = clock::now();; std::this_thread::sleep_for(1ms)) {
-    bool is_verdict_near = rank_->is_frozen() || fate_ == fate::doomed;
-    if (clock::now() - began > (is_verdict_near ? verdict_time : settling_time))
+    bool is_doomed = fate_ == fate::doomed && !is_doomed_by_failure();
+    if (clock::now() - began > (is_doomed || rank_->is_frozen() ? verdict_time : settling_time))
       return;
-    if (fate_ != fate::doomed &&
+    if (!is_doomed &&
         (fate_ != fate::checking || static_cast<std::int32_t>(agreed_at_ - asked) >= 0))
       return;
   }
@@ -155,7 +167,7 @@ void announced_job::let_go() {
   if (!fate_changed_.wait_for(lock, verdict_time, [this] { return fate_ != fate::checking; }))
     set_fate(fate::released);
   lock.unlock();
-  is_checking();
+  hold_if_doomed();
   std::this_thread::sleep_for(relay_time);
 }
 

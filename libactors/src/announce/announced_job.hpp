@@ -62,8 +62,10 @@ private:
   };
 
   void set_up(announced_settings chosen, const actors_hooks& hooks);
-  /// It does not return if the process is doomed.
+  void hold_if_doomed() const;
+  /// It holds too.
   bool is_checking() const;
+  bool is_doomed_by_failure() const;
   bool is_forked() const;
   void await_agreement();
   void let_go();
@@ -84,6 +86,7 @@ private:
 
   std::mutex mutex_;
   std::condition_variable fate_changed_;
+  /// It is set before the fate, and only once.
   std::shared_ptr<const verdict> verdict_;
   bool has_failed_ = false;
   bool has_ended_body_ = false;
@@ -99,7 +102,7 @@ private:
 
   std::optional<announced_rank> rank_;
   std::unique_ptr<job_driver> driver_;
-  std::shared_ptr<void> crash_delay_;
+  std::shared_ptr<const void> crash_delay_;
   std::thread keeper_;
 };
 

@@ -13,6 +13,8 @@ constexpr std::array delayed_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
 std::atomic<const std::function<void()>*> current_delay{nullptr};
 std::array<struct sigaction, NSIG> earlier_actions;
+/// A later handler may lead to this one, which must then not lead back to it.
+std::array<std::atomic<bool>, NSIG> is_in_chain{};
 
 void on_signal(int signal, siginfo_t* details, void* context) {
   const program_thread* self = program_thread::here_if_known();
@@ -33,28 +35,35 @@ void on_signal(int signal, siginfo_t* details, void* context) {
     raise(signal);
 }
 
-void restore_actions(const std::function<void()>* delay) {
-  for (int signal : delayed_signals)
-    if (struct sigaction now{};
-        sigaction(signal, nullptr, &now) == 0 && now.sa_sigaction == on_signal)
+bool is_handled(int signal) {
+  struct sigaction now{};
+  return sigaction(signal, nullptr, &now) == 0 && now.sa_sigaction == on_signal;
+}
+
+void end_delay(const std::function<void()>* delay) {
+  std::unique_ptr<const std::function<void()>> owner{delay};
+  if (!current_delay.compare_exchange_strong(delay, nullptr))
+    return;
+  for (int signal : delayed_signals) {
+    if (is_handled(signal)) {
       sigaction(signal, &earlier_actions[signal], nullptr);
-  current_delay = nullptr;
-  delete delay;
+      is_in_chain[signal] = false;
+    }
+  }
 }
 
 } // namespace
 
-std::shared_ptr<void> delay_crashes(std::function<void()> delay) {
-  auto kept = std::make_unique<std::function<void()>>(std::move(delay));
-  if (const std::function<void()>* none = nullptr;
-      !current_delay.compare_exchange_strong(none, kept.get()))
-    return nullptr;
+std::shared_ptr<const void> delay_crashes(std::function<void()> delay) {
+  std::shared_ptr<const std::function<void()>> kept{new std::function{std::move(delay)}, end_delay};
+  current_delay = kept.get();
   struct sigaction action{};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   for (int signal : delayed_signals)
-    sigaction(signal, &action, &earlier_actions[signal]);
-  return {kept.release(), restore_actions};
+    if (!is_in_chain[signal].exchange(true))
+      sigaction(signal, &action, &earlier_actions[signal]);
+  return kept;
 }
 
 } // namespace actors::detail

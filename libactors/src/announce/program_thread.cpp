@@ -32,6 +32,7 @@ program_thread& program_thread::enrol(int rank) {
     pthread_key_t made{};
     if (int cause = pthread_key_create(&made, retire); cause != 0)
       throw std::system_error{cause, std::generic_category(), "cannot keep track of a thread"};
+    pthread_atfork([] { registry().mutex.lock(); }, [] { registry().mutex.unlock(); }, after_fork);
     return made;
   }();
   auto& [mutex, records] = registry();
@@ -50,6 +51,14 @@ void program_thread::retire(void* /*record*/) {
   self.leave();
   self.scope_.reset();
   self.thread_ = 0;
+}
+
+void program_thread::after_fork() {
+  for (program_thread& each : registry().records) {
+    each.leave();
+    each.thread_ = &each == own ? this_thread_id() : 0;
+  }
+  registry().mutex.unlock();
 }
 
 std::vector<program_thread*> program_thread::all() {

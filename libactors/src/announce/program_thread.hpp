@@ -52,6 +52,7 @@ public:
 private:
   static program_thread& enrol(int rank);
   static void retire(void* record);
+  static void after_fork();
 
   static inline thread_local program_thread* own = nullptr;
 
