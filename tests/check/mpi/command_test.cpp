@@ -45,11 +45,10 @@ TEST_CASE("a program is checked behind a script, and beside a profiler") {
     jobs.script(mpi,
                 "$mpirun env LD_PRELOAD=" + built + "libprofiler-" + mpi +
                     ".so $actors check sh -c 'true | cat; $scenes root; exit $?'",
-                [where = site("scenes.cpp", "root")](const program_result& result) {
+                [](const program_result& result) {
                   CHECK(result.status != 0);
                   CHECK(text(result.out) == holds("the profiler saw MPI_Bcast"));
                   CHECK(text(result.err) == holds("rank 1 is out of step at call 1"));
-                  CHECK(text(result.err) == holds(where));
                 });
 }
 

@@ -28,7 +28,7 @@ inline std::vector<std::string> mpis() {
 inline program_result run_with(const std::string& mpi, const std::string& script) {
   scratch_folder folder;
   std::string mpirun =
-      "timeout 100 " + read_symlink(std::filesystem::path{built + "mpirun-" + mpi}).string();
+      "timeout 60 " + read_symlink(std::filesystem::path{built + "mpirun-" + mpi}).string();
   return run_program({"bash", "-c", script},
                      {"mpirun=" + mpirun + " -n 3", "actors=" + program_path("actors"),
                       "scenes=" + built + "scenes-" + mpi, "folder=" + folder.path(""),

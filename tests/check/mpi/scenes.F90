@@ -38,6 +38,7 @@ program scenes
     call MPI_Bcast(values, 3, MPI_INTEGER, 0, copy, error)
   end if
   if (any(values /= 5)) error stop 'wrong broadcast'
+  call MPI_Type_free(absolute, error)
 
   call MPI_Ibarrier(copy, request, error)
   call MPI_Wait(request, MPI_STATUS_IGNORE, error)

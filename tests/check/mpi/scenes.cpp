@@ -13,6 +13,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <sys/wait.h>
@@ -36,6 +37,7 @@ std::vector<std::string> arguments;
 MPI_Comm world = MPI_COMM_WORLD;
 std::array<int, 256> in;
 std::array<int, 256> out;
+std::vector<MPI_Datatype> made_types;
 
 void expect(bool holds, const char* what) {
   if (holds)
@@ -71,7 +73,13 @@ MPI_Comm make_ring(MPI_Comm from = world) {
 
 MPI_Datatype committed(MPI_Datatype type) {
   MPI_Type_commit(&type);
+  made_types.push_back(type);
   return type;
+}
+
+void free_types() {
+  for (MPI_Datatype type : std::exchange(made_types, {}))
+    MPI_Type_free(&type);
 }
 
 MPI_Datatype row_of(int count, MPI_Datatype element) {
@@ -217,7 +225,7 @@ void use_equal_signatures() {
   MPI_Type_vector(2, 2, 3, MPI_INT, &strided);
   bcast_as({{{1, row_of(4, MPI_INT)}, {4, MPI_INT}, {1, committed(strided)}}});
   bcast_as({{{2, MPI_2INT}, {4, MPI_INT32_T}, {1, struct_of({MPI_INT, MPI_CHAR}, {4, 0})}}});
-  bcast_as({{{0, MPI_INT}, {0, MPI_DOUBLE}, {5, row_of(0, MPI_CHAR)}}});
+  bcast_as({{{0, MPI_INT}, {0, MPI_DOUBLE}, {0, row_of(2, MPI_CHAR)}}});
   bcast_as({{{2, MPI_DOUBLE_INT},
              {2, struct_of({MPI_DOUBLE, MPI_INT})},
              {1, struct_of({MPI_DOUBLE, struct_of({MPI_INT, MPI_DOUBLE}), MPI_INT})}}});
@@ -225,11 +233,10 @@ void use_equal_signatures() {
   MPI_Datatype own = rank == 1 ? MPI_FLOAT : MPI_INT;
   MPI_Gather(in.data(), 1, own, out.data(), 4, MPI_PACKED, 0, world);
   MPI_Allgather(in.data(), 1, own, out.data(), 4, MPI_PACKED, world);
-  // Only one rank gets a handle again that it has used for another type.
+  // A freed handle comes back for another type.
   for (MPI_Datatype element : {MPI_INT, MPI_DOUBLE}) {
-    MPI_Datatype row = row_of(2, element);
-    bcast_as({{{1, row}, {2, element}, {2, element}}});
-    MPI_Type_free(&row);
+    free_types();
+    bcast_as({{{1, row_of(2, element)}, {2, element}, {2, element}}});
   }
 #if MPI_VERSION >= 4
   MPI_Datatype large = MPI_DATATYPE_NULL;
@@ -245,6 +252,7 @@ void use_equal_signatures() {
   else
     MPI_Gatherv_c(in.data(), rank + 1, MPI_INT, nullptr, nullptr, nullptr, MPI_INT, 0, world);
 #endif
+  free_types();
 }
 
 void give_junk_where_ignored() {

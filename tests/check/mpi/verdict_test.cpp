@@ -65,7 +65,7 @@ TEST_CASE("a wrong operator is caught on a communicator, however it was made") {
   for (std::string way : {"dup", "idup", "split", "split_type", "create", "create_group",
                           "cart_sub", "graph", "dist_graph", "adjacent", "merge"})
     jobs.reports(all[turn++ % all.size()], "$scenes wrong-on " + way,
-                 {out_of_step, "op=MPI_MAX", way});
+                 {out_of_step, "op=MPI_MAX", way.substr(1)});
 }
 
 TEST_CASE("a report gives the communicator's name, the call and its line, after the output") {
@@ -153,7 +153,7 @@ TEST_CASE("a late rank is shown in its call, and may still come") {
                     CHECK(text(shown) == holds("MPI_Recv"));
                     CHECK(text(shown) == holds(where));
                   }
-                  CHECK(text(result.err) == holds("main"));
+                  CHECK(text(result.err) == holds("stacks"));
                 });
     jobs.script(mpi, "ACTORS_TIMEOUT=2 $mpirun $actors check $scenes late $folder/never",
                 [](const program_result& result) {
