@@ -91,7 +91,7 @@ def public_view(text: str, headers: str) -> str:
 
 
 def main(source: Path, output: Path) -> None:
-    texts = {path: path.read_text() for path in sorted(source.rglob("*.hpp"))}
+    texts = {path: path.read_text() for path in sorted(source.rglob("*.h*"))}
     headers = "".join(texts.values())
     for path, text in texts.items():
         view = public_view(text, headers)

@@ -36,8 +36,7 @@ public:
 
   bool has_died() const override { return false; }
 
-  /// No test that uses it gives a job an address, so there is only one.
-  void listen(descriptor listener) override { listener_ = std::move(listener); }
+  void listen(descriptor listener) override { listeners_.push_back(std::move(listener)); }
 
   int adopt(descriptor socket) override {
     int number = socket.get();
@@ -56,17 +55,20 @@ private:
   };
 
   void poll_once() {
-    std::vector<pollfd> watched{{wakeup_.get(), POLLIN, 0}, {listener_.get(), POLLIN, 0}};
+    std::vector<pollfd> watched{{wakeup_.get(), POLLIN, 0}};
+    for (const descriptor& each : listeners_)
+      watched.push_back({each.get(), POLLIN, 0});
     for (const auto& [number, each] : sockets_)
       watched.push_back(
           {number, static_cast<short>(each.unsent.empty() ? POLLIN : POLLIN | POLLOUT), 0});
     poll(watched.data(), watched.size(), -1);
-    for (const pollfd& each : std::span{watched}.subspan(2))
+    for (const pollfd& each : std::span{watched}.subspan(1 + listeners_.size()))
       if (each.revents != 0)
         serve(each.fd);
-    if (watched[1].revents != 0)
-      if (descriptor accepted{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)})
-        table_.on_accepted(adopt(std::move(accepted)));
+    for (const pollfd& each : std::span{watched}.subspan(1, listeners_.size()))
+      if (each.revents != 0)
+        if (descriptor accepted{accept4(each.fd, nullptr, nullptr, SOCK_CLOEXEC)})
+          table_.on_accepted(adopt(std::move(accepted)));
     std::unique_lock lock{mutex_};
     eventfd_t ignored = 0;
     eventfd_read(wakeup_.get(), &ignored);
@@ -92,7 +94,7 @@ private:
 
   connection_table& table_;
   descriptor wakeup_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  descriptor listener_;
+  std::vector<descriptor> listeners_;
   std::map<int, open_socket> sockets_;
   std::vector<char> block_ = std::vector<char>(65536);
   std::mutex mutex_;
