@@ -17,7 +17,8 @@ CALLS = """barrier broadcast reduce all_reduce all_gather all_gather_v reduce_sc
 def problems_of(function: ElementTree.Element) -> Iterator[str]:
     described = {name.text for name in function.findall(".//*[@kind='param']//parametername")}
     for parameter in function.findall("param"):
-        if (name := parameter.findtext("declname")) not in described:
+        name = parameter.findtext("declname")
+        if name not in described and parameter.findtext("type") != "void":
             yield f"does not describe its parameter {name}"
     # The calls that ranks make together are those that take a label.
     if "info" in described:

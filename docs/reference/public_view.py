@@ -95,7 +95,7 @@ def main(source: Path, output: Path) -> None:
     headers = "".join(texts.values())
     for path, text in texts.items():
         view = public_view(text, headers)
-        if "namespace actors" in view:
+        if "namespace actors" in view or path.suffix == ".h":
             # A public type that a header of `detail` defines comes with the CAF header.
             name = path.relative_to(source)
             is_hidden = "detail" in name.parts
