@@ -102,7 +102,7 @@ TEST_CASE("a rank that finalizes or exits early is named") {
   batch jobs;
   for (const std::string& mpi : mpis()) {
     jobs.reports(mpi, "$scenes skip", {"rank 1 departed", "MPI_Allreduce"});
-    jobs.reports(mpi, "$scenes exit", {"rank 1 failed", "did not call MPI_Finalize"});
+    jobs.reports(mpi, "$scenes exit", {"rank 1 failed", "before MPI_Finalize"});
     jobs.reports(mpi, "$scenes exit-after-mismatch", {out_of_step});
   }
 }
@@ -122,11 +122,12 @@ TEST_CASE("MPI's own errors and aborts end a job as they would") {
       CHECK(occurrences(result.err, "actors") == 0);
     });
     // Open MPI's launcher often loses its own message. The status is the error's class.
-    jobs.script(mpi, "$mpirun $actors check $scenes null-type multiple",
-                [](const program_result& result) {
-                  CHECK(result.status == 3);
-                  CHECK(occurrences(result.err, "actors") == 0);
-                });
+    for (std::string threads : {"single", "multiple"})
+      jobs.script(mpi, "$mpirun $actors check $scenes null-type " + threads,
+                  [](const program_result& result) {
+                    CHECK(result.status % 128 == 3);
+                    CHECK(occurrences(result.err, "actors") == 0);
+                  });
   }
 }
 

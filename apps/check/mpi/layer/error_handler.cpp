@@ -30,16 +30,20 @@ void on_fatal_error(MPI_Comm* handle, int* code, ...) {
     reinterpret_cast<MPI_Comm_errhandler_function*>(fatal)(handle, code, function, nullptr);
   }
 #else
-  // MPICH holds its lock here, so it is handed the error back by the way that its ROMIO uses.
+  // With threads, MPICH holds its lock here. It is then handed the error in the way that its ROMIO
+  // uses, which adds 128 to the exit status.
+  int threading = MPI_THREAD_SINGLE;
+  PMPI_Query_thread(&threading);
   void* make = dlsym(RTLD_DEFAULT, "MPIR_Err_create_code");
   void* raise = dlsym(RTLD_DEFAULT, "MPIR_Err_return_comm");
-  if (make != nullptr && raise != nullptr) {
+  if (threading == MPI_THREAD_MULTIPLE && make != nullptr && raise != nullptr) {
     using maker = int(int, int, const char*, int, int, const char*, const char*, ...);
     constexpr int is_fatal = 1;
     constexpr const char* where = "MPI_ERRORS_ARE_FATAL";
     reinterpret_cast<int (*)(void*, const char*, int)>(raise)(
         nullptr, where,
-        reinterpret_cast<maker*>(make)(*code, is_fatal, where, 0, MPI_ERR_OTHER, "**fail", nullptr));
+        reinterpret_cast<maker*>(make)(*code, is_fatal, where, 0, MPI_ERR_OTHER, "**fail",
+                                       nullptr));
   }
 #endif
   PMPI_Comm_set_errhandler(*handle, MPI_ERRORS_ARE_FATAL);

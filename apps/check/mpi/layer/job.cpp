@@ -142,9 +142,8 @@ void fail_if_unfinished(int status, void*) {
   if (self == nullptr || getpid() != own_process)
     return;
   unseen_calls scope;
-  actors_fail(self, ("it exited with the status " + std::to_string(status) +
-                     " and did not call MPI_Finalize")
-                        .c_str());
+  actors_fail(
+      self, ("exited with the status " + std::to_string(status) + " before MPI_Finalize").c_str());
   // Calls that the others have yet to make can no longer be checked.
   if (status == 0) {
     std::fflush(nullptr);

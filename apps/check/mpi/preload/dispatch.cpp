@@ -20,7 +20,8 @@ untyped_function* resolve(entry_point& entry) {
   if (next == nullptr)
     refuse("the program calls %s, which its MPI does not have", entry.symbol);
   entry.is_large = std::string_view{entry.symbol}.ends_with("_c");
-  entry.wrap = is_in_mpi(next) && entry.symbol[0] != 'm' ? find_wrapper(entry.name) : nullptr;
+  bool is_fortran = std::string_view{entry.symbol}.starts_with("mpi_");
+  entry.wrap = is_in_mpi(next) && !is_fortran ? find_wrapper(entry.name) : nullptr;
   return entry.next = reinterpret_cast<untyped_function*>(next);
 }
 
