@@ -15,7 +15,8 @@ endfunction()
 
 get_target_property(ACTORS_CHECK_FOLDER actors-command ACTORS_CHECK_FOLDER)
 
-add_check_library(actors-check preload/dispatch.cpp preload/entry_points.cpp preload/loader.cpp)
+add_check_library(actors-check
+  preload/dispatch.cpp preload/entry_points.cpp preload/loader.cpp preload/symbols.cpp)
 # A program may bring a newer libstdc++ than the system's, which must then not be loaded first.
 target_link_options(actors-check PRIVATE LINKER:--as-needed)
 actors_cold_code(actors-check preload/entry_points.cpp)

@@ -22,6 +22,8 @@
 #if MPI_VERSION < 4
 #include <mpi-ext.h>
 #define MPI_Allreduce_init MPIX_Allreduce_init
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int MPI_Bcast_c(void*, MPI_Count, MPI_Datatype, int, MPI_Comm);
 #endif
 
 namespace {
@@ -340,6 +342,9 @@ void use_callbacks_files_and_errors() {
 }
 
 void correct() {
+#if MPI_VERSION < 4
+  expect(MPI_Bcast_c == nullptr, "no function that its MPI lacks");
+#endif
   use_everything();
   use_equal_signatures();
   give_junk_where_ignored();

@@ -5,6 +5,7 @@
 #include "preload/dispatch.hpp"
 
 #include "preload/loader.hpp"
+#include "preload/symbols.hpp"
 
 #include <string_view>
 

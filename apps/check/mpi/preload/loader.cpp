@@ -1,5 +1,6 @@
 #include "preload/loader.hpp"
 
+#include "preload/symbols.hpp"
 #include "start_notice.hpp"
 
 #include <climits>
@@ -7,8 +8,6 @@
 #include <cstdio>
 #include <string_view>
 
-#include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 
 namespace check {
@@ -30,28 +29,6 @@ constexpr std::array known_mpis{known_mpi{"openmpi", "Open MPI", ".so.40"},
 pthread_once_t loaded = PTHREAD_ONCE_INIT;
 const void* mpi_base = nullptr;
 decltype(&actors_check_wrapper) layer_wrappers = nullptr;
-
-Dl_info library_of(const void* address) {
-  Dl_info found{};
-  dladdr(address, &found);
-  return found;
-}
-
-/// Returns false beyond the last one. No library may be opened while the loader lists them.
-bool name_loaded_library(int index, path& name) {
-  struct search {
-    int left;
-    path& name;
-  } state{index, name};
-  auto visit = [](dl_phdr_info* library, std::size_t, void* context) {
-    auto& wanted = *static_cast<search*>(context);
-    if (wanted.left-- > 0)
-      return 0;
-    std::snprintf(wanted.name.data(), wanted.name.size(), "%s", library->dlpi_name);
-    return 1;
-  };
-  return dl_iterate_phdr(visit, &state) != 0;
-}
 
 const char* choose_layer(void* get_version, const char* file) {
   if (const char* chosen = std::getenv("ACTORS_CHECK_MPI"); chosen != nullptr && *chosen != '\0') {
@@ -84,7 +61,7 @@ void load_layer() {
   mpi_base = mpi.dli_fbase;
   const char* layer = choose_layer(get_version, mpi.dli_fname);
 
-  const char* own = library_of(&loaded).dli_fname;
+  const char* own = own_library().dli_fname;
   path file{};
   std::snprintf(file.data(), file.size(), "%.*s-%s.so",
                 static_cast<int>(std::strlen(own) - std::strlen(".so")), own, layer);
@@ -99,6 +76,7 @@ void load_layer() {
   if (found == nullptr)
     refuse("cannot load the layer for %s: %s", mpi.dli_fname, dlerror());
   layer_wrappers = reinterpret_cast<decltype(layer_wrappers)>(found);
+  restore_weak_references();
 }
 
 } // namespace
@@ -113,24 +91,6 @@ void refuse(const char* format, ...) {
   send_start_notice();
   std::fflush(nullptr);
   _exit(1);
-}
-
-void* find_symbol(const char* name) {
-  if (void* next = dlsym(RTLD_NEXT, name))
-    return next;
-  // Python loads its modules, and so their MPI, with local symbols.
-  path file{};
-  for (int index = 1; name_loaded_library(index, file); ++index) {
-    void* library = dlopen(file.data(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr)
-      continue;
-    void* found = dlsym(library, name);
-    // The library is left open then, so that the address stays good.
-    if (found != nullptr && library_of(found).dli_fbase != library_of(&loaded).dli_fbase)
-      return found;
-    dlclose(library);
-  }
-  return nullptr;
 }
 
 bool is_in_mpi(const void* address) {

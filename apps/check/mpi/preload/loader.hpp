@@ -9,9 +9,6 @@ namespace check {
 /// Ends the process with a message, since it cannot be checked.
 [[noreturn, gnu::format(printf, 1, 2)]] void refuse(const char* format, ...);
 
-/// What a name would stand for without this library, or null.
-void* find_symbol(const char* name);
-
 /// Whether an address is in the library that has MPI's C functions.
 bool is_in_mpi(const void* address);
 
