@@ -382,6 +382,19 @@ void wait_after_early_end() {
   }
 }
 
+/// Ranks 0 and 1 wait in opposite orders, but rank 0 needs only the slow root.
+void wait_for_slow_root() {
+  MPI_Comm pair = MPI_COMM_NULL;
+  MPI_Comm_split(world, rank / 2, 0, &pair);
+  if (rank == 2)
+    std::this_thread::sleep_for(delay);
+  if (rank == 1)
+    MPI_Barrier(pair);
+  MPI_Bcast(in.data(), 1, MPI_INT, 2, world);
+  if (rank == 0)
+    MPI_Barrier(pair);
+}
+
 /// wrong NAME blocking|non-blocking type|count
 void wrong() {
   bool errs_in_type = rank == 1 && arguments.at(3) == "type";
@@ -450,6 +463,7 @@ const std::map<std::string, std::function<void()>> scenes{
     {"correct", correct},
     {"threads", threads_in_opposite_orders},
     {"early-end", wait_after_early_end},
+    {"slow-root", wait_for_slow_root},
     {"sum", [] { expect(sum_of_ones(world) == size, "a sum over all ranks"); }},
     {"wrong", wrong},
     {"wrong-on", wrong_on_made},

@@ -20,6 +20,7 @@ TEST_CASE("ranks that can yet go on are not deadlocked") {
   for (const std::string& mpi : mpis()) {
     jobs.passes(mpi, "$scenes threads");
     jobs.passes(mpi, "$scenes early-end");
+    jobs.passes(mpi, "$scenes slow-root");
   }
 }
 

@@ -51,26 +51,39 @@ bool is_in_place(buffer data) {
   return data == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr)
 }
 
-void barrier(description&) {}
+void barrier(description& call) {
+  call.need_all();
+}
 
 void bcast(description& call, buffer, element_count count, MPI_Datatype type, int root) {
   call.add("root", root);
   call.add_signature(call.read(count, type));
 }
 
+/// Returns whether there is anything to reduce.
+bool reduction(description& call, element_count count, MPI_Datatype type, MPI_Op op) {
+  message data = call.read(count, type);
+  call.add_operator(op);
+  call.add_signature(data);
+  return data.bytes() != 0;
+}
+
+void scan(description& call, buffer, buffer, element_count count, MPI_Datatype type, MPI_Op op) {
+  reduction(call, count, type, op);
+}
+
 void allreduce(description& call, buffer, buffer, element_count count, MPI_Datatype type,
                MPI_Op op) {
-  call.add_operator(op);
-  call.add_signature(call.read(count, type));
+  call.need_all(reduction(call, count, type, op));
 }
 
-void reduce(description& call, buffer in, buffer out, element_count count, MPI_Datatype type,
+void reduce(description& call, buffer, buffer, element_count count, MPI_Datatype type,
             MPI_Op op, int root) {
   call.add("root", root);
-  allreduce(call, in, out, count, type, op);
+  call.need_all(reduction(call, count, type, op) && call.on().rank == root);
 }
 
-void reduce_scatter(description& call, buffer in, buffer out, count_array counts, MPI_Datatype type,
+void reduce_scatter(description& call, buffer, buffer, count_array counts, MPI_Datatype type,
                     MPI_Op op) {
   messages blocks{counts, type};
   element_count total = 0;
@@ -81,7 +94,7 @@ void reduce_scatter(description& call, buffer in, buffer out, count_array counts
     sizes = mix(sizes, block.bytes());
   }
   call.add("recvcounts", static_cast<std::int64_t>(sizes), ACTORS_FIELD_HIDDEN);
-  allreduce(call, in, out, total, type, op);
+  call.need_all(reduction(call, total, type, op) && counts[call.on().rank] != 0);
 }
 
 using direction = void (description::*)(int, const message&);
@@ -134,6 +147,7 @@ void allgather(description& call, buffer in, element_count in_count, MPI_Datatyp
                element_count count, MPI_Datatype type) {
   message received = call.read(count, type);
   message sent = is_in_place(in) ? received : call.read(in_count, in_type);
+  call.need_all(received.bytes() != 0);
   if (sent.type.pattern == 0)
     call.add_size(received);
   else
@@ -240,8 +254,8 @@ wrapper collective_wrapper(std::string_view name) {
        {"MPI_Bcast", collective<bcast>},
        {"MPI_Reduce", collective<reduce>},
        {"MPI_Allreduce", collective<allreduce>},
-       {"MPI_Scan", collective<allreduce>},
-       {"MPI_Exscan", collective<allreduce>},
+       {"MPI_Scan", collective<scan>},
+       {"MPI_Exscan", collective<scan>},
        {"MPI_Reduce_scatter_block", collective<allreduce>},
        {"MPI_Reduce_scatter", collective<reduce_scatter>},
        {"MPI_Gather", collective<gather>},

@@ -114,6 +114,7 @@ int constructor(const intercepted_call& call) {
   if (parent == nullptr)
     return pass_through(call, nested);
   description described{*parent};
+  described.need_all();
   with_arguments(Describe, described, call);
   std::optional<actors_ticket> ticket =
       described.announce(call, Kind == making::later_copy ? ACTORS_NON_BLOCKING : ACTORS_BLOCKING);
@@ -146,7 +147,9 @@ int from_group(const intercepted_call& call, std::string_view parent, std::uint6
   counts.put(origin, number);
   auto opened = std::make_unique<communicator>(
       mix(origin, number), derived_name(parent, call.name, number), std::move(members));
-  description{*opened}.announce(call, ACTORS_BLOCKING);
+  description described{*opened};
+  described.need_all();
+  described.announce(call, ACTORS_BLOCKING);
   int result = settled(carry_out(call));
   if (result == MPI_SUCCESS)
     track(*made, std::move(opened));

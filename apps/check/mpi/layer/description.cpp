@@ -110,8 +110,19 @@ std::optional<actors_ticket> description::announce(const intercepted_call& call,
                                                    actors_call_style style) {
   if (!is_valid_)
     return std::nullopt;
-  actors_call announced{call.name,     style,         site_of(call), fields_.data(), field_count_,
-                        gives_.data(), gives_.size(), takes_.data(), takes_.size(),  0};
+  auto is_other = [&](const actors_part& part) { return part.member != on_.rank; };
+  bool takes_from_all = std::ranges::count_if(takes_, is_other) == on_.size() - 1;
+  actors_call announced{.operation = call.name,
+                        .style = style,
+                        .site = site_of(call),
+                        .fields = fields_.data(),
+                        .field_count = field_count_,
+                        .gives = gives_.data(),
+                        .give_count = gives_.size(),
+                        .takes = takes_.data(),
+                        .take_count = takes_.size(),
+                        .has_unknown_parts = 0,
+                        .needs_all_members = needs_all_ || takes_from_all ? 1 : 0};
   actors_ticket ticket{};
   require(actors_announce(announcer, on_.id, &announced, &ticket));
   return ticket;

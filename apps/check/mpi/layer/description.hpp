@@ -47,6 +47,9 @@ public:
 
   void add_operator(MPI_Op op);
 
+  /// This member cannot leave the call before all have come, if `holds`. Parts from all imply that.
+  void need_all(bool holds = true) { needs_all_ = holds; }
+
   /// These two ignore a member that is not one, such as MPI_PROC_NULL.
   void give(int member, const message& sent) { add_part(gives_, member, sent); }
   void take(int member, const message& expected) { add_part(takes_, member, expected); }
@@ -62,6 +65,7 @@ private:
 
   communicator& on_;
   bool is_valid_ = true;
+  bool needs_all_ = false;
   std::size_t field_count_ = 0;
   std::array<actors_field, 8> fields_;
   std::vector<std::unique_ptr<std::string>> texts_;
