@@ -231,6 +231,7 @@ actors_add_layer(announce ON job SOURCES
   c_interface.cpp
   call_ledger.cpp
   crash_delay.cpp
+  exit_action.cpp
   program_hooks.cpp
   program_thread.cpp
   thread_watch.cpp)
@@ -299,6 +300,8 @@ endforeach()
 # The standard library's and CAF's templates would be exported despite the hidden visibility.
 if(BUILD_SHARED_LIBS)
   target_link_options(actors PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  # Handlers for the ends of threads and of the process point into it.
+  target_link_options(actors PRIVATE "LINKER:-z,nodelete")
   set_property(TARGET actors APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
 

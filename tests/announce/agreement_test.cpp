@@ -132,7 +132,8 @@ private:
                                     now.gives.size(),
                                     now.takes.data(),
                                     now.takes.size(),
-                                    now.has_unknown_parts ? 1 : 0});
+                                    now.has_unknown_parts ? 1 : 0,
+                                    0});
   }
 
   void move_some_rank() {
@@ -283,6 +284,24 @@ TEST_CASE("one part that differs names both its ends") {
         "rank 3 sends int[3] to rank 0, which expects int[1]");
 }
 
+TEST_CASE("a part that differs is no departure, whichever ranks it is between") {
+  std::shared_ptr<const verdict> outcome = verdict_on([](int rank) {
+    step made = all_to_all(rank, 1, "int");
+    made.gives[2].size += rank == 1 ? 4 : 0;
+    return made;
+  });
+  REQUIRE(outcome);
+  CHECK(report_text(*outcome).starts_with("ranks 1-2 are out of step"));
+}
+
+TEST_CASE("of two ranks, the one that has left is named, and both are suspects") {
+  auto steps_of = [](int rank) { return std::vector<step>(2 - rank); };
+  std::shared_ptr<const verdict> outcome = simulated_job{2, steps_of, 1}.run();
+  REQUIRE(outcome);
+  CHECK(report_text(*outcome).starts_with("rank 1 departed before call 2"));
+  CHECK(outcome->suspects == ranks{0, 1});
+}
+
 TEST_CASE("a rank whose parts all have another type is named alone") {
   std::shared_ptr<const verdict> outcome = verdict_on([](int rank) {
     return rank == 1 ? all_to_all(rank, 2, "float") : all_to_all(rank, 1, "int");
@@ -290,6 +309,13 @@ TEST_CASE("a rank whose parts all have another type is named alone") {
   REQUIRE(outcome);
   CHECK(outcome->suspects == ranks{1});
   CHECK(outcome->disputes.front().differences == std::vector<std::string>{"type"});
+}
+
+TEST_CASE("the judge and the members agree that one part without a signature spares all types") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    auto steps_of = [](int rank) { return std::vector{all_to_all(rank, rank, "any")}; };
+    CHECK_FALSE(simulated_job{4, steps_of, seed}.run());
+  }
 }
 
 TEST_CASE("parts without a signature match any type but not any size, and unknown ones anything") {

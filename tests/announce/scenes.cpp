@@ -45,6 +45,7 @@ struct program {
     actors_call call{};
     call.operation = operation;
     call.style = style;
+    call.needs_all_members = operation == std::string_view{"barrier"} ? 1 : 0;
     call.site.address = __builtin_return_address(0);
     call.fields = fields.data();
     call.field_count = fields.size();
@@ -84,8 +85,9 @@ void in_step(program& self) {
     self.checks.close(part);
   }
   if (pid_t child = fork(); child == 0) {
+    for (int step = 0; step < 300; ++step)
+      self.call(self.world, "sum");
     self.checks.depart();
-    self.checks.~announcer();
     _exit(0);
   } else {
     waitpid(child, nullptr, 0);
@@ -177,6 +179,33 @@ void crossed_in_threads(program& self) {
   self.checks.leave();
 }
 
+/// Ranks 0 and 1 have opposite orders, and rank 2 is on its way to the world's call.
+void crossed_beside_a_late_rank(program& self, const char* operation) {
+  actors_communicator pair = self.rank < 2 ? self.checks.open(0, "pair", std::array{0, 1}) : 0;
+  if (self.rank < 2)
+    self.begin(self.rank == 0 ? self.world : pair, self.rank == 0 ? operation : "barrier");
+  await_warning();
+  self.call(self.rank == 0 ? pair : self.world, self.rank == 0 ? "barrier" : operation);
+}
+
+void exits(program& self) {
+  self.call(self.world, "sum", self.rank == 2 ? 5 : 4);
+  std::exit(0);
+}
+
+void differs_ahead_of_a_laggard(program& self) {
+  if (self.rank == 1)
+    hang();
+  self.call(self.world, "sum");
+  self.call(self.world, "sum", self.rank);
+}
+
+void late_after_the_others_end(program& self) {
+  if (self.rank == 1)
+    await_warning();
+  self.call(self.world, "sum");
+}
+
 void late(program& self) {
   if (self.rank == 1) {
     self.checks.enter("receive", {"late.f90", 12, nullptr});
@@ -259,6 +288,12 @@ int main(int /*argc*/, char** argv) try {
       {"crossed-and-returning", crossed_and_returning},
       {"crossed-in-queues", crossed_in_queues},
       {"crossed-in-threads", crossed_in_threads},
+      {"crossed-in-a-broadcast",
+       [](program& self) { crossed_beside_a_late_rank(self, "broadcast"); }},
+      {"crossed-in-a-barrier", [](program& self) { crossed_beside_a_late_rank(self, "barrier"); }},
+      {"exits", exits},
+      {"differs-ahead-of-a-laggard", differs_ahead_of_a_laggard},
+      {"late-after-the-others-end", late_after_the_others_end},
       {"late", late},
       {"shows-status", shows_status},
       {"never-comes", never_comes},

@@ -68,6 +68,24 @@ TEST_CASE("a mismatch is reported even if the other library aborts or crashes on
   check_verdict(play("library-aborts"), wrong_count);
 }
 
+TEST_CASE("a mismatch is reported even if all ranks call exit") {
+  check_verdict(play("exits"), wrong_count);
+}
+
+TEST_CASE("a rank that lags does not hide a mismatch between others") {
+  check_verdict(play("differs-ahead-of-a-laggard"), "ranks 0, 2 are out of step at call 2");
+}
+
+TEST_CASE("a call that needs all members is deadlocked even while one of them is on its way") {
+  check_verdict(play("crossed-in-a-barrier"), "deadlock: ");
+}
+
+TEST_CASE("a late rank is warned about when the others only wait for the job's end") {
+  program_result result = play("late-after-the-others-end", {soon});
+  CHECK(result.status == 0);
+  CHECK(count(result.err, "rank 1 has kept others waiting") == 1);
+}
+
 TEST_CASE("a rank that ends one call short has departed") {
   check_verdict(play("one-call-short"), "rank 1 departed before call 2");
 }
@@ -79,7 +97,8 @@ TEST_CASE(
 }
 
 TEST_CASE("opposite orders are no deadlock while anything can still move") {
-  for (const char* scene : {"crossed-and-returning", "crossed-in-queues", "crossed-in-threads"}) {
+  for (const char* scene : {"crossed-and-returning", "crossed-in-queues", "crossed-in-threads",
+                            "crossed-in-a-broadcast"}) {
     program_result result = play(scene, {soon});
     INFO(result.err);
     CHECK(result.status == 0);

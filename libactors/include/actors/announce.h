@@ -58,7 +58,7 @@ typedef struct actors_part {
   int32_t member;
   /// Both ends must give the same, in any unit. A part of size 0 may be left out.
   uint64_t size;
-  /// Both ends must give the same, unless one gives 0.
+  /// Both ends must give the same. If any part of a call has 0, only its sizes are checked.
   uint64_t signature;
   /// Reports show the part as `type[count]`. The name lasts as long as the announcer.
   const char* type;
@@ -99,6 +99,9 @@ typedef struct actors_call {
   size_t take_count;
   /// Not 0 if this member cannot tell its parts. Those of the call are then not checked.
   int has_unknown_parts;
+  /// Not 0 if this member cannot leave the call before all have come, as with a barrier. Otherwise
+  /// any member that is still on its way might release it, which rules out a deadlock until then.
+  int needs_all_members;
 } actors_call;
 
 /// Names an announced call.
@@ -120,7 +123,8 @@ typedef struct actors_frame {
 } actors_frame;
 
 /// What the announcer may ask of the program. Any function may be null. The last three are called
-/// on threads of the library, which wait only briefly for them.
+/// on threads of the library, which waits 0.25 s for them. One that takes longer may still be
+/// running when the announcer is gone.
 typedef struct actors_hooks {
   /// The first argument of each function.
   void* context;

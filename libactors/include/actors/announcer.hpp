@@ -44,6 +44,8 @@ public:
 
   /// Departs, and returns once all ranks have and all their calls are agreed. It returns at once
   /// after `fail` or `abandon`, and in a forked child.
+  ///
+  /// If the process calls `exit` first, that does the same; or, with a status other than 0, `fail`.
   ~announcer();
 
   /// This process's rank.

@@ -1,8 +1,11 @@
 #include "announce/announced_job.hpp"
 
 #include "announce/crash_delay.hpp"
+#include "announce/exit_action.hpp"
 #include "job/job.hpp"
 #include "protocol/report.hpp"
+
+#include <fmt/format.h>
 
 #include <cstdio>
 
@@ -39,6 +42,8 @@ bool is_given_up(const verdict& outcome, int rank) {
 
 std::unique_ptr<announced_job> announced_job::start(announced_settings chosen,
                                                     const actors_hooks& hooks) {
+  [[maybe_unused]] static const int counts_forks =
+      pthread_atfork(nullptr, nullptr, [] { ++forks_; });
   auto made = std::make_unique<announced_job>();
   try {
     or_cannot_start([&] { made->set_up(std::move(chosen), hooks); });
@@ -72,9 +77,16 @@ void announced_job::set_up(announced_settings chosen, const actors_hooks& hooks)
   keeper_ = std::thread{[this] { keep(); }};
   if (chosen.signal_handlers)
     crash_delay_ = delay_crashes([this] { await_agreement(); });
+  exit_action_ = act_on_exit([this](int status) {
+    if (status == 0)
+      finish();
+    else
+      fail(fmt::format("it called exit({})", status));
+  });
 }
 
 announced_job::~announced_job() {
+  exit_action_.reset();
   if (keeper_.joinable())
     keeper_.join();
 }
@@ -99,10 +111,6 @@ bool announced_job::is_doomed_by_failure() const {
   return fate_ == fate::doomed && verdict_->kind == fault::failed;
 }
 
-bool announced_job::is_forked() const {
-  return getpid() != process_id_;
-}
-
 // A verdict on a rank's own failure explains no error here, and must not hide one.
 void announced_job::settle() {
   await_agreement();
@@ -112,12 +120,13 @@ void announced_job::settle() {
 
 void announced_job::fail(std::string_view message) {
   settle();
-  if (is_forked())
+  if (is_forked() || fate_ == fate::released)
     return;
-  end_body(std::make_exception_ptr(error{std::string{message}}));
+  // After its body's end the rank cannot fail any more. The others will find it lost.
+  bool is_heard = end_body(std::make_exception_ptr(error{std::string{message}}));
   if (is_doomed_by_failure())
     fate_ = fate::released;
-  let_go();
+  let_go(is_heard ? verdict_time : 0s);
 }
 
 void announced_job::abandon() {
@@ -126,7 +135,7 @@ void announced_job::abandon() {
     return;
   if (fate_ == fate::checking)
     driver_->driven().cancel();
-  let_go();
+  let_go(verdict_time);
 }
 
 void announced_job::depart() {
@@ -162,12 +171,13 @@ void announced_job::await_agreement() {
 }
 
 // The process is about to end, and must first have passed the ruling on.
-void announced_job::let_go() {
+void announced_job::let_go(std::chrono::milliseconds patience) {
   std::unique_lock lock{mutex_};
-  if (!fate_changed_.wait_for(lock, verdict_time, [this] { return fate_ != fate::checking; }))
+  if (!fate_changed_.wait_for(lock, patience, [this] { return fate_ != fate::checking; }))
     set_fate(fate::released);
   lock.unlock();
   hold_if_doomed();
+  rank_->stop();
   std::this_thread::sleep_for(relay_time);
 }
 
@@ -177,15 +187,16 @@ std::uint32_t announced_job::wake_keeper() {
   return number;
 }
 
-void announced_job::end_body(const std::exception_ptr& thrown) {
+bool announced_job::end_body(const std::exception_ptr& thrown) {
   std::scoped_lock lock{mutex_};
   if (std::exchange(has_ended_body_, true))
-    return;
+    return false;
   has_failed_ = thrown != nullptr;
   if (thrown)
     body_end_.set_exception(thrown);
   else
     body_end_.set_value();
+  return true;
 }
 
 void announced_job::on_outcome(const std::shared_ptr<const verdict>& outcome) {
@@ -208,7 +219,7 @@ void announced_job::set_fate(fate next) {
 }
 
 void announced_job::print(const verdict& outcome) {
-  if (fate_ == fate::released)
+  if (std::scoped_lock lock{mutex_}; fate_ == fate::released && verdict_)
     return;
   if (launcher_)
     post_report(*launcher_, report_text(outcome));

@@ -28,10 +28,11 @@ public:
   int rank() const { return rank_number_; }
   int size() const { return size_; }
 
-  /// The rank, or null once the checks are over. It does not return if a verdict ends the process.
+  /// The rank; or null once the checks are over, and in a forked child. It does not return if a
+  /// verdict ends the process.
   announced_rank* checked_rank() {
-    return fate_.load(std::memory_order_relaxed) == fate::checking || is_checking() ? &*rank_
-                                                                                    : nullptr;
+    bool is_on = fate_.load(std::memory_order_relaxed) == fate::checking || is_checking();
+    return is_on && !is_forked() ? &*rank_ : nullptr;
   }
 
   // As in `announcer`.
@@ -66,11 +67,12 @@ private:
   /// It holds too.
   bool is_checking() const;
   bool is_doomed_by_failure() const;
-  bool is_forked() const;
+  bool is_forked() const { return forks_.load(std::memory_order_relaxed) != forks_at_start_; }
   void await_agreement();
-  void let_go();
+  void let_go(std::chrono::milliseconds patience);
   std::uint32_t wake_keeper();
-  void end_body(const std::exception_ptr& thrown);
+  /// Returns false if it had ended.
+  bool end_body(const std::exception_ptr& thrown);
   void on_outcome(const std::shared_ptr<const verdict>& outcome);
   /// Under the mutex.
   void set_fate(fate next);
@@ -78,7 +80,10 @@ private:
   void keep();
   void prepare_to_end();
 
-  int process_id_ = getpid();
+  /// How many forks have led to this process.
+  static inline std::atomic<int> forks_{0};
+
+  int forks_at_start_ = forks_;
   int rank_number_ = 0;
   int size_ = 1;
   std::shared_ptr<launcher_state> launcher_;
@@ -103,6 +108,7 @@ private:
   std::optional<announced_rank> rank_;
   std::unique_ptr<job_driver> driver_;
   std::shared_ptr<const void> crash_delay_;
+  std::shared_ptr<const void> exit_action_;
   std::thread keeper_;
 };
 

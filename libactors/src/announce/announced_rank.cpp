@@ -93,6 +93,10 @@ void announced_rank::depart() {
   has_departed_ = true;
 }
 
+void announced_rank::stop() {
+  engine_.with_lock([this] { has_stopped_ = true; });
+}
+
 template <class Condition>
 bool announced_rank::wait_until(Condition is_met, clock::time_point deadline) {
   for (backoff patience{0}; !has_stopped_; hooks_.progress()) {
@@ -166,12 +170,15 @@ void announced_rank::look() {
 }
 
 void announced_rank::describe(position& where, std::size_t history_length, stack_request stack) {
+  // The program may have freed the strings.
+  if (has_stopped_)
+    return;
   site_lookup lookup = stack == stack_request::none ? site_lookup::skipped : site_lookup::done;
   std::unique_lock lock{mutex_};
   advance();
   if (has_departed_ && where.state == activity::running)
     where.state = activity::returned;
-  ledger_.describe(where, history_length, lookup, still_, held_ > 0);
+  ledger_.describe(where, history_length, lookup, still_, held_ > 0 || has_departed_);
   program_thread* shown = last_announcer_->thread() != 0 ? last_announcer_ : &starter_;
   lock.unlock();
 
@@ -181,8 +188,7 @@ void announced_rank::describe(position& where, std::size_t history_length, stack
   if (shown->is_inside())
     where.inside = record_of(shown->operation(), shown->site(), lookup);
   bool is_waiting = where.inside && !where.awaited.empty();
-  if (!has_stopped_ &&
-      (stack == stack_request::always || (stack == stack_request::if_waiting && is_waiting)))
+  if (stack == stack_request::always || (stack == stack_request::if_waiting && is_waiting))
     where.stack = stack_of(*shown, where.inside.has_value());
 }
 

@@ -27,6 +27,9 @@ public:
              std::span<const actors_ticket> awaited);
   void depart();
 
+  /// As after a verdict: ends all waits, and reads nothing of the program's from now on.
+  void stop();
+
   // For the thread that keeps the rank going while the program is elsewhere.
 
   struct standing {
@@ -66,7 +69,6 @@ private:
   std::function<void(const std::shared_ptr<const verdict>&)> on_verdict_;
   program_thread& starter_ = program_thread::here(rank_);
   std::atomic<bool> is_frozen_{false};
-  /// A verdict has come, which ends all waits.
   std::atomic<bool> has_stopped_{false};
 
   std::mutex mutex_;

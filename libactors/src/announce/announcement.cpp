@@ -66,6 +66,7 @@ void announcement::assign(const actors_call& call, int member, int size) {
   operation_ = call.operation;
   site_ = call.site;
   style = call.style;
+  needs_all_members_ = call.needs_all_members != 0;
   waiter = {};
   summary_ = {.fingerprint = hash_text(call.operation)};
   assign_fields(array_of(call.fields, call.field_count));
@@ -144,7 +145,8 @@ call_record announcement::record(site_lookup lookup) const {
   call_record made = record_of(operation_, site_, lookup);
   announced_record details{.operation = operation_,
                            .optional_fingerprint = summary_.optional_fingerprint,
-                           .has_unknown_parts = (summary_.gaps & call_summary::unknown_parts) != 0};
+                           .has_unknown_parts = (summary_.gaps & call_summary::unknown_parts) != 0,
+                           .needs_all_members = needs_all_members_};
   for (const field& each : fields_) {
     if ((each.flags & ACTORS_FIELD_UNCHECKED) == 0)
       details.fields.push_back({each.name, digest_of(each)});

@@ -64,6 +64,7 @@ private:
 
   const char* operation_ = "";
   actors_site site_{};
+  bool needs_all_members_ = false;
   call_summary summary_;
   std::vector<field> fields_;
   std::string texts_;

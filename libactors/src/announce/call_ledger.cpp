@@ -178,12 +178,14 @@ void call_ledger::describe_calls(position& where, site_lookup lookup, const stan
         by_stay[own - still.stays.begin()].push_back(call->serial);
     }
   }
-  if (awaited.empty() || where.state != activity::running)
+  if (awaited.empty())
     return;
   std::ranges::sort(awaited);
   where.wait_id = awaited.front();
-  if (!still.stays.empty() && still.serial == last_serial_ &&
-      std::ranges::all_of(still.stays, &stay::lasts)) {
+  if (where.state != activity::running) {
+    where.awaited = {std::move(awaited)};
+  } else if (!still.stays.empty() && still.serial == last_serial_ &&
+             std::ranges::all_of(still.stays, &stay::lasts)) {
     where.state = activity::waiting;
     where.awaited = std::move(by_stay);
   } else {

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <iostream>
+#include <thread>
 
 namespace actors::detail {
 
@@ -20,7 +21,9 @@ std::optional<Result> program_hooks::runs<Result>::attempt(Work work) {
   if (latest.valid() && latest.wait_for(std::chrono::seconds{0}) != std::future_status::ready)
     return std::nullopt;
   try {
-    latest = std::async(std::launch::async, work);
+    std::packaged_task<Result()> task{work};
+    latest = task.get_future();
+    std::thread{std::move(task)}.detach();
     if (latest.wait_for(hook_time) == std::future_status::ready)
       return latest.get();
   } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): it then has not answered

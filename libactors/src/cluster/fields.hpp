@@ -68,7 +68,7 @@ ACTORS_FIELDS(stack_group, it.ranks, it.frames, it.is_running)
 ACTORS_FIELDS(announced_field, it.name, it.digest)
 ACTORS_FIELDS(announced_part, it.signature, it.text)
 ACTORS_FIELDS(announced_record, it.operation, it.fields, it.optional_fingerprint, it.given, it.taken,
-              it.has_unknown_parts)
+              it.has_unknown_parts, it.needs_all_members)
 ACTORS_FIELDS(call_record, it.what, it.shape, it.type, it.op, it.count, it.peer, it.tag, it.label,
               it.file, it.line, it.shown, it.digest, it.fingerprint, it.gives, it.takes,
               it.on_device, it.is_encoded, it.stack, it.announced)

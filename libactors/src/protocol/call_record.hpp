@@ -17,7 +17,7 @@ struct announced_field {
 
 /// The type of one part of an announced call.
 struct announced_part {
-  /// 0 matches any.
+  /// 0 if it is not known.
   std::uint64_t signature = 0;
   /// Such as `MPI_INT[4]`.
   std::string text = {};
@@ -33,6 +33,7 @@ struct announced_record {
   std::map<int, announced_part> given = {};
   std::map<int, announced_part> taken = {};
   bool has_unknown_parts = false;
+  bool needs_all_members = false;
 };
 
 /// A call as positions and reports hold it. It owns its contents and refers to no buffer.

@@ -84,7 +84,9 @@ std::optional<verdict> find_late(const wait_graph& graph, seconds limit) {
   auto waited = [&](int rank) { return std::min(graph.at(rank).waited, since_phase[rank]); };
   std::vector<int> overdue;
   for (int rank = 0; rank < graph.size(); ++rank)
-    if (graph.is_free(rank) && !graph.needs(rank).empty() && waited(rank) >= limit)
+    // One that has returned may still wait for its announced calls to be agreed.
+    if ((graph.is_free(rank) || graph.at(rank).state == activity::returned) &&
+        !graph.needs(rank).empty() && waited(rank) >= limit)
       overdue.push_back(rank);
 
   // Ranks that test each other's requests in a ring leave the chains without an end.

@@ -42,6 +42,20 @@ std::string ring_headline(const verdict& late) {
       duration_text(late.waited), call && call->announced ? "" : ", with requests tested in vain");
 }
 
+/// The suspects, if they have all left. Of a tie over announced calls, those that have.
+std::vector<int> departed_suspects(const verdict& outcome) {
+  std::vector<int> left;
+  bool is_announced = false;
+  for (const party& one : outcome.disputes.front().parties) {
+    is_announced = is_announced || (one.call && one.call->announced);
+    if (one.where == stance::returned || one.where == stance::dropped_communicator)
+      std::ranges::set_intersection(one.ranks, outcome.suspects, std::back_inserter(left));
+  }
+  std::ranges::sort(left);
+  bool tells = left == outcome.suspects || (is_announced && outcome.kind == fault::departed);
+  return tells ? left : std::vector<int>{};
+}
+
 std::string headline(const verdict& outcome) {
   if (!outcome.headline.empty())
     return outcome.headline;
@@ -67,12 +81,8 @@ std::string headline(const verdict& outcome) {
   case fault::mismatch:
     break;
   }
-  bool have_left = std::ranges::none_of(first.parties, [&](const party& one) {
-    return one.where != stance::returned && one.where != stance::dropped_communicator &&
-           std::ranges::binary_search(outcome.suspects, one.ranks.front());
-  });
-  if (have_left)
-    return fmt::format("{} departed before {}", who, place_of(first));
+  if (std::vector<int> left = departed_suspects(outcome); !left.empty())
+    return fmt::format("{} departed before {}", rank_list(left), place_of(first));
   return fmt::format("{} {} out of step at {}", who, is_one ? "is" : "are", place_of(first));
 }
 

@@ -40,12 +40,35 @@ std::uint64_t posted_by_all(const first_unagreed_call& unagreed) {
                           }));
 }
 
+/// Takes the calls at `sequence`.
+template <class Posted>
+void move_to(first_unagreed_call& unagreed, std::uint64_t sequence, Posted& callers) {
+  unagreed.sequence = sequence;
+  unagreed.calls.clear();
+  for (int rank : unagreed.info->ranks)
+    unagreed.calls.push_back(callers[rank]);
+  unagreed.has_unlisted_call = has_unlisted_call(unagreed);
+  unagreed.is_contested = !unagreed.has_unlisted_call && can_never_agree(unagreed.calls);
+}
+
+bool has_signatures(const posted_call* made) {
+  auto is_known = [](const auto& part) { return part.second.signature != 0; };
+  const std::optional<announced_record>& details = made->call.announced;
+  return details && std::ranges::all_of(details->given, is_known) &&
+         std::ranges::all_of(details->taken, is_known);
+}
+
 bool differ_in_type(const call_record& giver, int from, const call_record& taker, int to) {
-  if (!giver.announced || !taker.announced)
-    return false;
-  std::uint64_t given = giver.announced->given.at(to).signature;
-  std::uint64_t taken = taker.announced->taken.at(from).signature;
-  return given != 0 && taken != 0 && given != taken;
+  return giver.announced && taker.announced &&
+         giver.announced->given.at(to).signature != taker.announced->taken.at(from).signature;
+}
+
+/// How many of the ranks that it misses must be free for a call to be able to end.
+std::size_t ranks_needed(const blocked_call& blocked) {
+  bool may_end_early = std::ranges::any_of(blocked.callers, [](const auto& each) {
+    return each.second->call.announced && !each.second->call.announced->needs_all_members;
+  });
+  return may_end_early ? std::min<std::size_t>(blocked.missing.size(), 1) : blocked.missing.size();
 }
 
 const traffic* traffic_with(const position& from, int peer) {
@@ -112,19 +135,36 @@ void wait_graph::find_unagreed_calls() {
   for (auto& [id, unagreed] : unagreed_calls_) {
     for (int rank : unagreed.info->ranks)
       unagreed.memberships.push_back(memberships[id][rank]);
-    for (;; ++unagreed.sequence) {
-      auto& callers = posted[{id, unagreed.sequence}];
-      unagreed.calls.clear();
-      for (int rank : unagreed.info->ranks)
-        unagreed.calls.push_back(callers[rank]);
-      unagreed.has_unlisted_call = has_unlisted_call(unagreed);
-      unagreed.is_contested = !unagreed.has_unlisted_call && can_never_agree(unagreed.calls);
-      if (unagreed.has_unlisted_call && unagreed.sequence <= posted_by_all(unagreed))
-        unagreed.sequence = posted_by_all(unagreed);
+    for (std::uint64_t sequence = unagreed.sequence;; ++sequence) {
+      move_to(unagreed, sequence, posted[{id, sequence}]);
+      if (unagreed.has_unlisted_call && sequence <= posted_by_all(unagreed))
+        sequence = posted_by_all(unagreed);
       else if (unagreed.is_contested || std::ranges::count(unagreed.calls, nullptr) != 0)
         break;
     }
+    // Announced calls are carried out without a member that lags, and may go wrong meanwhile.
+    for (auto later = posted.upper_bound({id, unagreed.sequence});
+         later != posted.end() && later->first.first == id && awaits_only_laggards(unagreed);
+         ++later) {
+      first_unagreed_call ahead = unagreed;
+      move_to(ahead, later->first.second, later->second);
+      if (ahead.is_contested)
+        unagreed = std::move(ahead);
+    }
   }
+}
+
+bool wait_graph::awaits_only_laggards(const first_unagreed_call& unagreed) const {
+  bool is_announced = false;
+  for (std::size_t member = 0; member < unagreed.calls.size(); ++member) {
+    const membership* part = unagreed.memberships[member];
+    if (const posted_call* call = unagreed.calls[member])
+      is_announced = call->call.announced.has_value();
+    else if (at(unagreed.info->ranks[member]).state == activity::returned ||
+             (part != nullptr && part->dropped))
+      return false;
+  }
+  return is_announced && !unagreed.is_contested;
 }
 
 void wait_graph::find_blocked_calls() {
@@ -227,7 +267,7 @@ void wait_graph::find_free_ranks() {
   std::vector<std::vector<std::size_t>> calls_missing(positions_.size());
   std::vector<std::size_t> still_missing;
   for (std::size_t index = 0; index < blocked_calls_.size(); ++index) {
-    still_missing.push_back(blocked_calls_[index].missing.size());
+    still_missing.push_back(ranks_needed(blocked_calls_[index]));
     for (int rank : blocked_calls_[index].missing)
       calls_missing[rank].push_back(index);
   }
@@ -236,7 +276,7 @@ void wait_graph::find_free_ranks() {
     int rank = newly_free.back();
     newly_free.pop_back();
     for (std::size_t index : calls_missing[rank]) {
-      if (--still_missing[index] != 0 || blocked_calls_[index].is_hopeless)
+      if (closable_[index] || --still_missing[index] != 0 || blocked_calls_[index].is_hopeless)
         continue;
       closable_[index] = true;
       for (std::size_t each : alternatives_of_call[index])
@@ -271,10 +311,12 @@ std::vector<count_conflict> count_conflicts(const std::vector<const posted_call*
         return each->call.announced && each->call.announced->has_unknown_parts;
       }))
     return conflicts;
+  bool are_typed = std::ranges::all_of(calls, has_signatures);
   for (int member = 0; member < static_cast<int>(calls.size()); ++member) {
     for (auto [to, given] : calls[member]->call.gives)
       if (std::uint64_t taken = count_in(calls[to]->call.takes, member);
-          taken != given || differ_in_type(calls[member]->call, member, calls[to]->call, to))
+          taken != given ||
+          (are_typed && differ_in_type(calls[member]->call, member, calls[to]->call, to)))
         conflicts.push_back({member, to, given, taken});
     for (auto [from, taken] : calls[member]->call.takes)
       if (count_in(calls[from]->call.gives, member) == 0)

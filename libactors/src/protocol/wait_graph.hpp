@@ -82,6 +82,7 @@ public:
 
 private:
   void find_unagreed_calls();
+  bool awaits_only_laggards(const first_unagreed_call& unagreed) const;
   void find_blocked_calls();
   void find_free_ranks();
 

@@ -3,14 +3,15 @@
 #include "stacks/function_name.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <exception>
 #include <map>
 #include <mutex>
 #include <ranges>
+#include <set>
 #include <string_view>
 
 #include <backtrace.h>
-#include <dlfcn.h>
 #include <link.h>
 
 namespace actors::detail {
@@ -73,6 +74,38 @@ struct symbol_lookup {
   std::exception_ptr thrown;
 };
 
+struct loaded_module {
+  const char* name;
+  std::uintptr_t base;
+  bool has_address;
+};
+
+// `dladdr` would wait for any `dlopen` under way, and a rank may be stuck in a library's
+// constructor.
+std::vector<loaded_module> loaded_modules(std::uintptr_t address) {
+  struct search {
+    std::uintptr_t address;
+    std::vector<loaded_module> found = {};
+  } all{address};
+  auto add = [](dl_phdr_info* module, std::size_t /*size*/, void* state) noexcept {
+    auto& [wanted, found] = *static_cast<search*>(state);
+    auto holds = [offset = wanted - module->dlpi_addr](const ElfW(Phdr) & segment) {
+      return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+    };
+    try {
+      found.push_back(
+          {module->dlpi_name, module->dlpi_addr,
+           std::any_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum, holds)});
+      return 0;
+    } catch (const std::bad_alloc&) {
+      return 1;
+    }
+  };
+  if (dl_iterate_phdr(add, &all) != 0)
+    throw std::bad_alloc{};
+  return std::move(all.found);
+}
+
 class symbol_table {
 public:
   call_stack user_frames(const raw_stack& taken) {
@@ -103,37 +136,51 @@ private:
         ->second;
   }
 
+  // A state knows only the modules that were loaded when it was first used.
+  backtrace_state* state_for(const std::vector<loaded_module>& loaded,
+                             const loaded_module& wanted) {
+    if (!read_.contains(wanted.base)) {
+      states_.push_back(backtrace_create_state(nullptr, 0, symbol_lookup::on_error, nullptr));
+      for (const loaded_module& each : loaded)
+        read_.insert(each.base);
+    }
+    return states_.back();
+  }
+
   std::vector<owned_frame> look_up(const void* address) {
-    Dl_info exported{};
-    link_map* module = nullptr;
-    if (dladdr1(address, &exported, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
-      return {};
     auto number = reinterpret_cast<std::uintptr_t>(address);
+    std::vector<loaded_module> loaded = loaded_modules(number);
+    auto module = std::ranges::find(loaded, true, &loaded_module::has_address);
+    if (module == loaded.end())
+      return {};
     symbol_lookup found;
-    if (state_ != nullptr) {
-      backtrace_pcinfo(state_, number, symbol_lookup::on_line, symbol_lookup::on_error, &found);
-      backtrace_syminfo(state_, number, symbol_lookup::on_symbol, symbol_lookup::on_error, &found);
+    if (backtrace_state* state = state_for(loaded, *module)) {
+      backtrace_pcinfo(state, number, symbol_lookup::on_line, symbol_lookup::on_error, &found);
+      backtrace_syminfo(state, number, symbol_lookup::on_symbol, symbol_lookup::on_error, &found);
     }
     if (found.thrown)
       std::rethrow_exception(found.thrown);
     if (found.frames.empty())
-      found.frames.push_back({.file = exported.dli_fname});
+      found.frames.push_back(
+          {.file = *module->name != '\0' ? module->name : program_invocation_name});
     // The debug information has only a bare name for a function that is local to its file.
     stack_frame& outermost = found.frames.back();
-    if (const char* symbol = found.symbol != nullptr ? found.symbol : exported.dli_sname)
-      outermost.function = function_name(symbol);
+    if (found.symbol != nullptr)
+      outermost.function = function_name(found.symbol);
     if (outermost.function.empty())
-      outermost.offset = number - module->l_addr;
+      outermost.offset = number - module->base;
 
     std::vector<owned_frame> frames;
     frames.reserve(found.frames.size());
     for (const stack_frame& each : found.frames)
-      frames.push_back({each, owner_of(each, module->l_name)});
+      frames.push_back({each, owner_of(each, module->name)});
     return frames;
   }
 
   std::mutex mutex_;
-  backtrace_state* state_ = backtrace_create_state(nullptr, 0, symbol_lookup::on_error, nullptr);
+  /// They cannot be freed.
+  std::vector<backtrace_state*> states_;
+  std::set<std::uintptr_t> read_;
   std::map<const void*, std::vector<owned_frame>> known_;
 };
 
