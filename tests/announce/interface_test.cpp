@@ -49,7 +49,7 @@ void in_three_processes(const actors::options& options, int is_on_one_host, Work
       actors_hooks hooks{};
       hooks.context = &self;
       hooks.progress = [](void* context) { ++static_cast<process*>(context)->progress_calls; };
-      actors::announcer checks{{rank, 3, is_on_one_host, process::broadcast}, hooks, options};
+      actors::announcer checks{{rank, 3, is_on_one_host, process::broadcast, 0}, hooks, options};
       work(checks, self);
     }));
   for (std::future<void>& each : ends)
@@ -122,7 +122,7 @@ TEST_CASE("with the opt-in, calls that do not block may still come in opposite o
 }
 
 TEST_CASE("the C interface refuses a misuse, says why, and goes on") {
-  actors_job job{0, 1, 1, nullptr};
+  actors_job job{0, 1, 1, nullptr, 0};
   actors_announcer* self = actors_start(&job, nullptr);
   REQUIRE(self != nullptr);
   auto is_refused = [](bool has_failed, std::string_view cause) {
@@ -160,7 +160,7 @@ TEST_CASE("the C interface refuses a misuse, says why, and goes on") {
   CHECK(is_refused(fails(), "has departed"));
   actors_finish(self);
 
-  job = {2, 2, 1, nullptr};
+  job = {2, 2, 1, nullptr, 0};
   CHECK(is_refused(actors_start(&job, nullptr) == nullptr, "process 2 of 2"));
 }
 

@@ -153,6 +153,9 @@ typedef struct actors_job {
   /// Gives all processes the `size` bytes of rank 0, and returns 0 if it could. `actors_start`
   /// calls it once, on its own thread, with the hooks' context.
   int (*broadcast)(void* context, char* bytes, size_t size);
+  /// Not 0 if the adapter sees to `exit` by itself, as where handlers that run later may make
+  /// calls.
+  int handles_exit;
 } actors_job;
 
 /// Returns why the last function that failed on this thread did.

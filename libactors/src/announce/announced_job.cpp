@@ -77,12 +77,13 @@ void announced_job::set_up(announced_settings chosen, const actors_hooks& hooks)
   keeper_ = std::thread{[this] { keep(); }};
   if (chosen.signal_handlers)
     crash_delay_ = delay_crashes([this] { await_agreement(); });
-  exit_action_ = act_on_exit([this](int status) {
-    if (status == 0)
-      finish();
-    else
-      fail(fmt::format("it called exit({})", status));
-  });
+  if (chosen.watches_exit)
+    exit_action_ = act_on_exit([this](int status) {
+      if (status == 0)
+        finish();
+      else
+        fail(fmt::format("it called exit({})", status));
+    });
 }
 
 announced_job::~announced_job() {

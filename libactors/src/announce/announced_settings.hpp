@@ -10,6 +10,7 @@ struct announced_settings : settings {
   bool waits_for_agreement = false;
   /// Holds the port of process 0 until the job has started.
   descriptor reserved_port;
+  bool watches_exit = true;
 };
 
 /// They throw as `resolve` does.
