@@ -93,7 +93,7 @@ void start_checks() {
   actors_hooks hooks{nullptr, progress,
                      threading == MPI_THREAD_MULTIPLE ? list_program_threads : nullptr, nullptr,
                      flush};
-  actors_job job{0, 0, is_on_one_host() ? 1 : 0, broadcast};
+  actors_job job{0, 0, is_on_one_host() ? 1 : 0, broadcast, /*handles_exit=*/1};
   PMPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &job.size);
   find_mpi4py();
