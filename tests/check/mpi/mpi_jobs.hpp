@@ -27,8 +27,8 @@ inline std::vector<std::string> mpis() {
 /// Runs a bash script, in which $mpirun starts 3 ranks and $scenes is the program of scenes.cpp.
 inline program_result run_with(const std::string& mpi, const std::string& script) {
   scratch_folder folder;
-  std::string mpirun =
-      "timeout 60 " + read_symlink(std::filesystem::path{built + "mpirun-" + mpi}).string();
+  std::string mpirun = "timeout --kill-after 5 60 " +
+                       read_symlink(std::filesystem::path{built + "mpirun-" + mpi}).string();
   return run_program({"bash", "-c", script},
                      {"mpirun=" + mpirun + " -n 3", "actors=" + program_path("actors"),
                       "scenes=" + built + "scenes-" + mpi, "folder=" + folder.path(""),
@@ -95,7 +95,7 @@ public:
                const std::vector<std::string>& parts) {
     script(mpi, "$mpirun $actors check " + command, [parts](const program_result& result) {
       CHECK(result.status != 0);
-      CHECK(result.status != 124);
+      CHECK(result.status < 124);
       CHECK(occurrences(result.err, "actors: ") == 1);
       for (const std::string& part : parts)
         CHECK(text(result.err) == holds(part));

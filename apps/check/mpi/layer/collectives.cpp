@@ -77,8 +77,8 @@ void allreduce(description& call, buffer, buffer, element_count count, MPI_Datat
   call.need_all(reduction(call, count, type, op));
 }
 
-void reduce(description& call, buffer, buffer, element_count count, MPI_Datatype type,
-            MPI_Op op, int root) {
+void reduce(description& call, buffer, buffer, element_count count, MPI_Datatype type, MPI_Op op,
+            int root) {
   call.add("root", root);
   call.need_all(reduction(call, count, type, op) && call.on().rank == root);
 }

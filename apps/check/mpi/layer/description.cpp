@@ -47,6 +47,11 @@ void merge(std::vector<actors_part>& parts) {
   parts.resize(kept);
 }
 
+std::uint64_t own_size(const std::vector<actors_part>& parts, int rank) {
+  auto own = std::ranges::find(parts, rank, &actors_part::member);
+  return own != parts.end() ? own->size : 0;
+}
+
 } // namespace
 
 message description::read(element_count count, MPI_Datatype type) {
@@ -102,8 +107,8 @@ void description::add_part(std::vector<actors_part>& parts, int member, const me
 }
 
 void description::merge_parts() {
-  merge(gives_);
-  merge(takes_);
+  merge(on_.gives);
+  merge(on_.takes);
 }
 
 std::optional<actors_ticket> description::announce(const intercepted_call& call,
@@ -111,20 +116,23 @@ std::optional<actors_ticket> description::announce(const intercepted_call& call,
   if (!is_valid_)
     return std::nullopt;
   auto is_other = [&](const actors_part& part) { return part.member != on_.rank; };
-  bool takes_from_all = std::ranges::count_if(takes_, is_other) == on_.size() - 1;
+  bool takes_from_all = std::ranges::count_if(on_.takes, is_other) == on_.size() - 1;
   actors_call announced{.operation = call.name,
                         .style = style,
                         .site = site_of(call),
                         .fields = fields_.data(),
                         .field_count = field_count_,
-                        .gives = gives_.data(),
-                        .give_count = gives_.size(),
-                        .takes = takes_.data(),
-                        .take_count = takes_.size(),
+                        .gives = on_.gives.data(),
+                        .give_count = on_.gives.size(),
+                        .takes = on_.takes.data(),
+                        .take_count = on_.takes.size(),
                         .has_unknown_parts = 0,
                         .needs_all_members = needs_all_ || takes_from_all ? 1 : 0};
   actors_ticket ticket{};
   require(actors_announce(announcer, on_.id, &announced, &ticket));
+  // MPICH can abort on this before any error handler runs.
+  if (own_size(on_.gives, on_.rank) != own_size(on_.takes, on_.rank))
+    actors_settle(announcer);
   return ticket;
 }
 

@@ -18,7 +18,10 @@ struct message {
 /// Collects what must agree in one call, and announces it.
 class description {
 public:
-  explicit description(communicator& on) : on_(on) {}
+  explicit description(communicator& on) : on_(on) {
+    on.gives.clear();
+    on.takes.clear();
+  }
 
   communicator& on() const { return on_; }
 
@@ -51,8 +54,8 @@ public:
   void need_all(bool holds = true) { needs_all_ = holds; }
 
   /// These two ignore a member that is not one, such as MPI_PROC_NULL.
-  void give(int member, const message& sent) { add_part(gives_, member, sent); }
-  void take(int member, const message& expected) { add_part(takes_, member, expected); }
+  void give(int member, const message& sent) { add_part(on_.gives, member, sent); }
+  void take(int member, const message& expected) { add_part(on_.takes, member, expected); }
 
   /// Makes one part of all those for one member, as a topology with double edges needs.
   void merge_parts();
@@ -69,8 +72,6 @@ private:
   std::size_t field_count_ = 0;
   std::array<actors_field, 8> fields_;
   std::vector<std::unique_ptr<std::string>> texts_;
-  std::vector<actors_part> gives_;
-  std::vector<actors_part> takes_;
 };
 
 } // namespace check

@@ -7,6 +7,9 @@
 
 namespace check {
 
+/// It is cleared once MPI_Init has given a level of threading that rules it out.
+inline std::atomic<bool> may_calls_overlap = true;
+
 /// What is known about MPI's handles of one kind. MPI can hand a freed handle to another thread at
 /// once, so an entry is taken out before the call that may free it.
 template <class Handle, class Value>
@@ -21,25 +24,29 @@ public:
   bool is_empty() const { return size_.load(std::memory_order_relaxed) == 0; }
 
   std::optional<Value> find(Handle handle) {
-    std::scoped_lock lock{mutex_};
+    std::unique_lock lock = lock_if_needed();
     auto found = entries_.find(handle);
     return found == entries_.end() ? std::nullopt : std::optional{found->second};
   }
 
   void put(Handle handle, const Value& value) {
-    std::scoped_lock lock{mutex_};
+    std::unique_lock lock = lock_if_needed();
     entries_.insert_or_assign(handle, value);
     size_.store(entries_.size(), std::memory_order_relaxed);
   }
 
   std::optional<Value> take(Handle handle) {
-    std::scoped_lock lock{mutex_};
+    std::unique_lock lock = lock_if_needed();
     auto node = entries_.extract(handle);
     size_.store(entries_.size(), std::memory_order_relaxed);
     return node ? std::optional{node.mapped()} : std::nullopt;
   }
 
 private:
+  std::unique_lock<std::mutex> lock_if_needed() {
+    return may_calls_overlap ? std::unique_lock{mutex_} : std::unique_lock<std::mutex>{};
+  }
+
   std::mutex mutex_;
   std::unordered_map<Handle, Value> entries_;
   std::atomic<std::size_t> size_ = 0;

@@ -5,6 +5,7 @@
 #include "layer/checks.hpp"
 #include "layer/communicators.hpp"
 #include "layer/error_handler.hpp"
+#include "layer/handle_table.hpp"
 #include "layer/hash.hpp"
 #include "layer/python.hpp"
 #include "layer/threads.hpp"
@@ -26,15 +27,21 @@ namespace {
 /// All ranks have just met in MPI_Init, so one that takes longer is not under `actors check`.
 constexpr std::chrono::seconds meeting_time{60};
 
-/// It outlasts `announcer`, until MPI_Finalize returns. It is null once the checks are abandoned.
+/// The announcer, until it is finished or abandoned.
 std::atomic<actors_announcer*> unfinished = nullptr;
 pid_t own_process = 0;
-/// A copy of MPI_COMM_SELF, on which no message ever comes.
+/// A copy of MPI_COMM_WORLD, on which no message ever comes.
 MPI_Comm own_communicator = MPI_COMM_NULL;
+
+bool has_ended(MPI_Request& request) {
+  int answer = 0;
+  PMPI_Test(&request, &answer, MPI_STATUS_IGNORE);
+  return answer != 0;
+}
 
 void await(MPI_Request request) {
   auto deadline = std::chrono::steady_clock::now() + meeting_time;
-  for (int has_ended = 0; PMPI_Test(&request, &has_ended, MPI_STATUS_IGNORE), has_ended == 0;) {
+  while (!has_ended(request)) {
     if (std::chrono::steady_clock::now() > deadline)
       give_up("some ranks did not start their checks within " +
               std::to_string(meeting_time.count()) +
@@ -81,8 +88,15 @@ void flush(void*) {
 
 /// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the latest first. So this comes
 /// after the program's callbacks, which may make collectives.
-int depart(MPI_Comm, int, void*, void*) {
+int finish_checks(MPI_Comm, int, void*, void*) {
   actors_depart(announcer.exchange(nullptr));
+  // The others may need MPI's progress here to get as far. And a verdict must come before the rest
+  // of MPI_Finalize, since Open MPI 4's mpirun can hang if a process ends in there.
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Ibarrier(own_communicator, &request);
+  while (!has_ended(request))
+    std::this_thread::sleep_for(std::chrono::microseconds{100});
+  actors_finish(unfinished.exchange(nullptr));
   forget_error_handler();
   return PMPI_Comm_free(&own_communicator);
 }
@@ -90,8 +104,8 @@ int depart(MPI_Comm, int, void*, void*) {
 void start_checks() {
   int threading = MPI_THREAD_SINGLE;
   PMPI_Query_thread(&threading);
-  actors_hooks hooks{nullptr, progress,
-                     threading == MPI_THREAD_MULTIPLE ? list_program_threads : nullptr, nullptr,
+  may_calls_overlap = threading == MPI_THREAD_MULTIPLE;
+  actors_hooks hooks{nullptr, progress, may_calls_overlap ? list_program_threads : nullptr, nullptr,
                      flush};
   actors_job job{0, 0, is_on_one_host() ? 1 : 0, broadcast, /*handles_exit=*/1};
   PMPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
@@ -105,10 +119,10 @@ void start_checks() {
         std::make_unique<communicator>(1, "MPI_COMM_WORLD", members_of(MPI_COMM_WORLD)));
   track(MPI_COMM_SELF, std::make_unique<communicator>(2, "MPI_COMM_SELF", std::vector{job.rank}));
 
-  PMPI_Comm_dup(MPI_COMM_SELF, &own_communicator);
+  PMPI_Comm_dup(MPI_COMM_WORLD, &own_communicator);
   replace_error_handler(own_communicator);
   int key = MPI_KEYVAL_INVALID;
-  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, depart, &key, nullptr);
+  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_checks, &key, nullptr);
   PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   PMPI_Comm_free_keyval(&key);
 }
@@ -126,10 +140,7 @@ int initialize(const intercepted_call& call) {
 }
 
 int finalize(const intercepted_call& call) {
-  int result = pass_through(call, nested_calls::program);
-  announcer = nullptr;
-  actors_finish(unfinished.exchange(nullptr));
-  return result;
+  return pass_through(call, nested_calls::program);
 }
 
 int abort_job(const intercepted_call& call) {
