@@ -24,6 +24,8 @@ inline void send_start_notice() {
   std::size_t length = strnlen(name, sizeof address.sun_path - 1);
   std::memcpy(address.sun_path + 1, name, length);
   int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (sender < 0)
+    return;
   sendto(sender, "", 0, 0, reinterpret_cast<const sockaddr*>(&address),
          static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length));
   close(sender);

@@ -3,7 +3,7 @@ if(NOT TARGET mpi-checks OR NOT ACTORS_MPIS)
   return()
 endif()
 
-actors_add_test(check-mpi UNITY SOURCES command_test.cpp verdict_test.cpp)
+actors_add_test(check-mpi UNITY SOURCES command_test.cpp verdict_test.cpp LIBRARIES fmt::fmt)
 add_dependencies(test-check-mpi mpi-checks)
 target_include_directories(test-check-mpi PRIVATE "${PROJECT_SOURCE_DIR}/libactors/include")
 get_target_property(check_folder actors-command ACTORS_CHECK_FOLDER)

@@ -43,8 +43,9 @@ TEST_CASE("a program is checked behind a script, and beside a profiler") {
   batch jobs;
   for (const std::string& mpi : mpis())
     jobs.script(mpi,
-                "$mpirun env LD_PRELOAD=" + built + "libprofiler-" + mpi +
-                    ".so $actors check sh -c 'true | cat; $scenes root; exit $?'",
+                fmt::format("$mpirun env LD_PRELOAD={}libprofiler-{}.so $actors check sh -c 'true "
+                            "| cat; $scenes root; exit $?'",
+                            built, mpi),
                 [](const program_result& result) {
                   CHECK(result.status != 0);
                   CHECK(text(result.out) == holds("the profiler saw MPI_Bcast"));
@@ -80,15 +81,16 @@ TEST_CASE("a job across two hosts needs no settings") {
     std::string hosts =
         mpi == "mpich" ? "-launcher ssh -launcher-exec " + shell + " -localhost $ADDRESS_A -hosts"
                        : "--mca btl self,tcp --mca plm_rsh_agent " + shell + " --host";
-    jobs.script(mpi,
-                two_hosts + " bash -c 'for scene in sum root; do $mpirun " + hosts +
-                    " $ADDRESS_A:1,$ADDRESS_B:2 $actors check $scenes $scene && echo $scene passed;"
-                    " done'",
-                [](const program_result& result) {
-                  CHECK(text(result.out) == holds("sum passed"));
-                  CHECK(result.status != 0);
-                  CHECK(occurrences(result.err, "rank 1 is out of step") == 1);
-                });
+    jobs.script(
+        mpi,
+        fmt::format("{} bash -c 'for scene in sum root; do $mpirun {} $ADDRESS_A:1,$ADDRESS_B:2 "
+                    "$actors check $scenes $scene && echo $scene passed; done'",
+                    two_hosts, hosts),
+        [](const program_result& result) {
+          CHECK(text(result.out) == holds("sum passed"));
+          CHECK(result.status != 0);
+          CHECK(occurrences(result.err, "rank 1 is out of step") == 1);
+        });
   }
 }
 

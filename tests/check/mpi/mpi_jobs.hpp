@@ -3,6 +3,8 @@
 #include "support/jobs.hpp"
 #include "support/program.hpp"
 
+#include <fmt/format.h>
+
 #include <future>
 #include <semaphore>
 
@@ -17,7 +19,7 @@ inline const std::string built = ACTORS_TEST_SCENES "/";
 inline std::vector<std::string> mpis() {
   std::vector<std::string> found;
   for (std::string name : {"openmpi", "mpich"})
-    if (std::filesystem::exists(built + "mpirun-" + name))
+    if (std::filesystem::exists(fmt::format("{}mpirun-{}", built, name)))
       found.push_back(name);
     else
       skip("there is no " + name);

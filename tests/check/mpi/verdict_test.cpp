@@ -169,7 +169,7 @@ TEST_CASE("all three Fortran bindings are checked, once for each call and with t
   batch jobs;
   for (const std::string& mpi : mpis())
     for (const char* binding : {"77", "90", "8"}) {
-      std::string program = built + "fortran-" + binding + "-" + mpi;
+      std::string program = fmt::format("{}fortran-{}-{}", built, binding, mpi);
       if (!std::filesystem::exists(program)) {
         skip("there is no gfortran for " + mpi);
         continue;

@@ -43,9 +43,6 @@ public:
   int rank;
   actors_communicator id;
   MPI_Comm handle = MPI_COMM_NULL;
-  /// The parts of the call that is being described. They are kept here to reuse their memory.
-  std::vector<actors_part> gives;
-  std::vector<actors_part> takes;
 
 private:
   std::optional<neighborhood> neighbors_;

@@ -27,7 +27,7 @@ const char* operator_name(MPI_Op op) {
 }
 
 /// The order of double edges differs from MPI to MPI, so it does not count.
-void merge(std::vector<actors_part>& parts) {
+void merge(part_list& parts) {
   std::ranges::sort(parts, {}, &actors_part::member);
   std::size_t kept = 0;
   for (actors_part part : parts) {
@@ -47,7 +47,7 @@ void merge(std::vector<actors_part>& parts) {
   parts.resize(kept);
 }
 
-std::uint64_t own_size(const std::vector<actors_part>& parts, int rank) {
+std::uint64_t own_size(const part_list& parts, int rank) {
   auto own = std::ranges::find(parts, rank, &actors_part::member);
   return own != parts.end() ? own->size : 0;
 }
@@ -100,15 +100,15 @@ void description::add_operator(MPI_Op op) {
     add_text("op", name);
 }
 
-void description::add_part(std::vector<actors_part>& parts, int member, const message& part) const {
+void description::add_part(part_list& parts, int member, const message& part) const {
   if (member >= 0 && member < on_.size() && part.bytes() != 0)
     parts.push_back({member, part.bytes(), part.type.pattern, part.type.name,
                      part.count * static_cast<std::int64_t>(part.type.repeats)});
 }
 
 void description::merge_parts() {
-  merge(on_.gives);
-  merge(on_.takes);
+  merge(gives_);
+  merge(takes_);
 }
 
 std::optional<actors_ticket> description::announce(const intercepted_call& call,
@@ -116,22 +116,22 @@ std::optional<actors_ticket> description::announce(const intercepted_call& call,
   if (!is_valid_)
     return std::nullopt;
   auto is_other = [&](const actors_part& part) { return part.member != on_.rank; };
-  bool takes_from_all = std::ranges::count_if(on_.takes, is_other) == on_.size() - 1;
+  bool takes_from_all = std::ranges::count_if(takes_, is_other) == on_.size() - 1;
   actors_call announced{.operation = call.name,
                         .style = style,
                         .site = site_of(call),
                         .fields = fields_.data(),
                         .field_count = field_count_,
-                        .gives = on_.gives.data(),
-                        .give_count = on_.gives.size(),
-                        .takes = on_.takes.data(),
-                        .take_count = on_.takes.size(),
+                        .gives = gives_.data(),
+                        .give_count = gives_.size(),
+                        .takes = takes_.data(),
+                        .take_count = takes_.size(),
                         .has_unknown_parts = 0,
                         .needs_all_members = needs_all_ || takes_from_all ? 1 : 0};
   actors_ticket ticket{};
   require(actors_announce(announcer, on_.id, &announced, &ticket));
   // MPICH can abort on this before any error handler runs.
-  if (own_size(on_.gives, on_.rank) != own_size(on_.takes, on_.rank))
+  if (own_size(gives_, on_.rank) != own_size(takes_, on_.rank))
     actors_settle(announcer);
   return ticket;
 }

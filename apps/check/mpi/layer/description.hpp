@@ -3,6 +3,7 @@
 #include "layer/communicators.hpp"
 #include "layer/datatypes.hpp"
 
+#include <memory_resource>
 #include <span>
 
 namespace check {
@@ -15,13 +16,12 @@ struct message {
   std::uint64_t bytes() const { return static_cast<std::uint64_t>(count) * type.bytes; }
 };
 
+using part_list = std::pmr::vector<actors_part>;
+
 /// Collects what must agree in one call, and announces it.
 class description {
 public:
-  explicit description(communicator& on) : on_(on) {
-    on.gives.clear();
-    on.takes.clear();
-  }
+  explicit description(communicator& on) : on_(on) {}
 
   communicator& on() const { return on_; }
 
@@ -54,8 +54,8 @@ public:
   void need_all(bool holds = true) { needs_all_ = holds; }
 
   /// These two ignore a member that is not one, such as MPI_PROC_NULL.
-  void give(int member, const message& sent) { add_part(on_.gives, member, sent); }
-  void take(int member, const message& expected) { add_part(on_.takes, member, expected); }
+  void give(int member, const message& sent) { add_part(gives_, member, sent); }
+  void take(int member, const message& expected) { add_part(takes_, member, expected); }
 
   /// Makes one part of all those for one member, as a topology with double edges needs.
   void merge_parts();
@@ -64,7 +64,7 @@ public:
   std::optional<actors_ticket> announce(const intercepted_call& call, actors_call_style style);
 
 private:
-  void add_part(std::vector<actors_part>& parts, int member, const message& part) const;
+  void add_part(part_list& parts, int member, const message& part) const;
 
   communicator& on_;
   bool is_valid_ = true;
@@ -72,6 +72,11 @@ private:
   std::size_t field_count_ = 0;
   std::array<actors_field, 8> fields_;
   std::vector<std::unique_ptr<std::string>> texts_;
+  /// The parts of a small communicator fit in here, which saves allocations.
+  std::array<std::byte, 2048> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  part_list gives_{&memory_};
+  part_list takes_{&memory_};
 };
 
 } // namespace check
