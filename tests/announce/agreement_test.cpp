@@ -77,6 +77,20 @@ struct step {
   bool has_unknown_parts = false;
 };
 
+void add(call_ledger& ledger, communicator_id on, const step& made) {
+  ledger.add(on, {made.operation,
+                  ACTORS_NON_BLOCKING,
+                  {"program.c", 7, nullptr},
+                  made.fields.data(),
+                  made.fields.size(),
+                  made.gives.data(),
+                  made.gives.size(),
+                  made.takes.data(),
+                  made.takes.size(),
+                  made.has_unknown_parts ? 1 : 0,
+                  0});
+}
+
 using program = std::function<std::vector<step>(int rank)>;
 
 class simulated_job {
@@ -123,17 +137,7 @@ private:
       self.ledger.close(entry->second);
       return;
     }
-    self.ledger.add(entry->second, {now.operation,
-                                    ACTORS_NON_BLOCKING,
-                                    {"program.c", 7, nullptr},
-                                    now.fields.data(),
-                                    now.fields.size(),
-                                    now.gives.data(),
-                                    now.gives.size(),
-                                    now.takes.data(),
-                                    now.takes.size(),
-                                    now.has_unknown_parts ? 1 : 0,
-                                    0});
+    add(self.ledger, entry->second, now);
   }
 
   void move_some_rank() {
@@ -282,6 +286,20 @@ TEST_CASE("one part that differs names both its ends") {
   CHECK(outcome->suspects == ranks{0, 3});
   CHECK(outcome->disputes.front().notes.front() ==
         "rank 3 sends int[3] to rank 0, which expects int[1]");
+}
+
+TEST_CASE("a part that differs is found while other members have yet to come") {
+  snapshot positions(4);
+  for (int rank : {0, 3}) {
+    call_ledger ledger{rank, 4, 1};
+    add(ledger, ledger.open(0, "all", ranks{0, 1, 2, 3}), all_to_all(rank, 1, "int", 12));
+    ledger.describe(positions[rank], 1, site_lookup::skipped, {}, false);
+  }
+  std::shared_ptr<const verdict> outcome =
+      judge(wait_graph{positions}, grace::brief, seconds::max()).outcome;
+  REQUIRE(outcome);
+  CHECK(outcome->suspects == ranks{0, 3});
+  CHECK(outcome->absent == ranks{1, 2});
 }
 
 TEST_CASE("a part that differs is no departure, whichever ranks it is between") {

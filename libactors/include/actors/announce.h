@@ -3,7 +3,7 @@
 // The C interface of actors::announcer, and the types that both use. docs/announcing.md explains
 // it.
 
-// NOLINTBEGIN(modernize-*, performance-enum-size): this is C
+// NOLINTBEGIN(modernize-*, performance-enum-size, readability-identifier-naming): this is C
 #include <stddef.h>
 #include <stdint.h>
 
@@ -233,4 +233,4 @@ ACTORS_C_EXPORT void actors_finish(actors_announcer* self);
 #ifdef __cplusplus
 }
 #endif
-// NOLINTEND(modernize-*, performance-enum-size)
+// NOLINTEND(modernize-*, performance-enum-size, readability-identifier-naming)

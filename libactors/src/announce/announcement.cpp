@@ -87,7 +87,11 @@ void announcement::assign_fields(std::span<const actors_field> given) {
   for (const actors_field& each : given) {
     if (each.name == nullptr)
       throw usage_error{fmt::format("a field of {} has no name", printable(operation_))};
-    field& kept = fields_.emplace_back(field{each.name, each.number, std::nullopt, each.flags});
+    // A temporary would be copied in wider pieces than it was written, which stalls.
+    field& kept = fields_.emplace_back();
+    kept.name = each.name;
+    kept.number = each.number;
+    kept.flags = each.flags;
     if (each.text != nullptr) {
       kept.number = std::ssize(texts_);
       kept.length = texts_.append(each.text).size() - kept.number;

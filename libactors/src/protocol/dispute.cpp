@@ -114,13 +114,12 @@ void blame_count_conflicts(const first_unagreed_call& unagreed, verdict& outcome
   }
   if (conflicts.size() > most_notes)
     where.notes.push_back(fmt::format("and {} more pairs differ", conflicts.size() - most_notes));
-  bool is_announced = unagreed.calls.front()->call.announced.has_value();
+  bool is_announced = !conflicts.empty() && unagreed.calls[conflicts.front().from]->call.announced;
   bool differs_in_size = std::ranges::any_of(
       conflicts, [](const count_conflict& each) { return each.given != each.taken; });
   where.differences = {!is_announced ? "count" : differs_in_size ? "count or type" : "type"};
   // A wrong type makes all the parts of one rank differ.
-  std::optional<int> culprit =
-      is_announced && !conflicts.empty() ? common_end(conflicts) : std::nullopt;
+  std::optional<int> culprit = is_announced ? common_end(conflicts) : std::nullopt;
   outcome.is_decided = culprit.has_value();
   if (culprit)
     outcome.suspects = {unagreed.info->ranks[*culprit]};
@@ -151,7 +150,9 @@ finding weigh_collective(const wait_graph& graph, const first_unagreed_call& una
 
   blame_breaches(graph, unagreed, outcome, where);
   if (outcome.suspects.empty()) {
-    if (groups.size() == 1 && calls.size() == unagreed.calls.size())
+    bool is_about_parts = calls.size() == unagreed.calls.size() ||
+                          (unagreed.is_contested && !count_conflicts(unagreed.calls).empty());
+    if (groups.size() == 1 && is_about_parts)
       blame_count_conflicts(unagreed, outcome, where);
     else
       blame_minority(groups, outcome);

@@ -22,7 +22,10 @@ bool can_never_agree(const std::vector<const posted_call*>& calls) {
     if (each->standing != call_standing::open || each->call.fingerprint != first->call.fingerprint)
       return true;
   }
-  return std::ranges::count(calls, nullptr) == 0 && !count_conflicts(calls).empty();
+  // Two ranks may carry out their part of an announced call while others have yet to come.
+  bool is_announced = first != nullptr && first->call.announced;
+  return (is_announced || std::ranges::count(calls, nullptr) == 0) &&
+         !count_conflicts(calls).empty();
 }
 
 bool has_unlisted_call(const first_unagreed_call& unagreed) {
@@ -52,6 +55,8 @@ void move_to(first_unagreed_call& unagreed, std::uint64_t sequence, Posted& call
 }
 
 bool has_signatures(const posted_call* made) {
+  if (made == nullptr)
+    return true;
   auto is_known = [](const auto& part) { return part.second.signature != 0; };
   const std::optional<announced_record>& details = made->call.announced;
   return details && std::ranges::all_of(details->given, is_known) &&
@@ -308,18 +313,23 @@ std::vector<count_conflict> count_conflicts(const std::vector<const posted_call*
   };
   std::vector<count_conflict> conflicts;
   if (std::ranges::any_of(calls, [](const posted_call* each) {
-        return each->call.announced && each->call.announced->has_unknown_parts;
+        return each != nullptr && each->call.announced && each->call.announced->has_unknown_parts;
       }))
     return conflicts;
   bool are_typed = std::ranges::all_of(calls, has_signatures);
   for (int member = 0; member < static_cast<int>(calls.size()); ++member) {
-    for (auto [to, given] : calls[member]->call.gives)
-      if (std::uint64_t taken = count_in(calls[to]->call.takes, member);
-          taken != given ||
-          (are_typed && differ_in_type(calls[member]->call, member, calls[to]->call, to)))
+    if (calls[member] == nullptr)
+      continue;
+    const call_record& own = calls[member]->call;
+    for (auto [to, given] : own.gives) {
+      if (calls[to] == nullptr)
+        continue;
+      std::uint64_t taken = count_in(calls[to]->call.takes, member);
+      if (taken != given || (are_typed && differ_in_type(own, member, calls[to]->call, to)))
         conflicts.push_back({member, to, given, taken});
-    for (auto [from, taken] : calls[member]->call.takes)
-      if (count_in(calls[from]->call.gives, member) == 0)
+    }
+    for (auto [from, taken] : own.takes)
+      if (calls[from] != nullptr && count_in(calls[from]->call.gives, member) == 0)
         conflicts.push_back({from, member, 0, taken});
   }
   return conflicts;

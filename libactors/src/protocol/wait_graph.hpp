@@ -104,8 +104,8 @@ inline std::uint64_t optional_fingerprint_of(const posted_call& made) {
   return made.call.announced ? made.call.announced->optional_fingerprint : 0;
 }
 
-/// The pairs of members whose counts or types differ in the calls at one first unagreed call, which
-/// all must have made.
+/// The pairs of members whose counts or types differ in the calls at one first unagreed call.
+/// Members that have not made it are left out.
 struct count_conflict {
   int from = 0;
   int to = 0;
