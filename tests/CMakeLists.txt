@@ -127,6 +127,7 @@ if(ACTORS_SANITIZE MATCHES thread)
 endif()
 
 add_subdirectory(actors)
+add_subdirectory(check/python)
 add_subdirectory(cluster)
 add_subdirectory(device)
 add_subdirectory(misuse)

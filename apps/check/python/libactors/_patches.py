@@ -1,0 +1,121 @@
+"""Wraps the few functions of PyTorch that make, wait for and destroy what the hooks are on.
+
+The public functions look these up when they run, so it does not matter who has imported them. A
+wrapped method keeps its name, by which pybind11 tells it from a subclass's override.
+"""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.distributed import ProcessGroup, Work
+from torch.distributed import distributed_c10d as c10d
+
+from . import _group, _job, _outcome
+from ._meeting import GroupMeeting, StoreMeeting
+
+# These play all ranks in one process.
+_PRETENDERS = ("fake", "threaded")
+_UNCHECKED = contextlib.nullcontext()
+
+_update_default_pg = c10d._update_default_pg
+_split_group = ProcessGroup.split_group
+_shutdown = ProcessGroup.shutdown
+_abort = ProcessGroup.abort
+_monitored_barrier = ProcessGroup.monitored_barrier
+_wait = Work.wait
+
+
+def install() -> None:
+    _hide_from_compiler(
+        _group.Group.before, _group.Group.after, _outcome.on_unwind, monitored_barrier, wait
+    )
+    if c10d.is_initialized():
+        _start(c10d.GroupMember.WORLD)
+        for group in list(c10d._world.pg_group_ranks):
+            _watch(group)
+    c10d._update_default_pg = update_default_pg
+    c10d._new_group_with_tag = _watching(c10d._new_group_with_tag)
+    ProcessGroup.split_group = split_group
+    ProcessGroup.shutdown = shutdown
+    ProcessGroup.abort = abort
+    ProcessGroup.monitored_barrier = monitored_barrier
+    Work.wait = wait
+
+
+def update_default_pg(pg: Any) -> None:
+    _update_default_pg(pg)
+    if pg is not None:
+        _start(pg)
+
+
+def split_group(self: Any, ranks: list[int], *args: Any, **kwargs: Any) -> Any:
+    group = _split_group(self, ranks, *args, **kwargs)
+    job = _job.current
+    if job and group is not None and (parent := job.groups.get(self)):
+        job.watch(group, [parent.ranks[rank] for rank in ranks])
+    return group
+
+
+def shutdown(self: Any) -> None:
+    if job := _job.current:
+        job.destroy(self)
+    _shutdown(self)
+
+
+def abort(self: Any) -> None:
+    if job := _job.current:
+        job.destroy(self)
+    _abort(self)
+
+
+def monitored_barrier(self: Any, *args: Any, **kwargs: Any) -> Any:
+    job = _job.current
+    if job and (hooks := job.groups.get(self)):
+        hooks.enter_monitored_barrier(sys._getframe())
+    with job.blocked if job else _UNCHECKED:
+        return _monitored_barrier(self, *args, **kwargs)
+
+
+def wait(self: Any, *args: Any, **kwargs: Any) -> Any:
+    if job := _job.current:
+        job.enter_wait(self, has_limit=any(args) or any(kwargs.values()))
+    with job.blocked if job else _UNCHECKED:
+        return _wait(self, *args, **kwargs)
+
+
+def _start(world: Any) -> None:
+    backend = c10d._world.pg_map.get(world, ("fake",))[0]
+    _job.finish(None)
+    if world.size() == 1 or backend in _PRETENDERS:
+        return
+    if backend == "mpi":
+        _job.start(world, GroupMeeting(world))
+    else:
+        _job.start(world, StoreMeeting(world.get_group_store(), world.rank(), world.size()))
+
+
+def _watch(group: Any) -> None:
+    is_member = isinstance(group, ProcessGroup) and group in c10d._world.pg_map
+    if _job.current and is_member and c10d._world.pg_map[group][0] not in _PRETENDERS:
+        _job.current.watch(group, c10d.get_process_group_ranks(group))
+
+
+def _watching(make_group: Callable[..., Any]) -> Callable[..., Any]:
+    def make_watched_group(*args: Any, **kwargs: Any) -> Any:
+        group = make_group(*args, **kwargs)
+        _watch(group)
+        return group
+
+    return make_watched_group
+
+
+def _hide_from_compiler(*functions: Any) -> None:
+    """torch.compile would trace them. Its public way to say so takes seconds to import."""
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    for function in functions:
+        frames.set_code_exec_strategy(function.__code__, skip)
+        function._torchdynamo_disable = True
