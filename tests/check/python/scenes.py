@@ -309,7 +309,7 @@ def every_group():
 
     if rank:
         initialise(store="second", rank=rank - 1, world_size=2)
-        for ranks in ([0, 1], [0, 1], [1, 0]):
+        for ranks in ([0, 1], [1, 0]):
             group = dist.group.WORLD.split_group(ranks, group_name=f"split {ranks}")
             group.broadcast(ones(1), 0).wait()
         destroy_process_group()
@@ -461,7 +461,7 @@ def ends(how):
         if rank == 1:
             print("last words")
             match how:
-                case "raises" | "finally":
+                case "raises" | "finally" | "cleans up":
                     raise ValueError("no shard 1")  # @raises
                 case "exits":
                     raise SystemExit(3)
@@ -473,6 +473,8 @@ def ends(how):
                     return
         dist.barrier()
     finally:
+        if how == "cleans up" and rank == 1:
+            dist.all_reduce(zeros(1))
         if how == "finally":
             destroy_process_group()
 

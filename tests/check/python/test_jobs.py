@@ -169,6 +169,9 @@ class Ends(JobTest):
                 self.assert_verdict(result, "rank 1 failed", r"ValueError: no shard 1 \(@raises")
                 self.assert_holds(result.err, r'Traceback.*\n(.*\n)*.*raise ValueError\("no shard')
 
+    def test_an_exception_is_shown_if_it_leads_to_a_mismatch(self):
+        self.assert_verdict(run("ends", "cleans up"), OUT_OF_STEP, "ValueError: no shard 1")
+
     @unittest.skipIf(sys.version_info < (3, 12), "only -m libactors sees SystemExit before 3.12")
     def test_an_exit_keeps_its_status(self):
         result = run("ends", "exits")
@@ -185,7 +188,7 @@ class Ends(JobTest):
         self.assert_verdict(run("ends", "is killed"), "rank 1 is lost")
 
     def test_destroying_a_subgroup_is_a_departure_from_it(self):
-        self.assert_verdict(run("drops_group"), "rank 1 ", '"data"')
+        self.assert_verdict(run("drops_group"), DEPARTED, '"data"')
 
     def test_rank_0_may_go_on_alone(self):
         for destroys in (False, True):

@@ -3,15 +3,12 @@
 Importing it here would come before the variables that a script sets for it.
 """
 
-import atexit
 import multiprocessing
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
-
-from . import _job
 
 _is_on = False
 
@@ -36,7 +33,6 @@ def check() -> None:
     else:
         sys.meta_path.insert(0, _TorchFinder())
     _is_on = True
-    atexit.register(_job.end)
     # Each new process gets a copy of this dictionary.
     vars(multiprocessing.current_process())["_config"]["libactors"] = _CheckWhenUnpickled()
 

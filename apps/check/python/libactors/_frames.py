@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
-_LIBRARIES = {"libactors", "torch", "functorch", "typing_extensions"}
+_LIBRARIES = {"libactors", "torch", "functorch", "optree", "typing_extensions"}
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
 
 # A thread that runs one of these modules or packages makes no collective call.
@@ -30,7 +30,7 @@ def is_users(frame: FrameType) -> bool:
     if answer is None:
         module = frame.f_globals.get("__name__")
         if file.startswith("<"):  # Generated code, or `python -c`. Such a name can mean both.
-            return module == "__main__" and not file.startswith("<frozen")
+            return module == "__main__" and "spawn_main" not in frame.f_globals
         is_standard = file.startswith(_STANDARD_FOLDER) and "-packages" + os.sep not in file
         package = (frame.f_globals.get("__package__") or module or "torch").partition(".")[0]
         answer = _is_users_file[file] = not is_standard and package not in _LIBRARIES

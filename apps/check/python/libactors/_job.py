@@ -10,7 +10,6 @@ import queue
 import sys
 import threading
 import time
-import traceback
 import weakref
 from collections.abc import Callable, Sequence
 from ctypes import c_uint64
@@ -38,7 +37,7 @@ class Job:
             broadcast=meeting.broadcast,
             threads=_frames.calling_threads,
             stack=_frames.stack,
-            flush=_flush,
+            flush=_before_verdict,
         )
         meeting.close()
         self.blocked = _Blocked(self.announcer)
@@ -184,11 +183,17 @@ def finish(failure: BaseException | None) -> None:
 def end() -> None:
     """The exit handler."""
     failure = _outcome.failure()
-    is_spawned = current and multiprocessing.parent_process()
-    if is_spawned and isinstance(failure, SystemExit) and failure.__context__:
+    if current and multiprocessing.parent_process() and isinstance(failure, SystemExit):
         # torch.multiprocessing shows only the error of the first process to end, whichever it is.
-        traceback.print_exception(failure.__context__)
+        _outcome.show_cause(failure)
     finish(failure)
+
+
+def _before_verdict() -> None:
+    # A collective in a `finally` is out of step because of the exception.
+    if current:
+        _outcome.show_cause(_outcome.being_handled())
+    _flush()
 
 
 def _flush() -> None:

@@ -46,6 +46,25 @@ def failure() -> BaseException | None:
     return None if isinstance(error, SystemExit) and error.code in (None, 0) else error
 
 
+def is_from_gloo(error: BaseException) -> bool:
+    """Such an error is usually the effect of another rank's."""
+    return isinstance(error, RuntimeError) and "/gloo/" in str(error)
+
+
+def show_cause(error: BaseException | None) -> None:
+    """Prints an exception that would be lost, unless it explains nothing."""
+    if isinstance(error, SystemExit):
+        error = error.__context__
+    if error and not is_from_gloo(error):
+        traceback.print_exception(error)
+
+
+def being_handled() -> BaseException | None:
+    """Gives the exception whose `except` or `finally` the main thread is in."""
+    state = sys._current_exceptions().get(threading.main_thread().ident or 0)  # type: ignore[attr-defined]
+    return state[1] if isinstance(state, tuple) else state  # A tuple before Python 3.12.
+
+
 def describe(error: BaseException) -> str:
     if isinstance(error, SystemExit) and error.__context__:
         error = error.__context__

@@ -4,6 +4,7 @@ The public functions look these up when they run, so it does not matter who has 
 wrapped method keeps its name, by which pybind11 tells it from a subclass's override.
 """
 
+import atexit
 import contextlib
 import sys
 from collections.abc import Callable
@@ -43,6 +44,8 @@ def install() -> None:
     ProcessGroup.abort = abort
     ProcessGroup.monitored_barrier = monitored_barrier
     Work.wait = wait
+    sys.excepthook = _settling(sys.excepthook)
+    atexit.register(_job.end)
 
 
 def update_default_pg(pg: Any) -> None:
@@ -110,6 +113,17 @@ def _watching(make_group: Callable[..., Any]) -> Callable[..., Any]:
         return group
 
     return make_watched_group
+
+
+def _settling(show: Callable[..., object]) -> Callable[..., None]:
+    """Where C++ has waited, this is the first that is seen of Gloo's error."""
+
+    def excepthook(kind: type[BaseException], error: BaseException, trace: object) -> None:
+        if _job.current and _outcome.is_from_gloo(error):
+            _job.current.announcer.settle()
+        show(kind, error, trace)
+
+    return excepthook
 
 
 def _hide_from_compiler(*functions: Any) -> None:
