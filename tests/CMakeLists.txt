@@ -128,6 +128,7 @@ endif()
 
 add_subdirectory(actors)
 add_subdirectory(check/python)
+add_subdirectory(announce)
 add_subdirectory(cluster)
 add_subdirectory(device)
 add_subdirectory(misuse)

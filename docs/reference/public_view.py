@@ -91,11 +91,11 @@ def public_view(text: str, headers: str) -> str:
 
 
 def main(source: Path, output: Path) -> None:
-    texts = {path: path.read_text() for path in sorted(source.rglob("*.hpp"))}
+    texts = {path: path.read_text() for path in sorted(source.rglob("*.h*"))}
     headers = "".join(texts.values())
     for path, text in texts.items():
         view = public_view(text, headers)
-        if "namespace actors" in view:
+        if "namespace actors" in view or path.suffix == ".h":
             # A public type that a header of `detail` defines comes with the CAF header.
             name = path.relative_to(source)
             is_hidden = "detail" in name.parts

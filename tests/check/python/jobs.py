@@ -1,7 +1,7 @@
 """Runs the functions of scenes.py as jobs.
 
 Importing PyTorch takes seconds, so one server does that and forks the ranks. They return to the top
-of its script, and end as any Python process does.
+of its script, and end as a script does.
 """
 
 import atexit

@@ -1,5 +1,6 @@
 """What the ranks of each test do. Run as a script, it is the server of jobs.py."""
 
+import atexit
 import contextlib
 import ctypes
 import datetime
@@ -525,4 +526,9 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     scene, arguments = jobs.serve()
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    # Taking PyTorch apart is most of a scene's time, so only a few do that. This runs last.
+    shortcut = []
+    atexit.register(lambda: shortcut and (sys.stdout.flush() or os._exit(0)))
     globals()[scene](*arguments)
+    if scene not in ("ddp_features", "goes_on_alone"):
+        shortcut.append(True)

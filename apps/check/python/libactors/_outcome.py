@@ -61,7 +61,7 @@ def show_cause(error: BaseException | None) -> None:
 
 def being_handled() -> BaseException | None:
     """Gives the exception whose `except` or `finally` the main thread is in."""
-    state = sys._current_exceptions().get(threading.main_thread().ident or 0)  # type: ignore[attr-defined]
+    state = sys._current_exceptions().get(threading.main_thread().ident or 0)
     return state[1] if isinstance(state, tuple) else state  # A tuple before Python 3.12.
 
 
