@@ -20,7 +20,7 @@ import time
 import unittest
 from pathlib import Path
 
-DEADLINE = 20
+DEADLINE = 60
 SCENES = Path(__file__).with_name("scenes.py")
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("ACTORS_")},

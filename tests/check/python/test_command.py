@@ -18,9 +18,14 @@ RESTARTED = """
 import os
 import torch
 import torch.distributed as dist
-# Gloo itself would find the stale addresses of the first attempt.
 attempt = os.environ["TORCHELASTIC_RESTART_COUNT"]
 dist.init_process_group("gloo")
+# Gloo, unlike libactors, would be misled by its own keys in the next attempt.
+store = dist.group.WORLD.get_group_store()
+for key in store.list_keys():
+    if "libactors" not in key:
+        store.delete_key(key)
+dist.barrier()
 dist.all_reduce(torch.zeros(1 + (attempt == "0" and dist.get_rank() == 1)))
 dist.destroy_process_group()
 os.write(1, f"done in attempt {attempt}\\n".encode())
@@ -100,7 +105,7 @@ class Command(JobTest):
             *("--master-addr=127.0.0.1", f"--master-port={port}", "-m", "libactors", "train.py"),
         )
         self.assertEqual(result.err.count("out of step"), 1, result)
-        self.assertRegex(result.err, r"rank 1 +all_reduce.*\[2\].* train\.py:8")
+        self.assertRegex(result.err, r"rank 1 +all_reduce.*\[2\].* train\.py:13")
         self.assertEqual(result.out.count("done in attempt 1"), 2, result)
         self.assertEqual(result.statuses, [0], result)
 
@@ -108,4 +113,4 @@ class Command(JobTest):
         self.write("train.py", SPAWNS.format(folder=self.folder))
         result = self.python("-m", "libactors", "train.py")
         self.assertEqual(result.out, "[1, 1]\n", result)
-        self.assertRegex(result.err, "departed")
+        self.assertIn("rank 1 departed", result.err)
