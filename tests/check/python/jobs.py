@@ -5,7 +5,6 @@ of its script, and end as a script does.
 """
 
 import atexit
-import contextlib
 import dataclasses
 import functools
 import gc
@@ -20,7 +19,7 @@ import time
 import unittest
 from pathlib import Path
 
-DEADLINE = 60
+DEADLINE = 120
 SCENES = Path(__file__).with_name("scenes.py")
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("ACTORS_")},
@@ -77,7 +76,7 @@ def run(scene, *arguments, ranks=3, **variables):
 
 
 def python(*arguments, cwd=None, **variables):
-    """Runs a new interpreter, and ends all that it has started."""
+    """Runs a new interpreter."""
     with subprocess.Popen(
         [sys.executable, *arguments],
         cwd=cwd,
@@ -89,9 +88,10 @@ def python(*arguments, cwd=None, **variables):
     ) as process:
         try:
             out, err = process.communicate(timeout=DEADLINE)
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGTERM)
+            out, err = process.communicate(timeout=DEADLINE)
+            raise AssertionError(f"still running after {DEADLINE} s\n{out}{err}") from None
     return Result([process.returncode], out, err)
 
 

@@ -14,6 +14,7 @@ from ._library import FIELD_HIDDEN, FIELD_OPTIONAL, Call, Field, Part, Site, las
 C10D = "torch.distributed.distributed_c10d"
 _FUNCTIONAL = "torch.distributed._functional_collectives"
 _REDUCTIONS = {"all_reduce", "reduce", "reduce_scatter"}
+_AMONG_ALL = {"all_gather", "all_reduce", "barrier", "reduce_scatter"}
 
 
 def without_tensors(operation: str, style: int, frame: FrameType | None) -> Call:
@@ -96,7 +97,10 @@ def _prepare(
     if reduction is not None:
         name = str(getattr(reduction, "name", reduction)).lower()
         fields.append(_field("op", name, FIELD_OPTIONAL))
-    return _call(operation, style, site, fields)
+    call = _call(operation, style, site, fields)
+    has_data = all(shape or counts or ())
+    call.needs_all_members = operation in _AMONG_ALL and has_data
+    return call
 
 
 def _all_to_all(style: int, frame: FrameType | None, args: Any, size: int) -> Call:
@@ -116,6 +120,7 @@ def _all_to_all(style: int, frame: FrameType | None, args: Any, size: int) -> Ca
     else:
         call.gives, call.give_count = _parts(gives, dtype)
         call.takes, call.take_count = _parts(takes, dtype)
+        call.needs_all_members = all(takes)
     return call
 
 

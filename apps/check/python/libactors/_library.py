@@ -55,6 +55,7 @@ class Call(Structure):
         ("takes", POINTER(Part)),
         ("take_count", c_size_t),
         ("has_unknown_parts", c_int),
+        ("needs_all_members", c_int),
     )
 
 
