@@ -312,6 +312,7 @@ def every_group():
         initialise(store="second", rank=rank - 1, world_size=2)
         for ranks in ([0, 1], [1, 0]):
             group = dist.group.WORLD.split_group(ranks, group_name=f"split {ranks}")
+            assert ranks[group.rank()] == dist.get_rank()
             group.broadcast(ones(1), 0).wait()
         destroy_process_group()
     initialise(store=f"alone {rank}", rank=0, world_size=1)
@@ -495,15 +496,17 @@ def drops_group():
     dist.barrier(group)
 
 
-def goes_on_alone(destroys):
+def goes_on_alone(how):
     start()
     dist.barrier()
     with contextlib.suppress(SystemExit):
         sys.exit(1)
-    if destroys:
+    if how != "returns":
         destroy_process_group()
     if rank == 0:
         time.sleep(1.5)  # Longer than ACTORS_TIMEOUT.
+    if how == "skips shutdown":
+        os._exit(0)
 
 
 def receives_from_finished():

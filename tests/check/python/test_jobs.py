@@ -191,10 +191,10 @@ class Ends(JobTest):
         self.assert_verdict(run("drops_group"), DEPARTED, '"data"')
 
     def test_rank_0_may_go_on_alone(self):
-        for destroys in (False, True):
-            with self.subTest(destroys=destroys):
+        for how in ("returns", "skips shutdown"):
+            with self.subTest(how):
                 limits = {"ACTORS_WARN_AFTER": "1", "ACTORS_TIMEOUT": "1"}
-                self.assert_passes(run("goes_on_alone", destroys, **limits))
+                self.assert_passes(run("goes_on_alone", how, **limits))
 
     def test_a_receive_from_a_finished_rank_fails_as_it_would_unchecked(self):
         self.assert_verdict(run("receives_from_finished"), "rank 0 failed", "Connection")

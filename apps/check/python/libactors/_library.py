@@ -92,6 +92,10 @@ class _Job(Structure):
     )
 
 
+# A slow hook can outlive its announcer.
+_all_hooks: list[_Hooks] = []
+
+
 @functools.cache
 def lasting(text: str) -> bytes:
     """Gives a name that the library may point to for ever."""
@@ -155,11 +159,12 @@ class Announcer:
             return len(found)
 
         self._library = load()
-        self._hooks = _Hooks(
+        hooks = _Hooks(
             None, None, _Threads(on_threads), _Stack(on_stack), _Flush(lambda _: flush())
         )
+        _all_hooks.append(hooks)
         job = _Job(rank, size, is_on_one_host, _Broadcast(on_broadcast))
-        address = self._library.actors_start(ctypes.byref(job), ctypes.byref(self._hooks))
+        address = self._library.actors_start(ctypes.byref(job), ctypes.byref(hooks))
         if not address:
             raise self._error() from next(iter(broadcast_errors), None)
         self._handle: c_void_p | None = c_void_p(address)

@@ -1,14 +1,16 @@
-"""Wraps the few functions of PyTorch that make, wait for and destroy what the hooks are on.
+"""Wraps the few functions that make groups, wait for their calls and end them.
 
-The public functions look these up when they run, so it does not matter who has imported them. A
+PyTorch's public functions look these up when they run, so it does not matter who has imported them. A
 wrapped method keeps its name, by which pybind11 tells it from a subclass's override.
 """
 
 import atexit
 import contextlib
+import os
 import sys
+import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch.distributed import ProcessGroup, Work
@@ -27,6 +29,7 @@ _shutdown = ProcessGroup.shutdown
 _abort = ProcessGroup.abort
 _monitored_barrier = ProcessGroup.monitored_barrier
 _wait = Work.wait
+_exit = os._exit
 
 
 def install() -> None:
@@ -46,6 +49,7 @@ def install() -> None:
     Work.wait = wait
     sys.excepthook = _settling(sys.excepthook)
     atexit.register(_job.end)
+    os._exit = exit_at_once
 
 
 def update_default_pg(pg: Any) -> None:
@@ -87,6 +91,13 @@ def wait(self: Any, *args: Any, **kwargs: Any) -> Any:
         job.enter_wait(self, has_limit=any(args) or any(kwargs.values()))
     with job.blocked if job else _UNCHECKED:
         return _wait(self, *args, **kwargs)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """Scripts end like this to skip a slow shutdown, and would be taken for lost."""
+    if status == 0 and threading.current_thread() is threading.main_thread():
+        _job.finish(None)
+    _exit(status)
 
 
 def _start(world: Any) -> None:
