@@ -497,11 +497,16 @@ def drops_group():
 
 
 def goes_on_alone(how):
-    start()
+    if how == "meets at exit":
+        initialise()
+        atexit.register(lambda: dist.barrier() or destroy_process_group())
+        libactors.check()
+    else:
+        start()
     dist.barrier()
     with contextlib.suppress(SystemExit):
         sys.exit(1)
-    if how != "returns":
+    if how == "skips shutdown":
         destroy_process_group()
     if rank == 0:
         time.sleep(1.5)  # Longer than ACTORS_TIMEOUT.

@@ -191,7 +191,7 @@ class Ends(JobTest):
         self.assert_verdict(run("drops_group"), DEPARTED, '"data"')
 
     def test_rank_0_may_go_on_alone(self):
-        for how in ("returns", "skips shutdown"):
+        for how in ("returns", "skips shutdown", "meets at exit"):
             with self.subTest(how):
                 limits = {"ACTORS_WARN_AFTER": "1", "ACTORS_TIMEOUT": "1"}
                 self.assert_passes(run("goes_on_alone", how, **limits))

@@ -57,6 +57,7 @@ class Group:
         on_work: Callable[[Any, Pending], None],
     ) -> None:
         self.ranks = ranks
+        self.has_transfers = False
         self._announcer = announcer
         self._group = weakref.ref(group)
         self._on_work = on_work
@@ -89,6 +90,7 @@ class Group:
 
         ticket = None
         if operation in ("send", "recv"):
+            self.has_transfers = True
             call = _calls.without_tensors(operation, QUEUED, frame)
         elif blocks and is_from_c10d and not args.async_op:
             call = _calls.collective(operation, BLOCKING, frame, args, self.ranks)

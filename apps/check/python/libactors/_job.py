@@ -29,7 +29,7 @@ current: "Job | None" = None
 
 
 class Job:
-    def __init__(self, world: Any, meeting: Meeting) -> None:
+    def __init__(self, world: Any, meeting: Meeting, *, is_late: bool) -> None:
         self.announcer = _library.Announcer(
             world.rank(),
             world.size(),
@@ -46,10 +46,11 @@ class Job:
         self._works: weakref.WeakKeyDictionary[Any, Pending] = weakref.WeakKeyDictionary()
         self._last_work: object = None
         self._namesakes: collections.Counter[str] = collections.Counter()
+        self._is_late = is_late
         self._has_departed = False
         self._delays = _Delays()
         self.watch(world, range(world.size()), "world")
-        self._world = self.groups[world]
+        self._world = self.groups.get(world)
 
     def watch(self, group: Any, ranks: Sequence[int], name: str | None = None) -> None:
         if group in self.groups or len(ranks) < 2 or not group._device_types:
@@ -111,7 +112,9 @@ class Job:
     def _hang_up(self) -> None:
         if all(work.is_completed() for work in list(self._works)):
             for hooks in [*self.groups.values(), *self._destroyed.values()]:
-                hooks.hang_up()
+                # Exit handlers from before a late check() are yet to run, and may need the group.
+                if hooks.has_transfers or not self._is_late:
+                    hooks.hang_up()
 
 
 class _Blocked:
@@ -165,9 +168,9 @@ class _Delays:
             task()
 
 
-def start(world: Any, meeting: Meeting) -> None:
+def start(world: Any, meeting: Meeting, *, is_late: bool) -> None:
     global current  # noqa: PLW0603
-    current = Job(world, meeting)
+    current = Job(world, meeting, is_late=is_late)
     _outcome.watch()
     if multiprocessing.parent_process():  # It may end without running `atexit`.
         multiprocessing.util.Finalize(None, end, exitpriority=0)

@@ -45,12 +45,12 @@ class GroupMeeting:
 
 
 class StoreMeeting:
-    def __init__(self, store: Any, rank: int, size: int) -> None:
-        self._store = store
-        self._rank = rank
+    def __init__(self, group: Any) -> None:
+        self._store = group.get_group_store()
+        self._rank = group.rank()
         self._word = os.urandom(16).hex()
         self._offer = self._word
-        self.is_on_one_host = self._invite(size) if rank == 0 else self._reply()
+        self.is_on_one_host = self._invite(group.size()) if self._rank == 0 else self._reply()
 
     def broadcast(self, data: bytes) -> bytes:
         if self._rank == 0:

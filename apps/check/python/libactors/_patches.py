@@ -1,7 +1,7 @@
 """Wraps the few functions that make groups, wait for their calls and end them.
 
-PyTorch's public functions look these up when they run, so it does not matter who has imported them. A
-wrapped method keeps its name, by which pybind11 tells it from a subclass's override.
+PyTorch's public functions look these up when they run, whoever has imported them. A wrapped
+method keeps its name, by which pybind11 tells it from a subclass's override.
 """
 
 import atexit
@@ -37,7 +37,7 @@ def install() -> None:
         _group.Group.before, _group.Group.after, _outcome.on_unwind, monitored_barrier, wait
     )
     if c10d.is_initialized():
-        _start(c10d.GroupMember.WORLD)
+        _start(c10d.GroupMember.WORLD, is_late=True)
         for group in list(c10d._world.pg_group_ranks):
             _watch(group)
     c10d._update_default_pg = update_default_pg
@@ -55,7 +55,7 @@ def install() -> None:
 def update_default_pg(pg: Any) -> None:
     _update_default_pg(pg)
     if pg is not None:
-        _start(pg)
+        _start(pg, is_late=False)
 
 
 def split_group(self: Any, ranks: list[int], *args: Any, **kwargs: Any) -> Any:
@@ -100,15 +100,13 @@ def exit_at_once(status: int) -> NoReturn:
     _exit(status)
 
 
-def _start(world: Any) -> None:
+def _start(world: Any, *, is_late: bool) -> None:
     backend = c10d._world.pg_map.get(world, ("fake",))[0]
     _job.finish(None)
     if world.size() == 1 or backend in _PRETENDERS:
         return
-    if backend == "mpi":
-        _job.start(world, GroupMeeting(world))
-    else:
-        _job.start(world, StoreMeeting(world.get_group_store(), world.rank(), world.size()))
+    meeting = GroupMeeting(world) if backend == "mpi" else StoreMeeting(world)
+    _job.start(world, meeting, is_late=is_late)
 
 
 def _watch(group: Any) -> None:
