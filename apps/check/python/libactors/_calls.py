@@ -14,6 +14,7 @@ from ._library import FIELD_HIDDEN, FIELD_OPTIONAL, Call, Field, Part, Site, las
 C10D = "torch.distributed.distributed_c10d"
 _FUNCTIONAL = "torch.distributed._functional_collectives"
 _REDUCTIONS = {"all_reduce", "reduce", "reduce_scatter"}
+_ROOTED = {"broadcast", "gather", "reduce", "scatter"}
 _AMONG_ALL = {"all_gather", "all_reduce", "barrier", "reduce_scatter"}
 
 
@@ -50,11 +51,13 @@ def collective(
         if every and operation == "reduce_scatter":
             whole = len(every), every[0].shape
 
-    root = args.root
+    root = args.root if operation in _ROOTED else -1
     reduction = None
     if operation in _REDUCTIONS:
         given = _arguments(operation, frame)
-        reduction = given.get("op", given.get("reduceOp"))
+        reduction = given.get("op")
+        if reduction is None:
+            reduction = given.get("reduceOp")
         reduction = getattr(reduction, "op", reduction)  # A ReduceOp around its type.
     return _prepare(
         operation,
@@ -70,7 +73,7 @@ def collective(
     )
 
 
-@functools.lru_cache(maxsize=4096, typed=True)
+@functools.lru_cache(maxsize=4096)
 def _prepare(
     operation: str,
     style: int,
@@ -145,9 +148,11 @@ def _parts(shares: Sequence[int], dtype: str) -> tuple[object, int]:
 
 def _arguments(operation: str, frame: FrameType | None) -> dict[str, Any]:
     """Gives the variables of the function of PyTorch that makes the call, if there is one."""
-    while frame and not _frames.is_users(frame):
+    while frame:
         if frame.f_globals.get("__name__") in (C10D, _FUNCTIONAL):
             return frame.f_locals if frame.f_code.co_name.startswith(operation) else {}
+        if _frames.is_users(frame):
+            break
         frame = frame.f_back
     return {}
 

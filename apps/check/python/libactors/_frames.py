@@ -39,9 +39,13 @@ def is_users(frame: FrameType) -> bool:
 
 def site(frame: FrameType | None) -> tuple[str | None, int]:
     """Gives the user's innermost file and line."""
-    while frame and not is_users(frame):
+    while frame:
+        file = frame.f_code.co_filename
+        known = _is_users_file.get(file)
+        if known or known is None and is_users(frame):
+            return file, frame.f_lineno or 0
         frame = frame.f_back
-    frame = frame or next(filter(is_users, _outwards(_backward_caller())), None)
+    frame = next(filter(is_users, _outwards(_backward_caller())), None)
     return (frame.f_code.co_filename, frame.f_lineno or 0) if frame else (None, 0)
 
 

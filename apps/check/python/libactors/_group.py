@@ -10,13 +10,14 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
+from torch._C._distributed_c10d import HookOpName
 
 from . import _calls, _frames
 from ._library import BLOCKING, QUEUED, Announcer, Call, Ticket
 
 _HOOK_ID = int.from_bytes(b"actors")
 _UNUSED_TAG = 0x7FAC7025
-_OPERATIONS = {
+_NAMES = {
     "ALLGATHER": "all_gather",
     "ALLREDUCE": "all_reduce",
     "ALLTOALL": "all_to_all",
@@ -29,6 +30,7 @@ _OPERATIONS = {
     "SCATTER": "scatter",
     "SEND": "send",
 }
+_OPERATIONS = {int(kind): _NAMES.get(name) for name, kind in HookOpName.__members__.items()}
 
 
 class Pending(NamedTuple):
@@ -63,7 +65,6 @@ class Group:
         self._on_work = on_work
         self._issued: dict[int, Pending] = {}
         self._is_hooked = True
-        self._operations: dict[int, str | None] = {}
 
         names = {device.type: group._get_backend(device).name() for device in group._device_types}
         distinct = sorted(set(names.values()))
@@ -71,21 +72,20 @@ class Group:
             _Backend(open_communicator(name if len(distinct) > 1 else None), name == "gloo")
             for name in distinct
         ]
+        self._only_backend = self._backends[0] if len(distinct) == 1 else None
         self._by_device = {
             device: self._backends[distinct.index(name)] for device, name in names.items()
         }
         group.register_pre_hook(_HOOK_ID, self.before)
-        group.register_post_hook(_HOOK_ID, self.after)
+        if "gloo" in distinct:
+            group.register_post_hook(_HOOK_ID, self.after)
 
     def before(self, args: Any) -> None:
-        kind = args.name
-        if (number := kind.value) not in self._operations:
-            self._operations[number] = _OPERATIONS.get(kind.name)
-        operation = self._operations[number]
+        operation = _OPERATIONS[int(args.name)]
         if not operation or not self._is_hooked:
             return
         frame = sys._getframe().f_back
-        communicator, blocks = self._backend_of(args, frame)
+        communicator, blocks = self._only_backend or self._backend_of(args, frame)
         is_from_c10d = frame is not None and frame.f_globals.get("__name__") == _calls.C10D
 
         ticket = None
@@ -135,8 +135,6 @@ class Group:
                 work.wait(datetime.timedelta(milliseconds=1))
 
     def _backend_of(self, args: Any, frame: FrameType | None) -> _Backend:
-        if len(self._backends) == 1:
-            return self._backends[0]
         if tensors := args.input_tensors or args.output_tensors:
             device = tensors[0].device
         else:  # A barrier, which by default goes to the accelerator.

@@ -40,10 +40,10 @@ class Job:
             flush=_before_verdict,
         )
         meeting.close()
-        self.blocked = _Blocked(self.announcer)
         self.groups: weakref.WeakKeyDictionary[Any, Group] = weakref.WeakKeyDictionary()
         self._destroyed: weakref.WeakKeyDictionary[Any, Group] = weakref.WeakKeyDictionary()
         self._works: weakref.WeakKeyDictionary[Any, Pending] = weakref.WeakKeyDictionary()
+        self.has_works = False
         self._last_work: object = None
         self._namesakes: collections.Counter[str] = collections.Counter()
         self._is_late = is_late
@@ -78,8 +78,9 @@ class Job:
     def enter_wait(self, work: Any, *, has_limit: bool) -> None:
         if self._last_work is work:
             self._last_work = None
-        if self._works and (pending := self._works.pop(work, None)):
+        if pending := self._works.pop(work, None):
             self.announcer.enter(pending.call, None if has_limit else pending.ticket)
+        self.has_works = bool(self._works)
 
     def finish(self, failure: BaseException | None) -> None:
         self._delays.cancel()
@@ -97,6 +98,7 @@ class Job:
 
     def _add_work(self, work: Any, pending: Pending) -> None:
         self._works[work] = pending
+        self.has_works = True
         # The caller gets the same Python object only if that is still alive.
         self._last_work = work
 
@@ -115,21 +117,6 @@ class Job:
                 # Exit handlers from before a late check() are yet to run, and may need the group.
                 if hooks.has_transfers or not self._is_late:
                     hooks.hang_up()
-
-
-class _Blocked:
-    """Stands around the wait for a call. If that fails, a verdict may yet name the cause."""
-
-    def __init__(self, announcer: _library.Announcer) -> None:
-        self._announcer = announcer
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._announcer.leave()
-        if kind:
-            self._announcer.settle()
 
 
 class _Delays:

@@ -89,6 +89,7 @@ class _Job(Structure):
         ("size", c_int),
         ("is_on_one_host", c_int),
         ("broadcast", _Broadcast),
+        ("handles_exit", c_int),
     )
 
 
@@ -159,6 +160,8 @@ class Announcer:
             return len(found)
 
         self._library = load()
+        self._announce = self._library.actors_announce
+        self._leave = self._library.actors_leave
         hooks = _Hooks(
             None, None, _Threads(on_threads), _Stack(on_stack), _Flush(lambda _: flush())
         )
@@ -182,8 +185,9 @@ class Announcer:
         self._call(self._library.actors_close, communicator)
 
     def announce(self, communicator: c_uint64, call: Call, ticket: Ticket | None = None) -> None:
-        result = ctypes.byref(ticket) if ticket else None
-        self._call(self._library.actors_announce, communicator, ctypes.byref(call), result)
+        handle, result = self._handle, ticket and ctypes.byref(ticket)
+        if handle and self._announce(handle, communicator, ctypes.byref(call), result):
+            raise self._error()
 
     def enter(self, call: Call, awaited: Ticket | None = None) -> None:
         # Reading the field gives a copy, which would not last.
@@ -192,7 +196,8 @@ class Announcer:
         self._call(self._library.actors_enter, operation, ctypes.byref(call.site), *tickets)
 
     def leave(self) -> None:
-        self._call(self._library.actors_leave)
+        if handle := self._handle:
+            self._leave(handle)
 
     def settle(self) -> None:
         self._call(self._library.actors_settle)

@@ -5,7 +5,6 @@ method keeps its name, by which pybind11 tells it from a subclass's override.
 """
 
 import atexit
-import contextlib
 import os
 import sys
 import threading
@@ -21,7 +20,6 @@ from ._meeting import GroupMeeting, StoreMeeting
 
 # These play all ranks in one process.
 _PRETENDERS = ("fake", "threaded")
-_UNCHECKED = contextlib.nullcontext()
 
 _update_default_pg = c10d._update_default_pg
 _split_group = ProcessGroup.split_group
@@ -80,17 +78,31 @@ def abort(self: Any) -> None:
 
 def monitored_barrier(self: Any, *args: Any, **kwargs: Any) -> Any:
     job = _job.current
-    if job and (hooks := job.groups.get(self)):
-        hooks.enter_monitored_barrier(sys._getframe())
-    with job.blocked if job else _UNCHECKED:
+    if not job or self not in job.groups:
         return _monitored_barrier(self, *args, **kwargs)
+    job.groups[self].enter_monitored_barrier(sys._getframe())
+    try:
+        return _monitored_barrier(self, *args, **kwargs)
+    except RuntimeError:
+        job.announcer.settle()
+        raise
+    finally:
+        job.announcer.leave()
 
 
 def wait(self: Any, *args: Any, **kwargs: Any) -> Any:
-    if job := _job.current:
-        job.enter_wait(self, has_limit=any(args) or any(kwargs.values()))
-    with job.blocked if job else _UNCHECKED:
+    job = _job.current
+    if not job:
         return _wait(self, *args, **kwargs)
+    if job.has_works:
+        job.enter_wait(self, has_limit=any(args) or any(kwargs.values()))
+    try:
+        return _wait(self, *args, **kwargs)
+    except RuntimeError:
+        job.announcer.settle()  # A verdict may yet name the cause.
+        raise
+    finally:
+        job.announcer.leave()
 
 
 def exit_at_once(status: int) -> NoReturn:
