@@ -148,12 +148,14 @@ def differs(what):
         case "count":
             dist.all_reduce(zeros(409_598 if odd else 409_600))
         case "shape":
-            dist.all_reduce(zeros((3, 2) if odd else (2, 3)))
+            for is_wrong in (False, False, odd):
+                dist.all_reduce(zeros((3, 2) if is_wrong else (2, 3)))
         case "keys":
             for shape in [(2, 8), (4, 4)][:: -1 if odd else 1]:
                 dist.all_reduce(zeros(shape), async_op=True)
         case "op":
-            dist.all_reduce(zeros(1), dist.ReduceOp.MAX if odd else dist.ReduceOp.SUM)
+            for is_wrong in (False, False, odd):
+                dist.all_reduce(zeros(1), dist.ReduceOp.MAX if is_wrong else dist.ReduceOp.SUM)
         case "root":
             group = dist.new_group([3, 2, 1], sort_ranks=False, group_desc="trio")
             if rank:

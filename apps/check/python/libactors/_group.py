@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import inspect
 import sys
 import weakref
 from collections.abc import Callable, Sequence
@@ -10,12 +11,14 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
-from torch._C._distributed_c10d import HookOpName
+from torch._C._distributed_c10d import HookOpName, ReduceOp
 
 from . import _calls, _frames
 from ._library import BLOCKING, QUEUED, Announcer, Call, Ticket
 
 _HOOK_ID = int.from_bytes(b"actors")
+_ALL_REDUCE = inspect.unwrap(torch.distributed.distributed_c10d.all_reduce).__code__
+_MOST_REMEMBERED = 256
 _UNUSED_TAG = 0x7FAC7025
 _NAMES = {
     "ALLGATHER": "all_gather",
@@ -64,6 +67,7 @@ class Group:
         self._group = weakref.ref(group)
         self._on_work = on_work
         self._issued: dict[int, Pending] = {}
+        self._all_reduces: dict[object, tuple[object, Call]] = {}
         self._is_hooked = True
 
         names = {device.type: group._get_backend(device).name() for device in group._device_types}
@@ -81,10 +85,23 @@ class Group:
             group.register_post_hook(_HOOK_ID, self.after)
 
     def before(self, args: Any) -> None:
+        frame = sys._getframe().f_back
+        key = None
+        if frame and frame.f_code is _ALL_REDUCE and self._only_backend:
+            # The commonest call is known again by its arguments. Asking `args` costs as much as
+            # all the rest, since a thread that has slept in Gloo finds the caches cold.
+            given = frame.f_locals
+            tensor, reduction = given["tensor"], given["op"]
+            if not given["async_op"]:
+                key = _frames.site(frame), tensor.dtype, tensor.shape, tensor.is_sparse
+                last_reduction, call = self._all_reduces.get(key, (None, None))
+                if call and last_reduction is reduction:
+                    self._announcer.announce(self._only_backend.communicator, call)
+                    return
+
         operation = _OPERATIONS[int(args.name)]
         if not operation or not self._is_hooked:
             return
-        frame = sys._getframe().f_back
         communicator, blocks = self._only_backend or self._backend_of(args, frame)
         is_from_c10d = frame is not None and frame.f_globals.get("__name__") == _calls.C10D
 
@@ -95,6 +112,10 @@ class Group:
         elif blocks and is_from_c10d and not args.async_op:
             call = _calls.collective(operation, BLOCKING, frame, args, self.ranks)
             self._announcer.announce(communicator, call)
+            if key and isinstance(reduction, ReduceOp.RedOpType):  # It cannot change.
+                if len(self._all_reduces) == _MOST_REMEMBERED:
+                    self._all_reduces.clear()
+                self._all_reduces[key] = reduction, call
             return
         else:
             call, ticket = _calls.collective(operation, QUEUED, frame, args, self.ranks), Ticket()
