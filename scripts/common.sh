@@ -9,6 +9,7 @@ build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libf
 test_packages=(doctest-dev dpkg-dev file git iproute2 libopenblas-serial-dev libthrust-dev
   libunwind8 nftables pkg-config util-linux)
 mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich gfortran python3-mpi4py)
+lint_packages=(clang-format-19 clang-tidy-22 python3 python3-venv shellcheck)
 
 # install_packages NAME...: installs the Debian packages that are missing, as root or through sudo.
 install_packages() {
