@@ -34,6 +34,12 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
+/// A connection that CAF was taking on when an allocation failed keeps itself alive.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:default_multiplexer::new_scribe";
+}
+
 namespace support {
 
 bool on_allocation() noexcept {

@@ -46,9 +46,12 @@ communicator_id call_ledger::open(std::uint64_t key, std::string_view name,
 }
 
 call_ledger::entry& call_ledger::open_entry(communicator_id id) {
+  if (last_used_ != nullptr && last_used_->stream.info().id == id)
+    return *last_used_;
   auto found = communicators_.find(id);
   if (found == communicators_.end() || found->second.is_closed)
     throw usage_error{"the communicator is not open"};
+  last_used_ = &found->second;
   return found->second;
 }
 
@@ -59,6 +62,7 @@ void call_ledger::rename(communicator_id id, std::string_view name) {
 void call_ledger::close(communicator_id id) {
   entry& closed = open_entry(id);
   closed.is_closed = true;
+  last_used_ = nullptr;
   if (!closed.is_busy)
     retire(closed);
 }
@@ -87,7 +91,8 @@ announcement& call_ledger::add(communicator_id id, const actors_call& call) {
   ++outstanding_;
   made.serial = ++last_serial_;
   made.holders = 2;
-  if (announcement* forgotten = std::exchange(history_[made.serial % history_.size()], &made))
+  history_place_ = history_place_ + 1 == history_.size() ? 0 : history_place_ + 1;
+  if (announcement* forgotten = std::exchange(history_[history_place_], &made))
     release(*forgotten);
   return made;
 }

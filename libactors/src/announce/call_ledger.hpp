@@ -68,6 +68,8 @@ private:
   int rank_;
   int size_;
   std::unordered_map<communicator_id, entry> communicators_;
+  /// An open one, or null.
+  entry* last_used_ = nullptr;
   /// Those that are not quiet.
   std::vector<entry*> busy_;
   /// The latest that were closed.
@@ -78,6 +80,7 @@ private:
   std::vector<announcement*> spare_;
   /// A ring, by serial.
   std::vector<announcement*> history_;
+  std::size_t history_place_ = 0;
   call_serial last_serial_ = 0;
   std::size_t outstanding_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "announce/exit_action.hpp"
 
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
@@ -10,6 +11,8 @@ namespace {
 struct exit_slot {
   std::mutex mutex;
   std::function<void(int)> action;
+  /// Only for leak checkers.
+  const exit_slot* earlier = nullptr;
 };
 
 void run_exit_action(int status, void* given) {
@@ -23,7 +26,9 @@ void run_exit_action(int status, void* given) {
 
 // A handler cannot be taken back, so its slot stays, empty.
 std::shared_ptr<const void> act_on_exit(std::function<void(int)> action) {
+  static std::atomic<const exit_slot*> latest{nullptr};
   auto* slot = new exit_slot{{}, std::move(action)};
+  slot->earlier = latest.exchange(slot);
   on_exit(run_exit_action, slot);
   return {slot, [](exit_slot* ended) {
             std::scoped_lock lock{ended->mutex};

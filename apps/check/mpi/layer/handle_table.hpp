@@ -25,8 +25,13 @@ public:
 
   std::optional<Value> find(Handle handle) {
     std::unique_lock lock = lock_if_needed();
-    auto found = entries_.find(handle);
-    return found == entries_.end() ? std::nullopt : std::optional{found->second};
+    if (last_found_ == nullptr || last_found_->first != handle) {
+      auto found = entries_.find(handle);
+      if (found == entries_.end())
+        return std::nullopt;
+      last_found_ = &*found;
+    }
+    return last_found_->second;
   }
 
   void put(Handle handle, const Value& value) {
@@ -37,6 +42,7 @@ public:
 
   std::optional<Value> take(Handle handle) {
     std::unique_lock lock = lock_if_needed();
+    last_found_ = nullptr;
     auto node = entries_.extract(handle);
     size_.store(entries_.size(), std::memory_order_relaxed);
     return node ? std::optional{node.mapped()} : std::nullopt;
@@ -49,6 +55,7 @@ private:
 
   std::mutex mutex_;
   std::unordered_map<Handle, Value> entries_;
+  const std::pair<const Handle, Value>* last_found_ = nullptr;
   std::atomic<std::size_t> size_ = 0;
 };
 
