@@ -43,7 +43,7 @@ bool is_given_up(const verdict& outcome, int rank) {
 std::unique_ptr<announced_job> announced_job::start(announced_settings chosen,
                                                     const actors_hooks& hooks) {
   [[maybe_unused]] static const int counts_forks =
-      pthread_atfork(nullptr, nullptr, [] { ++forks_; });
+      pthread_atfork(nullptr, nullptr, [] { ++forks; });
   auto made = std::make_unique<announced_job>();
   try {
     or_cannot_start([&] { made->set_up(std::move(chosen), hooks); });
@@ -72,8 +72,9 @@ void announced_job::set_up(announced_settings chosen, const actors_hooks& hooks)
   });
   engine& owner = driver_->driven().engine_of(0);
   size_ = owner.job().where.size();
-  rank_.emplace(owner, hooks, chosen.waits_for_agreement, std::move(threads),
-                std::bind_front(&announced_job::on_outcome, this));
+  rank_ =
+      std::make_unique<announced_rank>(owner, hooks, chosen.waits_for_agreement, std::move(threads),
+                                       std::bind_front(&announced_job::on_outcome, this));
   keeper_ = std::thread{[this] { keep(); }};
   if (chosen.signal_handlers)
     crash_delay_ = delay_crashes([this] { await_agreement(); });

@@ -32,7 +32,7 @@ public:
   /// verdict ends the process.
   announced_rank* checked_rank() {
     bool is_on = fate_.load(std::memory_order_relaxed) == fate::checking || is_checking();
-    return is_on && !is_forked() ? &*rank_ : nullptr;
+    return is_on && !is_forked() ? rank_.get() : nullptr;
   }
 
   // As in `announcer`.
@@ -67,7 +67,7 @@ private:
   /// It holds too.
   bool is_checking() const;
   bool is_doomed_by_failure() const;
-  bool is_forked() const { return forks_.load(std::memory_order_relaxed) != forks_at_start_; }
+  bool is_forked() const { return forks.load(std::memory_order_relaxed) != forks_at_start_; }
   void await_agreement();
   void let_go(std::chrono::milliseconds patience);
   std::uint32_t wake_keeper();
@@ -81,9 +81,9 @@ private:
   void prepare_to_end();
 
   /// How many forks have led to this process.
-  static inline std::atomic<int> forks_{0};
+  static inline std::atomic<int> forks{0};
 
-  int forks_at_start_ = forks_;
+  int forks_at_start_ = forks;
   int rank_number_ = 0;
   int size_ = 1;
   std::shared_ptr<launcher_state> launcher_;
@@ -105,7 +105,7 @@ private:
   /// The value of that when the keeper last found all calls agreed.
   std::atomic<std::uint32_t> agreed_at_{0};
 
-  std::optional<announced_rank> rank_;
+  std::unique_ptr<announced_rank> rank_;
   std::unique_ptr<job_driver> driver_;
   std::shared_ptr<const void> crash_delay_;
   std::shared_ptr<const void> exit_action_;

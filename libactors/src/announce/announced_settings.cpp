@@ -72,10 +72,8 @@ announced_settings resolve_for_announcer(const options& given, const actors_job&
     placed.ticket->broadcast = [store](std::string& text) { store->pass_on(text); };
   announced_settings all = resolve_quietly(std::move(placed));
   all.watches_exit = place.handles_exit == 0;
-  if (place.size > 1 && place.is_on_one_host == 0) {
-    all.launch.value().broadcast = nullptr;
+  if (place.size > 1 && place.is_on_one_host == 0)
     all.reserved_port = get_directions(all, *store);
-  }
   return all;
 }
 

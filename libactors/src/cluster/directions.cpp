@@ -230,7 +230,10 @@ void get_directions(join_settings& job) {
 }
 
 descriptor get_directions(join_settings& job, launcher_store& store) {
-  launch_info& launch = job.launch.value();
+  if (!job.launch)
+    return {};
+  launch_info& launch = *job.launch;
+  launch.broadcast = nullptr;
   launch.store = [&]() -> launcher_store& { return store; };
   known_directions known;
   std::tie(launch.address, launch.secret) = direction_finder{job, launch, known}.find();

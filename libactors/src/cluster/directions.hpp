@@ -9,7 +9,8 @@ namespace actors::detail {
 /// come or cannot be reached, and `usage_error` if the launcher does not serve.
 void get_directions(join_settings& job);
 
-/// The same for one job, through `store`. What it returns holds the port until process 0 listens.
+/// The same for one job, through `store` and not its ticket's broadcast. What it returns holds the
+/// port until process 0 listens.
 [[nodiscard]] descriptor get_directions(join_settings& job, launcher_store& store);
 
 } // namespace actors::detail

@@ -59,11 +59,10 @@ std::string show_value(const call& made) {
 }
 
 std::vector<std::string> field_differences(const std::vector<const call_record*>& records) {
-  const std::string& operation = records.front()->announced->operation;
   std::vector<std::string> names;
   std::map<std::string_view, std::uint64_t> first_seen;
   for (const call_record* each : records) {
-    if (each->announced->operation != operation)
+    if (!each->announced || operation_of(*each) != operation_of(*records.front()))
       return {"operation"};
     for (const announced_field& field : each->announced->fields)
       if (first_seen.try_emplace(field.name, field.digest).first->second != field.digest &&
