@@ -293,7 +293,8 @@ TEST_CASE("whichever allocation of a call fails in two processes, both end") {
   fail_each_allocation(transport_kind::shared, {1, 1}, &blocking_calls, "ok");
 }
 
-TEST_CASE("whichever allocation of a verdict fails in two processes, both end") {
+TEST_CASE("whichever allocation of a verdict fails in two processes, both end" *
+          doctest::timeout(480)) {
   fail_each_allocation(transport_kind::mailbox, {1, 1}, &rank_0_out_of_step, "mismatch");
 }
 
