@@ -72,6 +72,10 @@ std::filesystem::path warning_flag() {
   return std::filesystem::path{folder != nullptr ? folder : ""} / "warned";
 }
 
+void raise_flag() {
+  std::ofstream{warning_flag()} << "warned";
+}
+
 [[gnu::noinline]] void await_warning() {
   while (!std::filesystem::exists(warning_flag()))
     std::this_thread::sleep_for(5ms);
@@ -226,7 +230,7 @@ void shows_status(program& self) {
     while (status.find("waiting for rank 1") == std::string::npos)
       status = actors::job_status(getpid());
     std::fputs(status.c_str(), stdout);
-    std::ofstream{warning_flag()};
+    raise_flag();
   }
   self.begin(self.world, "barrier");
   await_warning();
@@ -249,7 +253,7 @@ void fails(program& self) {
 void abandons(program& self) {
   if (self.rank == 1) {
     self.checks.abandon();
-    std::ofstream{warning_flag()};
+    raise_flag();
     return;
   }
   await_warning();
@@ -304,7 +308,7 @@ int main(int /*argc*/, char** argv) try {
   actors::options options;
   options.log = [](actors::log_level /*level*/, std::string_view message) {
     std::fprintf(stderr, "%.*s\n", static_cast<int>(message.size()), message.data());
-    std::ofstream{warning_flag()};
+    raise_flag();
   };
   actors_hooks hooks{};
   hooks.threads = name.ends_with("threads") ? list_threads : nullptr;
