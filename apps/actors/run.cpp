@@ -11,6 +11,7 @@
 #include <ranges>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include <poll.h>
 #include <sys/resource.h>
