@@ -1,7 +1,10 @@
 get_property(layers GLOBAL PROPERTY actors_layers)
 actors_add_test(announce UNITY LABELS quick threads
-  SOURCES agreement_test.cpp interface_test.cpp
-  LIBRARIES thread_driver ${layers})
+  SOURCES interface_test.cpp LIBRARIES thread_driver ${layers})
+# These run in one thread, where ThreadSanitizer only costs time.
+if(NOT ACTORS_SANITIZE MATCHES thread)
+  target_sources(test-announce PRIVATE agreement_test.cpp)
+endif()
 
 add_test(NAME announce-as-c COMMAND "${CMAKE_CXX_COMPILER}" -x c -std=c99 -Wall -Wextra -Wpedantic
   -Werror -fsyntax-only -include "${PROJECT_SOURCE_DIR}/libactors/include/actors/announce.h" /dev/null)
