@@ -24,4 +24,18 @@ std::span<const gate_kind> standard_gates();
 /// The standard gate called `name`, or null.
 const gate_kind* find_standard_gate(std::string_view name);
 
+/// The name by which a rule of noise refers to the gate.
+inline std::string_view name_of(const gate& applied) {
+  return applied.kind->name;
+}
+
+inline std::span<const qubit_index> qubits_of(const gate& applied) {
+  return std::span{applied.qubits}.first(applied.kind->qubits);
+}
+
+/// Appends the gate's rotations, of which there are at most `max_gate_rotations`.
+inline void lower(const gate& applied, rotation_list& out) {
+  applied.kind->lower(out, applied.parameters);
+}
+
 } // namespace pauli

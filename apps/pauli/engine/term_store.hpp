@@ -19,6 +19,15 @@ inline std::size_t words_for(int qubits) {
   return std::bit_ceil((static_cast<std::size_t>(qubits) + 63) / 64);
 }
 
+/// Whole terms in a row. Each is the words of its X part, those of its Z part, and the bits of its
+/// coefficient.
+using packed_terms = std::span<const std::uint64_t>;
+using term_visitor = std::function<void(packed_terms)>;
+
+inline std::size_t packed_words(int qubits) {
+  return 2 * words_for(qubits) + 1;
+}
+
 /// A term of the observable, as it enters the first stage.
 struct initial_term {
   bit_string bits;

@@ -103,7 +103,7 @@ observable merged(observable terms) {
 } // namespace
 
 observable read_observable(std::string_view text, std::string_view source, text_origin origin,
-                           int qubits) {
+                           int qubits, string_order /*order*/) {
   lexer input{text, source, origin};
   return merged(observable_reader{input, qubits}.read());
 }
