@@ -26,6 +26,7 @@ add_library(actors_pauli STATIC
   input/qasm_reader.cpp
   input/quantity.cpp
   input/register_table.cpp
+  input/state_reader.cpp
   input/text_file.cpp)
 actors_target_defaults(actors_pauli)
 set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})

@@ -68,7 +68,7 @@ std::size_t blank_length(std::string_view text) {
 } // namespace
 
 lexer::lexer(std::string_view text, std::string_view source, text_origin origin)
-    : rest_{text}, source_{source}, origin_{origin} {
+    : rest_{text}, source_{source_name(source)}, origin_{origin} {
   next_ = scan();
 }
 

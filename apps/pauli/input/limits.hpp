@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// What the readers refuse to go beyond. docs/pauli.md lists the same figures.
+/// What the readers refuse to go beyond. docs/pauli-inputs.md lists the same figures.
 namespace pauli::limits {
 
 inline constexpr std::size_t file_bytes = std::size_t{128} << 20;
@@ -24,7 +24,9 @@ inline constexpr std::size_t names = 500'000;
 /// Depth of parentheses in an expression, and of gates defined in terms of other gates.
 inline constexpr int nesting = 100;
 
-inline constexpr std::size_t observable_terms = 1'000'000;
+/// An observable may be an evolved operator that an earlier run has saved.
+inline constexpr std::size_t observable_bytes = std::size_t{4} << 30;
+inline constexpr std::size_t observable_terms = 50'000'000;
 
 /// Sums of squares of coefficients up to this size cannot overflow.
 inline constexpr double coefficient = 1e100;

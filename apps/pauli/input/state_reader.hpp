@@ -6,7 +6,7 @@
 
 namespace pauli {
 
-/// Reads the value of `--ones`: the qubits that start in 1, such as `1,3,8-11`.
+/// Reads the value of `--ones`: the qubits that start in 1, such as `1,3,8-11`, or `@FILE`.
 /// This and `read_state` throw `input_error`.
 product_state read_ones(std::string_view text, int qubits);
 

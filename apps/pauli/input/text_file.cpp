@@ -2,18 +2,33 @@
 
 #include "common/text_stream.hpp"
 #include "input/input_error.hpp"
-#include "input/limits.hpp"
+
+#include <filesystem>
 
 namespace pauli {
 
-std::string read_text_file(const std::string& path) {
-  app::text_stream file{path};
+std::string read_text_file(const std::string& path, std::size_t byte_limit) {
+  app::text_stream file{path == "-" ? "/dev/stdin" : path};
   std::string text;
+  // Growing by doubling would take up to three times the size of a large file.
+  std::error_code has_no_size;
+  if (std::uintmax_t size = std::filesystem::file_size(path, has_no_size); size <= byte_limit)
+    text.reserve(size);
   while (file.append_to(text))
-    if (text.size() > limits::file_bytes)
-      throw input_error{path, fmt::format("the file is over the limit of {} MiB", //
-                                          limits::file_bytes >> 20)};
+    if (text.size() > byte_limit)
+      throw input_error{source_name(path),
+                        fmt::format("the file is over the limit of {} MiB", byte_limit >> 20)};
   return text;
+}
+
+option_text read_option_text(std::string_view value, std::string_view option,
+                             std::size_t byte_limit) {
+  if (!value.starts_with('@'))
+    return {std::string{value}, std::string{option}, text_origin::option};
+  std::string path{value.substr(1)};
+  if (path.empty())
+    throw input_error{option, "expected a file's name after '@'"};
+  return {read_text_file(path, byte_limit), std::string{source_name(path)}, text_origin::file};
 }
 
 } // namespace pauli

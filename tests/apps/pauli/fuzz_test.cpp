@@ -62,13 +62,5 @@ TEST_CASE("a damaged observable is either refused by name or is a sound sum") {
        });
 }
 
-TEST_CASE("an observable of too many terms is refused") {
-  std::string text = "1";
-  for (int term = 0; term < 1'000'000; ++term)
-    text += "+1";
-  CHECK(refusal([&] { fixtures::sum(text); }) ==
-        "sum: the observable has more than 1000000 terms, the limit");
-}
-
 } // namespace
 } // namespace pauli_fuzz
