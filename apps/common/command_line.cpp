@@ -34,6 +34,17 @@ void command_line::add_value(const option_help& help, const value_reader& read) 
       ->type_name(help.placeholder);
 }
 
+void command_line::add_repeated(const option_help& help, const value_reader& read) {
+  auto forward = [name = help.name, read](const CLI::results_t& texts) {
+    for (const std::string& text : texts)
+      read(text, name);
+    return true;
+  };
+  parser_->add_option(help.name, CLI::callback_t{forward}, help.meaning)
+      ->type_name(help.placeholder)
+      ->take_all();
+}
+
 void command_line::add_flag(const std::string& name, const std::string& meaning, bool& is_given) {
   parser_->add_flag_callback(name, [&is_given] { is_given = true; }, meaning);
 }
@@ -44,6 +55,30 @@ void command_line::add_text(const option_help& help, std::string& text) {
 
 void command_line::add_texts(const option_help& help, std::vector<std::string>& texts) {
   parser_->add_option(help.name, texts, help.meaning)->type_name(help.placeholder);
+}
+
+void command_line::add_path(const std::string& name, const std::string& meaning,
+                            std::string& path) {
+  add_value({name, "FILE", meaning}, [&path](const std::string& text, const std::string& option) {
+    path = read_path(text, option);
+  });
+}
+
+void command_line::add_plot_option(const std::string& meaning, std::string& path) {
+  add_value({"--plot", "FILE.svg", meaning},
+            [&path](const std::string& text, const std::string& name) {
+              if (text.size() < 4 || !same_letters(text.substr(text.size() - 4), ".svg"))
+                throw input_error{name, "the file's name must end in .svg"};
+              path = text;
+            });
+}
+
+void command_line::add_checkpoint_options(checkpoint_settings& chosen) {
+  add_path("--checkpoint", "Save the run on the way, on SIGUSR1 or SIGTERM, and at the end",
+           chosen.path);
+  add_path("--restart", "Go on from a checkpoint", chosen.restart_path);
+  add_flag("--recover", "If a process dies, let the others go on from the last checkpoint",
+           chosen.recovers);
 }
 
 void command_line::add_job_options(job_settings& job) {
@@ -93,6 +128,12 @@ int read_whole(std::string_view text, std::string_view option, int lowest, int h
     throw input_error{option, fmt::format("{} is not a whole number from {} to {}", shown(text),
                                           lowest, highest)};
   return value;
+}
+
+std::string read_path(std::string_view text, std::string_view option) {
+  if (text.empty())
+    throw input_error{option, "the file's name is empty"};
+  return std::string{text};
 }
 
 std::size_t read_choice(std::string_view text, std::string_view option,

@@ -39,9 +39,18 @@ public:
   ~command_line();
 
   void add_value(const option_help& help, const value_reader& read);
+  /// An option that may be given several times. `read` gets each value in turn.
+  void add_repeated(const option_help& help, const value_reader& read);
   void add_flag(const std::string& name, const std::string& meaning, bool& is_given);
   void add_text(const option_help& help, std::string& text);
   void add_texts(const option_help& help, std::vector<std::string>& texts);
+  void add_path(const std::string& name, const std::string& meaning, std::string& path);
+
+  /// Adds `--plot`, for the name of an SVG file.
+  void add_plot_option(const std::string& meaning, std::string& path);
+
+  /// Adds `--checkpoint`, `--restart` and `--recover`.
+  void add_checkpoint_options(checkpoint_settings& chosen);
 
   /// Adds `--ranks`, `--host-memory` and `--json`.
   void add_job_options(job_settings& job);
@@ -63,6 +72,9 @@ private:
 /// Reads the value of `option` as a whole number from `lowest` to `highest`.
 /// This and the readers below throw `input_error`.
 int read_whole(std::string_view text, std::string_view option, int lowest, int highest);
+
+/// Refuses an empty name.
+std::string read_path(std::string_view text, std::string_view option);
 
 /// The position of `text` among `choices`, whatever its letter case.
 std::size_t read_choice(std::string_view text, std::string_view option,

@@ -3,7 +3,10 @@
 #include "common/input_error.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <utility>
+
+#include <unistd.h>
 
 namespace app {
 
@@ -15,9 +18,27 @@ constexpr auto conversion_failed = static_cast<std::size_t>(-1);
 // U+FFFD. No two bytes of UTF-16 take more room in UTF-8.
 constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 
+std::optional<std::string> supplied_input;
+
 } // namespace
 
-text_stream::text_stream(std::string path) : path_{std::move(path)}, file_{open_to_read(path_)} {}
+void supply_standard_input(std::string text) {
+  supplied_input.emplace(std::move(text));
+}
+
+text_stream::text_stream(const std::string& path) : text_stream{path, open_to_read(path)} {}
+
+text_stream::text_stream(std::string path, open_file file)
+    : path_{std::move(path)}, file_{std::move(file)} {}
+
+text_stream text_stream::of_standard_input() {
+  std::string name = "standard input";
+  open_file file{supplied_input ? fmemopen(supplied_input->data(), supplied_input->size(), "rb")
+                                : fdopen(dup(STDIN_FILENO), "rb")};
+  if (!file)
+    throw_read_error(name);
+  return {name, std::move(file)};
+}
 
 bool text_stream::append_to(std::string& text) {
   if (std::feof(file_.get()) != 0)

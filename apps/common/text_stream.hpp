@@ -10,11 +10,17 @@
 
 namespace app {
 
+/// From now on, this process's streams of standard input read `text` instead. Under a launcher only
+/// one process has the real one. No such stream may be open.
+void supply_standard_input(std::string text);
+
 /// A file or pipe of UTF-8, or of UTF-16 with a byte-order mark, read as UTF-8 a block at a time.
 /// Every failure is an `input_error`.
 class text_stream {
 public:
-  explicit text_stream(std::string path);
+  explicit text_stream(const std::string& path);
+
+  static text_stream of_standard_input();
 
   const std::string& path() const { return path_; }
 
@@ -25,6 +31,8 @@ private:
   struct converter_closer {
     void operator()(iconv_t converter) const { iconv_close(converter); }
   };
+
+  text_stream(std::string path, open_file file);
 
   void decode_to(std::string& text);
 

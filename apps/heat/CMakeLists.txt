@@ -1,5 +1,4 @@
 find_package(PNG REQUIRED)
-find_package(ZLIB REQUIRED)
 
 # What the benchmark on MPI shares with the program, so that both run the same machine code.
 add_library(actors_heat_kernel STATIC block.cpp kernel.cpp)
@@ -8,10 +7,10 @@ set_target_properties(actors_heat_kernel PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 actors_vectorised_code(actors_heat_kernel)
 
 # The files that it reads and writes, so that tests can link them.
-add_library(actors_heat_files STATIC checkpoint.cpp field.cpp files.cpp picture.cpp)
+add_library(actors_heat_files STATIC checkpoint.cpp field.cpp picture.cpp)
 actors_target_defaults(actors_heat_files)
 set_target_properties(actors_heat_files PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
-target_link_libraries(actors_heat_files PUBLIC actors_app PNG::PNG ZLIB::ZLIB)
+target_link_libraries(actors_heat_files PUBLIC actors_app PNG::PNG)
 
 actors_add_program(actors-heat command_line.cpp job.cpp main.cpp solver.cpp start.cpp)
 target_link_libraries(actors-heat PRIVATE actors_heat_files actors_heat_kernel)

@@ -1,27 +1,20 @@
 #include "checkpoint.hpp"
 
-#include "common/input_error.hpp"
-#include "files.hpp"
-
-#include <zlib.h>
+#include "common/checkpoint_reader.hpp"
+#include "common/replacement.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 
 namespace heat {
 
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr std::array<char, 8> signature{'A', 'C', 'T', 'H', 'E', 'A', 'T', '\n'};
-constexpr std::uint32_t format_version = 1;
+constexpr app::checkpoint_kind file_kind{"actors-heat",
+                                         {{'A', 'C', 'T', 'H', 'E', 'A', 'T', '\n'}, 1}};
 
 struct file_header {
-  std::array<char, 8> starts_with = signature;
-  std::uint32_t version = format_version;
+  app::checkpoint_mark mark = file_kind.mark;
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   /// Of the whole file, with this field zero.
@@ -34,9 +27,10 @@ static_assert(sizeof(file_header) == 40);
 
 std::uint32_t crc_of(file_header header, std::span<const double> cells) {
   header.crc = 0;
-  uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(&header), sizeof header);
-  return static_cast<std::uint32_t>(
-      crc32_z(crc, reinterpret_cast<const Bytef*>(cells.data()), cells.size_bytes()));
+  app::checksum sum;
+  sum.add(app::bytes_of(header));
+  sum.add(std::as_bytes(cells));
+  return sum.crc;
 }
 
 } // namespace
@@ -48,44 +42,24 @@ void write_checkpoint(const std::string& path, const progress& reached,
                      .step = reached.step,
                      .rate = reached.rate};
   header.crc = crc_of(header, cells);
-  replace_file(path, [&](std::FILE* file) {
+  app::replace_file(path, [&](std::FILE* file) {
     std::fwrite(&header, sizeof header, 1, file);
     std::fwrite(cells.data(), sizeof(double), cells.size(), file);
   });
 }
 
 checkpoint read_checkpoint(std::FILE* file, const std::string& name) {
-  auto require = [&](bool holds, std::string_view problem) {
-    if (holds)
-      return;
-    if (std::ferror(file) != 0)
-      app::throw_system_error(name + ": cannot read it");
-    throw app::input_error{name, problem};
-  };
-  constexpr std::string_view cut_short = "the checkpoint is damaged: it ends too early";
-
-  file_header header{.starts_with = {}};
-  bool is_whole = std::fread(&header, 1, sizeof header, file) == sizeof header;
-  require(header.starts_with == signature, "it is not a checkpoint of actors-heat");
-  require(is_whole, cut_short);
-  require(header.version == format_version,
-          fmt::format("the checkpoint has format version {}, but this program reads version {}",
-                      header.version, format_version));
+  app::checkpoint_reader input{file, name};
+  auto header = input.read_header<file_header>(file_kind);
   checkpoint read{{{header.width, header.height}, header.step, header.rate}, {}};
   check_size(read.reached.size, name + ": the checkpoint is damaged");
-
-  while (read.cells.size() < read.reached.size.cells()) {
-    std::size_t done = read.cells.size();
-    std::size_t more = std::min(read.reached.size.cells() - done, done + 4096);
-    read.cells.resize(done + more);
-    require(std::fread(&read.cells[done], sizeof(double), more, file) == more, cut_short);
-  }
-  require(std::fgetc(file) == EOF, "the checkpoint is damaged: it goes on after its last cell");
-  require(header.crc == crc_of(header, read.cells),
-          "the checkpoint is damaged: its checksum does not match");
-  require(is_stable(header.rate), "the checkpoint's rate is not above 0 and at most 0.25");
-  require(std::ranges::all_of(read.cells, [](double cell) { return std::abs(cell) <= 1e300; }),
-          "the checkpoint has a cell that is not a number between -1e300 and 1e300");
+  read.cells = input.read_array<double>(read.reached.size.cells());
+  input.require_intact(std::fgetc(file) == EOF, "it goes on after its last cell");
+  input.require_checksum(header.crc == crc_of(header, read.cells));
+  input.require(is_stable(header.rate), "the checkpoint's rate is not above 0 and at most 0.25");
+  input.require(
+      std::ranges::all_of(read.cells, [](double cell) { return std::abs(cell) <= 1e300; }),
+      "the checkpoint has a cell that is not a number between -1e300 and 1e300");
   return read;
 }
 

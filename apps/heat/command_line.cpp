@@ -29,14 +29,6 @@ double read_rate(word text, word option) {
   return rate;
 }
 
-void add_path(app::command_line& line, word name, word meaning, std::string& path) {
-  line.add_value({name, "FILE", meaning}, [&path](word text, word option) {
-    if (text.empty())
-      throw app::input_error{option, "the file's name is empty"};
-    path = text;
-  });
-}
-
 void add_field_options(app::command_line& line, settings& chosen) {
   line.add_value({"--size", "WxH", "The grid (default: 512x512)"},
                  [&](word text, word name) { chosen.size = read_size(text, name); });
@@ -50,22 +42,18 @@ void add_field_options(app::command_line& line, settings& chosen) {
                    bool is_sine = app::read_choice(text, name, {"discs", "sine"}) == 1;
                    chosen.shown = is_sine ? pattern::sine : pattern::discs;
                  });
-  add_path(line, "--image", "Start from a PNG's brightness", chosen.image_path);
+  line.add_path("--image", "Start from a PNG's brightness", chosen.image_path);
   line.excludes("--image", "--pattern");
-  add_path(line, "--output", "Write the last field as a colour PNG", chosen.output_path);
+  line.add_path("--output", "Write the last field as a colour PNG", chosen.output_path);
 }
 
 void add_checkpoint_options(app::command_line& line, settings& chosen) {
-  add_path(line, "--checkpoint", "Save the field on the way and at the end",
-           chosen.checkpoint_path);
-  line.add_value({"--checkpoint-every", "STEPS", "How often (default: 1000)"},
+  line.add_checkpoint_options(chosen.checkpoints);
+  line.add_value({"--checkpoint-every", "STEPS", "How often to save (default: 1000)"},
                  [&](word text, word name) {
                    chosen.checkpoint_every = app::read_whole(text, name, 1, largest_count);
                  });
   line.needs("--checkpoint-every", "--checkpoint");
-  add_path(line, "--restart", "Go on from a checkpoint", chosen.restart_path);
-  line.add_flag("--recover", "If a process dies, let the others go on from the last checkpoint",
-                chosen.recovers);
 }
 
 void add_rank_options(app::command_line& line, settings& chosen) {

@@ -1,7 +1,8 @@
 #include "job.hpp"
 
-#include "common/text.hpp"
-#include "files.hpp"
+#include "common/recovery.hpp"
+#include "common/replacement.hpp"
+#include "common/save_signals.hpp"
 #include "picture.hpp"
 #include "start.hpp"
 
@@ -14,26 +15,34 @@ namespace heat {
 
 namespace {
 
+/// Some tenths of a second on one core, so that a signal is answered soon.
+std::uint64_t steps_between_polls(grid_size size) {
+  return std::clamp<std::uint64_t>(most_cells / size.cells(), 4, 4096);
+}
+
 /// One rank's run.
 class simulation {
 public:
-  simulation(actors::rank_context& self, actors::communicator& ranks, settings chosen)
-      : self_(self), ranks_(ranks), chosen_(std::move(chosen)) {}
+  simulation(const app::program& program, actors::rank_context& self, actors::communicator& ranks,
+             settings chosen)
+      : program_(program), self_(self), ranks_(ranks), chosen_(std::move(chosen)),
+        recovery_(program, ranks, chosen_.checkpoints) {}
 
   report run();
 
 private:
   report attempt();
-  void choose_restart();
   void check_flags() const;
   halo_policy choose_policy(grid_size size) const;
   void step_to_end(solver& field, progress& reached);
   void save(const solver& field, const progress& reached);
 
+  const app::program& program_;
   actors::rank_context& self_;
   actors::communicator& ranks_;
   settings chosen_;
-  bool has_saved_ = false;
+  app::recovery recovery_;
+  app::signal_watch signals_;
 };
 
 void simulation::check_flags() const {
@@ -42,9 +51,9 @@ void simulation::check_flags() const {
     throw std::runtime_error{fmt::format(
         "--out-of-step {} needs {} ranks or more, but the job has {}", *chosen_.rank_out_of_step,
         std::max(2, *chosen_.rank_out_of_step + 1), self_.world().size())};
-  for (const std::string& path : {chosen_.output_path, chosen_.checkpoint_path})
+  for (const std::string& path : {chosen_.output_path, chosen_.checkpoints.path})
     if (!path.empty())
-      require_writable(path);
+      app::require_writable(path);
 }
 
 // Within one host a halo is a short copy, and there is no wait to hide.
@@ -58,38 +67,41 @@ halo_policy simulation::choose_policy(grid_size size) const {
 }
 
 void simulation::save(const solver& field, const progress& reached) {
+  actors::phase saving = self_.long_phase(app::time_to_save);
+  const std::string& path = chosen_.checkpoints.path;
   actors::buffer whole = field.gather();
   auto write = [&] {
-    write_checkpoint(chosen_.checkpoint_path, reached, whole.host<double>());
-    fmt::print(stderr, "actors-heat: saved step {} in {}\n", reached.step, chosen_.checkpoint_path);
+    write_checkpoint(path, reached, whole.host<double>());
+    program_.say(fmt::format("saved step {} in {}", reached.step, path));
   };
-  on_first_rank(ranks_, write, "checkpoint");
-  has_saved_ = true;
+  app::on_first_rank(ranks_, write, "checkpoint");
+  recovery_.note_saved();
 }
 
 void simulation::step_to_end(solver& field, progress& reached) {
-  bool saves = !chosen_.checkpoint_path.empty();
+  if (chosen_.checkpoints.path.empty()) {
+    field.advance(chosen_.steps - reached.step);
+    reached.step = chosen_.steps;
+    return;
+  }
+  std::uint64_t period = chosen_.checkpoint_every;
   do {
-    std::uint64_t steps = chosen_.steps - reached.step;
-    if (saves)
-      steps = std::min(steps, chosen_.checkpoint_every - reached.step % chosen_.checkpoint_every);
+    std::uint64_t steps = std::min({chosen_.steps - reached.step, period - reached.step % period,
+                                    steps_between_polls(reached.size)});
     field.advance(steps);
     reached.step += steps;
-    if (saves)
+    bool is_last = reached.step == chosen_.steps;
+    app::save_request asked = signals_.poll(ranks_, is_last || reached.step % period == 0);
+    if (asked != app::save_request::none)
       save(field, reached);
+    if (asked == app::save_request::save_and_stop && !is_last)
+      app::throw_stopped(chosen_.checkpoints.path);
   } while (reached.step < chosen_.steps);
-}
-
-// A file that this run has not yet written may be another run's, so it is not trusted.
-void simulation::choose_restart() {
-  if (ranks_.all_reduce_value(has_saved_, actors::logical_or, "has saved"))
-    chosen_.restart_path = chosen_.checkpoint_path;
 }
 
 report simulation::attempt() {
   using clock = std::chrono::steady_clock;
-  on_first_rank(ranks_, [this] { check_flags(); }, "flags");
-  choose_restart();
+  app::on_first_rank(ranks_, [this] { check_flags(); }, "flags");
   std::optional<starting_point> start = load_start(self_.device(), ranks_, chosen_);
   report done{.reached = start->reached, .summary = {}, .ranks = ranks_.size()};
   solver field{start->cells, done.reached.rate, choose_policy(done.reached.size)};
@@ -111,30 +123,25 @@ report simulation::attempt() {
     auto write = [&] {
       write_picture(chosen_.output_path, done.reached.size, whole.host<double>());
     };
-    on_first_rank(ranks_, write, "picture");
+    app::on_first_rank(ranks_, write, "picture");
   }
   return done;
 }
 
 report simulation::run() {
-  for (;;) {
-    try {
-      return attempt();
-    } catch (const actors::group_error& error) {
-      if (!chosen_.recovers || error.kind() != actors::fault::lost)
-        throw;
-      ranks_ = ranks_.shrink("survivors");
-      if (ranks_.rank() == 0)
-        fmt::print(stderr, "actors-heat: {}\nactors-heat: recovering on {}\n", error.what(),
-                   app::counted(ranks_.size(), "rank"));
-    }
-  }
+  report done;
+  recovery_.run([&](const std::string& restart_path) {
+    chosen_.checkpoints.restart_path = restart_path;
+    done = attempt();
+  });
+  return done;
 }
 
 } // namespace
 
-report run_rank(actors::rank_context& self, actors::communicator& ranks, const settings& chosen) {
-  return simulation{self, ranks, chosen}.run();
+report run_rank(const app::program& program, actors::rank_context& self,
+                actors::communicator& ranks, const settings& chosen) {
+  return simulation{program, self, ranks, chosen}.run();
 }
 
 } // namespace heat

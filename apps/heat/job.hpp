@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checkpoint.hpp"
+#include "common/program.hpp"
 #include "settings.hpp"
 
 #include <actors/rank_context.hpp>
@@ -18,6 +19,7 @@ struct report {
 };
 
 /// One rank's part in the run. After a recovery, `ranks` are the survivors.
-report run_rank(actors::rank_context& self, actors::communicator& ranks, const settings& chosen);
+report run_rank(const app::program& program, actors::rank_context& self,
+                actors::communicator& ranks, const settings& chosen);
 
 } // namespace heat

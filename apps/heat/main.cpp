@@ -1,11 +1,10 @@
 #include "command_line.hpp"
 #include "common/program.hpp"
+#include "common/save_signals.hpp"
 #include "common/text.hpp"
 #include "job.hpp"
 
 #include <fmt/core.h>
-
-#include <csignal>
 
 namespace {
 
@@ -33,15 +32,15 @@ std::string as_text(const heat::report& done) {
 } // namespace
 
 int main(int argc, char** argv) {
-  // A file-size limit is then an error like a full disk, and leaves no half-written file.
-  std::signal(SIGXFSZ, SIG_IGN);
   app::program program{"actors-heat"};
   return program.main([&] {
     std::optional<heat::settings> chosen = heat::read_command_line(argc, argv);
     if (!chosen)
       return;
+    if (!chosen->checkpoints.path.empty())
+      app::catch_save_signals();
     program.run(chosen->job.options, [&](actors::rank_context& self, actors::communicator& ranks) {
-      heat::report done = heat::run_rank(self, ranks, *chosen);
+      heat::report done = heat::run_rank(program, self, ranks, *chosen);
       return chosen->job.format == app::output_format::json ? as_json(done) : as_text(done);
     });
   });

@@ -2,14 +2,13 @@
 
 #include "common/file.hpp"
 #include "common/input_error.hpp"
-#include "files.hpp"
+#include "common/replacement.hpp"
 
 #include <png.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <filesystem>
 
 namespace heat {
 
@@ -81,10 +80,7 @@ void write_picture(const std::string& path, grid_size size, std::span<const doub
         std::fflush(file) != 0)
       app::throw_write_error(path);
   };
-  if (std::error_code unknown; std::filesystem::is_other(path, unknown))
-    write(app::open_to_write(path).get());
-  else
-    replace_file(path, write);
+  app::write_output(path, write);
 }
 
 } // namespace heat

@@ -17,14 +17,12 @@ struct settings {
   std::optional<double> rate;
   pattern shown = pattern::discs;
   std::string image_path;
-  std::string restart_path;
   /// The step to stop at.
   std::uint64_t steps = 500;
 
   std::string output_path;
-  std::string checkpoint_path;
+  app::checkpoint_settings checkpoints;
   std::uint64_t checkpoint_every = 1000;
-  bool recovers = false;
 
   app::job_settings job;
   std::optional<halo_timing> timing;

@@ -5,15 +5,13 @@
 #include "common/program.hpp"
 #include "picture.hpp"
 
-#include <actors/success.hpp>
-
 namespace heat {
 
 namespace {
 
 checkpoint read_start(const settings& chosen) {
-  if (!chosen.restart_path.empty())
-    return read_checkpoint(app::open_to_read(chosen.restart_path).get(), chosen.restart_path);
+  if (const std::string& path = chosen.checkpoints.restart_path; !path.empty())
+    return read_checkpoint(app::open_to_read(path).get(), path);
   progress reached{chosen.size.value_or(default_size), 0, chosen.rate.value_or(default_rate)};
   if (chosen.image_path.empty())
     return {reached, {}};
@@ -24,8 +22,8 @@ checkpoint read_start(const settings& chosen) {
 
 void require_fit(const progress& reached, const settings& chosen) {
   auto refuse = [&](const std::string& problem) {
-    throw app::input_error{chosen.restart_path.empty() ? chosen.image_path : chosen.restart_path,
-                           problem};
+    const std::string& restart_path = chosen.checkpoints.restart_path;
+    throw app::input_error{restart_path.empty() ? chosen.image_path : restart_path, problem};
   };
   if (chosen.size && chosen.size != reached.size)
     refuse(fmt::format("it is {}, but --size is {}", to_string(reached.size),
@@ -39,19 +37,6 @@ void require_fit(const progress& reached, const settings& chosen) {
 
 } // namespace
 
-void on_first_rank(const actors::communicator& ranks, const std::function<void()>& step,
-                   const actors::call_info& info) {
-  actors::success_report report = actors::all_succeeded(
-      ranks,
-      [&] {
-        if (ranks.rank() == 0)
-          step();
-      },
-      info);
-  if (!report)
-    throw app::job_error{report.failures.front().reason};
-}
-
 starting_point load_start(actors::device_context& device, const actors::communicator& ranks,
                           const settings& chosen) {
   checkpoint read;
@@ -59,10 +44,10 @@ starting_point load_start(actors::device_context& device, const actors::communic
     read = read_start(chosen);
     require_fit(read.reached, chosen);
   };
-  on_first_rank(ranks, read_files, "read");
+  app::on_first_rank(ranks, read_files, "read");
   progress reached = ranks.broadcast_value(read.reached, 0, "start");
   actors::sharded_array cells = make_field(device, ranks, reached.size);
-  if (chosen.restart_path.empty() && chosen.image_path.empty())
+  if (chosen.checkpoints.restart_path.empty() && chosen.image_path.empty())
     draw(chosen.shown, cells);
   else
     cells.scatter(actors::buffer::view(std::span{read.cells}), 0, "start");

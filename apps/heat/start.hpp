@@ -5,10 +5,6 @@
 
 namespace heat {
 
-/// Runs `step` on rank 0, while the others wait. If it throws, all ranks throw a `job_error`.
-void on_first_rank(const actors::communicator& ranks, const std::function<void()>& step,
-                   const actors::call_info& info);
-
 struct starting_point {
   progress reached;
   actors::sharded_array cells;

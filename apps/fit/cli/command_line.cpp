@@ -87,12 +87,7 @@ void add_picture_options(app::command_line& line, settings& chosen) {
                  [&](const std::string& text, const std::string& name) {
                    chosen.bins = app::read_whole(text, name, 10, 1000);
                  });
-  line.add_value({"--plot", "FILE.svg", "Also draw the fit into this file"},
-                 [&](const std::string& text, const std::string& name) {
-                   if (text.size() < 4 || !app::same_letters(text.substr(text.size() - 4), ".svg"))
-                     throw app::input_error{name, "the file's name must end in .svg"};
-                   chosen.plot_path = text;
-                 });
+  line.add_plot_option("Also draw the fit into this file", chosen.plot_path);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "apps/common/mutation.hpp"
 #include "apps/heat/runs.hpp"
+#include "common/replacement.hpp"
 #include "heat/checkpoint.hpp"
-#include "heat/files.hpp"
 #include "heat/picture.hpp"
 
 #include <png.h>
@@ -71,7 +71,7 @@ TEST_CASE("a fuzzed checkpoint is refused, or is sound") {
 TEST_CASE("a file keeps its old contents until the new ones are whole") {
   support::scratch_folder folder;
   std::string path = folder.write("file", "old");
-  heat::replace_file(path, [&](std::FILE* file) {
+  app::replace_file(path, [&](std::FILE* file) {
     std::fputs("new", file);
     std::fflush(file);
     CHECK(support::read_file(path) == "old");
