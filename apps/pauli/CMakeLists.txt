@@ -1,8 +1,10 @@
 # Everything but the command line and the ranks' start-up, so that tests can link it.
 add_library(actors_pauli STATIC
+  circuit/controlled_gate.cpp
   circuit/kicked_ising.cpp
   circuit/rotation_list.cpp
   circuit/standard_gates.cpp
+  circuit/unitary.cpp
   cli/memory_budget.cpp
   cli/progress_bar.cpp
   cli/published.cpp
@@ -18,15 +20,22 @@ add_library(actors_pauli STATIC
   engine/selection.cpp
   engine/stage.cpp
   engine/stage_planner.cpp
+  input/braket_pragma.cpp
+  input/cirq_notation.cpp
+  input/classical_control.cpp
+  input/coefficient.cpp
   input/expression.cpp
   input/gate_expander.cpp
   input/gate_table.cpp
   input/lexer.cpp
   input/observable_reader.cpp
   input/qasm_reader.cpp
+  input/qiskit_notation.cpp
   input/quantity.cpp
   input/register_table.cpp
+  input/reset_check.cpp
   input/state_reader.cpp
+  input/term_collector.cpp
   input/text_file.cpp)
 actors_target_defaults(actors_pauli)
 set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})

@@ -29,6 +29,12 @@ constexpr auto functions = std::to_array<function>({
     {"exp", [](double x) { return std::exp(x); }},
     {"ln", [](double x) { return std::log(x); }},
     {"sqrt", [](double x) { return std::sqrt(x); }},
+    {"arcsin", [](double x) { return std::asin(x); }},
+    {"arccos", [](double x) { return std::acos(x); }},
+    {"arctan", [](double x) { return std::atan(x); }},
+    {"log", [](double x) { return std::log(x); }},
+    {"floor", [](double x) { return std::floor(x); }},
+    {"ceiling", [](double x) { return std::ceil(x); }},
 });
 
 } // namespace
@@ -36,8 +42,9 @@ constexpr auto functions = std::to_array<function>({
 /// Recursive descent. A power binds tighter than a sign on its left, and groups to the right.
 class expression::parser {
 public:
-  parser(lexer& input, const name_positions& parameters, std::vector<operation>& program)
-      : input_{input}, parameters_{parameters}, program_{program} {}
+  parser(lexer& input, const name_positions& parameters, const name_values& constants,
+         std::vector<operation>& program)
+      : input_{input}, parameters_{parameters}, constants_{constants}, program_{program} {}
 
   void sum() {
     product();
@@ -70,6 +77,8 @@ private:
       signed_power();
     } else {
       operand();
+      if (input_.is_qasm3() && input_.peek().text == "^")
+        input_.fail(input_.peek(), "'^' is not a power in OpenQASM 3: write '**'");
       if (input_.accept("^") || input_.accept("**")) {
         signed_power();
         program_.push_back({opcode::power});
@@ -98,6 +107,8 @@ private:
           {opcode::function, static_cast<std::uint32_t>(called - functions.begin())});
     } else if (auto parameter = parameters_.find(name.text); parameter != parameters_.end()) {
       program_.push_back({opcode::parameter, parameter->second});
+    } else if (auto constant = constants_.find(name.text); constant != constants_.end()) {
+      program_.push_back({opcode::constant, 0, constant->second});
     } else if (name.text == "pi") {
       program_.push_back({opcode::constant, 0, std::numbers::pi});
     } else {
@@ -107,12 +118,14 @@ private:
 
   lexer& input_;
   const name_positions& parameters_;
+  const name_values& constants_;
   std::vector<operation>& program_;
   int depth_ = 0;
 };
 
-expression::expression(lexer& input, const name_positions& parameters) {
-  parser{input, parameters, program_}.sum();
+expression::expression(lexer& input, const name_positions& parameters,
+                       const name_values& constants) {
+  parser{input, parameters, constants, program_}.sum();
 }
 
 double expression::evaluate(std::span<const double> parameters, std::vector<double>& stack) const {
@@ -154,6 +167,23 @@ double expression::evaluate(std::span<const double> parameters, std::vector<doub
     }
   }
   return stack.back();
+}
+
+double read_constant(lexer& input, const name_values& constants) {
+  std::vector<double> stack;
+  double value = expression{input, {}, constants}.evaluate({}, stack);
+  if (!std::isfinite(value))
+    input.fail(input.previous(), "the value is not a finite number");
+  return value;
+}
+
+std::int64_t read_integer(lexer& input, const name_values& constants, std::string_view what) {
+  if (!input.is_qasm3())
+    return input.expect_whole_number(what);
+  double value = read_constant(input, constants);
+  if (value != std::floor(value) || std::abs(value) > INT32_MAX)
+    input.fail(input.previous(), fmt::format("{} cannot be {}", value, what));
+  return static_cast<std::int64_t>(value);
 }
 
 } // namespace pauli

@@ -14,11 +14,16 @@ namespace pauli {
 /// The position of each name in a gate's list of parameters or qubits.
 using name_positions = std::unordered_map<std::string_view, std::uint32_t>;
 
+/// The constants that a program has declared.
+using name_values = std::unordered_map<std::string_view, double>;
+
 /// A real-valued OpenQASM expression, compiled to postfix form.
 class expression {
 public:
-  /// Reads one expression, which may use `pi` and the names in `parameters`.
-  expression(lexer& input, const name_positions& parameters);
+  /// Reads one expression, which may use `pi` and the names in `parameters` and `constants`.
+  expression(lexer& input, const name_positions& parameters, const name_values& constants = {});
+
+  explicit expression(double value) : program_{{opcode::constant, 0, value}} {}
 
   /// The value, which may be infinite or not a number. `stack` is scratch space.
   double evaluate(std::span<const double> parameters, std::vector<double>& stack) const;
@@ -50,5 +55,11 @@ private:
 
   std::vector<operation> program_;
 };
+
+/// Reads an expression without parameters, whose value must be finite.
+double read_constant(lexer& input, const name_values& constants = {});
+
+/// Reads a size, an index or a count, as which OpenQASM 3 also takes an expression.
+std::int64_t read_integer(lexer& input, const name_values& constants, std::string_view what);
 
 } // namespace pauli

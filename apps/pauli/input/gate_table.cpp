@@ -1,12 +1,14 @@
 #include "input/gate_table.hpp"
 
 #include "circuit/standard_gates.hpp"
+#include "input/classical_control.hpp"
 #include "input/limits.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace pauli {
 
@@ -24,6 +26,8 @@ name_positions read_names(lexer& input, std::string_view what) {
 
 std::vector<std::uint32_t> read_operands(lexer& input, const name_positions& qubits) {
   std::vector<std::uint32_t> operands;
+  if (input.is_qasm3() && input.accept(";"))
+    return operands;
   do {
     token name = input.expect_name("a qubit");
     auto found = qubits.find(name.text);
@@ -39,10 +43,22 @@ std::vector<std::uint32_t> read_operands(lexer& input, const name_positions& qub
 void account_for(const body_statement& statement, gate_definition& definition) {
   const gate_definition& callee = *statement.call.callee;
   definition.work = std::min(definition.work + work_of(statement.call), limits::expansion_work + 1);
-  definition.gates = std::min(definition.gates + callee.gates, limits::gates + 1);
+  definition.gates = std::min(definition.gates + gates_of(statement.call), limits::gates + 1);
   definition.depth = std::max(definition.depth, callee.depth + 1);
   if (definition.opaque.empty())
     definition.opaque = callee.opaque;
+}
+
+/// Qiskit tells gates of one name apart by a suffix such as `_0`. Only gates of both versions
+/// qualify, since its OpenQASM 2 has the definitions of the others too.
+const gate_kind* namesake_of(std::string_view name, const gate_definition& definition) {
+  if (std::size_t last = name.find_last_not_of("0123456789"); last != 0 && name[last] == '_')
+    name = name.substr(0, last);
+  std::span<const gate_kind> kinds = standard_gates();
+  auto found = std::ranges::find(kinds, name == "c3sx" ? "c3sqrtx" : name, &gate_kind::name);
+  bool fits = found != kinds.end() && std::cmp_equal(found->qubits, definition.qubits) &&
+              std::cmp_equal(found->parameters, definition.parameters);
+  return fits ? &*found : nullptr;
 }
 
 } // namespace
@@ -61,16 +77,22 @@ struct gate_table::header {
   }
 };
 
-gate_table::gate_table() {
-  for (const gate_kind& kind : standard_gates()) {
-    gate_definition& definition = definitions_.emplace_back();
-    definition.parameters = kind.parameters;
-    definition.qubits = kind.qubits;
-    definition.standard = &kind;
-    definition.gates = 1;
-    definition.work = 1;
-    by_name_[kind.name] = &definition;
-  }
+gate_table::gate_table(text_dialect dialect, const name_values& constants) : constants_{constants} {
+  for (const gate_kind& kind : standard_gates())
+    add_standard(kind);
+  if (dialect == text_dialect::qasm3)
+    for (const gate_kind& kind : version_3_gates())
+      add_standard(kind);
+}
+
+void gate_table::add_standard(const gate_kind& kind) {
+  gate_definition& definition = definitions_.emplace_back();
+  definition.parameters = kind.parameters;
+  definition.qubits = kind.qubits;
+  definition.standard = &kind;
+  definition.gates = kind.qubits > 0 ? 1 : 0;
+  definition.work = 1;
+  by_name_[kind.name] = &definition;
 }
 
 void gate_table::read_definition(lexer& input) {
@@ -81,6 +103,8 @@ void gate_table::read_definition(lexer& input) {
     read_body_statement(input, head, definition);
   if (definition.depth > limits::nesting)
     input.fail(head.name, fmt::format("gate definitions nest more than {} deep", limits::nesting));
+  if (input.is_qasm3())
+    definition.namesake = namesake_of(head.name.text, definition);
   by_name_[head.name.text] = &definitions_.emplace_back(std::move(definition));
 }
 
@@ -97,15 +121,47 @@ void gate_table::read_opaque(lexer& input) {
   by_name_[head.name.text] = &definitions_.emplace_back(std::move(definition));
 }
 
+void gate_table::read_modifiers(lexer& input, const name_positions& parameters,
+                                gate_call& call) const {
+  for (;; input.expect("@")) {
+    token word = input.peek();
+    if (input.accept("inv")) {
+      call.exponents.emplace_back(-1.0);
+    } else if (input.accept("pow")) {
+      input.expect("(");
+      call.exponents.emplace_back(input, parameters, constants_);
+      input.expect(")");
+    } else if (input.accept("ctrl") || input.accept("negctrl")) {
+      std::int64_t count = 1;
+      if (input.accept("(")) {
+        count = read_integer(input, constants_, "a number of controls");
+        input.expect(")");
+      }
+      if (count < 1)
+        input.fail(word, fmt::format("{} cannot be a number of controls", count));
+      check_control_count(input, word, call.controls.size() + count);
+      call.controls.insert(call.controls.end(), count, word.text == "ctrl");
+    } else {
+      break;
+    }
+  }
+  std::ranges::reverse(call.exponents);
+}
+
 gate_call gate_table::read_call(lexer& input, const name_positions& parameters) const {
-  token name = input.expect_name("a statement");
+  gate_call call;
+  if (input.is_qasm3())
+    read_modifiers(input, parameters, call);
+  token name = call.name = input.expect_name("a statement");
   auto found = by_name_.find(name.text);
-  if (found == by_name_.end())
+  if (found == by_name_.end()) {
+    refuse_if_classical(input, name);
     input.fail(name, fmt::format("the gate {} is not defined", shown(name.text)));
-  gate_call call{name, found->second, {}};
+  }
+  call.callee = found->second;
   if (input.accept("(") && !input.accept(")")) {
     do
-      call.arguments.emplace_back(input, parameters);
+      call.arguments.emplace_back(input, parameters, constants_);
     while (input.accept(","));
     input.expect(")");
   }
@@ -126,7 +182,8 @@ gate_table::header gate_table::read_header(lexer& input) const {
     head.parameters = read_names(input, "a parameter's name");
     input.expect(")");
   }
-  head.qubits = read_names(input, "a qubit's name");
+  if (!input.is_qasm3() || input.peek().text != "{")
+    head.qubits = read_names(input, "a qubit's name");
   return head;
 }
 
@@ -153,19 +210,32 @@ void gate_table::read_body_statement(lexer& input, const header& outer,
   definition.body.push_back(std::move(statement));
 }
 
+std::int64_t gates_of(const gate_call& call) {
+  return call.callee->namesake != nullptr ? 1 : call.callee->gates;
+}
+
 std::int64_t work_of(const gate_call& call) {
-  std::size_t own = call.callee->qubits;
+  std::size_t own = call.callee->qubits + call.controls.size();
   for (const expression& argument : call.arguments)
     own += argument.size();
-  return call.callee->work + static_cast<std::int64_t>(own);
+  for (const expression& exponent : call.exponents)
+    own += exponent.size();
+  return (call.callee->namesake != nullptr ? 1 : call.callee->work) +
+         static_cast<std::int64_t>(own);
 }
 
 void check_operand_count(const lexer& input, const gate_call& call, std::size_t operands) {
-  if (operands != call.callee->qubits)
+  std::size_t wanted = call.callee->qubits + call.controls.size();
+  if (operands != wanted)
     input.fail(call.name,
-               fmt::format("{} acts on {}, not {}", shown(call.name.text),
-                           app::counted(static_cast<std::int64_t>(call.callee->qubits), "qubit"),
-                           operands));
+               fmt::format("{}{} acts on {}, not {}", shown(call.name.text),
+                           call.controls.empty() ? "" : " with its controls",
+                           app::counted(static_cast<std::int64_t>(wanted), "qubit"), operands));
+}
+
+void check_control_count(const lexer& input, const token& place, std::size_t controls) {
+  if (controls > limits::controls)
+    input.fail(place, fmt::format("a gate has more than {} controls, the limit", limits::controls));
 }
 
 } // namespace pauli

@@ -15,11 +15,15 @@ namespace pauli {
 
 struct gate_definition;
 
-/// A gate's name and parameters, as they stand before its operands.
+/// A gate's modifiers, name and parameters, as they stand before its operands.
 struct gate_call {
   token name;
   const gate_definition* callee = nullptr;
-  std::vector<expression> arguments;
+  std::vector<expression> arguments = {};
+  /// The value that each control needs. The controls are the first operands.
+  std::vector<bool> controls = {};
+  /// The exponents of `pow` and `inv`, in the order they apply.
+  std::vector<expression> exponents = {};
 };
 
 /// A call inside a definition, on some of the defined gate's qubits.
@@ -34,6 +38,8 @@ struct gate_definition {
   std::size_t qubits = 0;
   const gate_kind* standard = nullptr;
   std::vector<body_statement> body;
+  /// The standard gate that the name suggests, which a call counts as if the body bears that out.
+  const gate_kind* namesake = nullptr;
   /// The name of an opaque gate that this one is or uses, or empty.
   std::string_view opaque;
   /// The size of one use, in the units of `limits`, capped just above them.
@@ -45,7 +51,8 @@ struct gate_definition {
 /// The gates that a program can call. It may define a standard gate's name anew, once.
 class gate_table {
 public:
-  gate_table();
+  /// Keeps a reference to `constants`.
+  gate_table(text_dialect dialect, const name_values& constants);
   gate_table(const gate_table&) = delete;
   gate_table& operator=(const gate_table&) = delete;
   ~gate_table() = default;
@@ -64,17 +71,25 @@ public:
 private:
   struct header;
 
+  void add_standard(const gate_kind& kind);
+  void read_modifiers(lexer& input, const name_positions& parameters, gate_call& call) const;
   header read_header(lexer& input) const;
   void read_body_statement(lexer& input, const header& outer, gate_definition& definition) const;
 
+  const name_values& constants_;
   std::deque<gate_definition> definitions_;
   std::unordered_map<std::string_view, const gate_definition*> by_name_;
 };
 
-/// What expanding `call` once counts towards `limits::expansion_work`.
+/// What is known to count towards `limits::gates` and `limits::expansion_work` before `call` is
+/// expanded. Modifiers, and the body of a gate with a namesake, count when they are met.
+std::int64_t gates_of(const gate_call& call);
 std::int64_t work_of(const gate_call& call);
 
 /// Fails unless `call` has been given as many operands as it takes.
 void check_operand_count(const lexer& input, const gate_call& call, std::size_t operands);
+
+/// Fails if one gate has more controls than the limit.
+void check_control_count(const lexer& input, const token& place, std::size_t controls);
 
 } // namespace pauli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
 #include <functional>
 
 namespace pauli {
@@ -52,12 +53,28 @@ std::size_t number_length(std::string_view text) {
   return exponent_end > digits ? exponent_end : end;
 }
 
+std::size_t line_length(std::string_view text) {
+  return run_end(text, 0, [](char letter) { return letter != '\n' && letter != '\r'; });
+}
+
+/// The bytes of the letter beyond ASCII with which `text` starts, or 0. This takes the scripts
+/// whole, and leaves out the blocks of signs and punctuation.
+std::size_t wide_letter_length(std::string_view text) {
+  for (std::string_view letter : {"\xc2\xb5"sv, "\xe2\x84\x87"sv}) // Micro, and Euler's number.
+    if (text.starts_with(letter))
+      return letter.size();
+  auto lead = static_cast<unsigned char>(text.front());
+  std::size_t length = lead < 0xe0 ? 2 : 3;
+  bool is_letter = lead >= 0xc3 && lead <= 0xed && lead != 0xe2 && text.size() >= length;
+  return is_letter && std::ranges::none_of(text.substr(0, length), is_ascii) ? length : 0;
+}
+
 std::size_t blank_length(std::string_view text) {
   char first = text.front();
   if (first == ' ' || (first >= '\t' && first <= '\r'))
     return 1;
   if (first == '#' || text.starts_with("//"))
-    return run_end(text, 0, [](char letter) { return letter != '\n' && letter != '\r'; });
+    return line_length(text);
   if (!is_ascii(first))
     for (std::string_view blank : unicode_blanks)
       if (text.starts_with(blank))
@@ -67,9 +84,25 @@ std::size_t blank_length(std::string_view text) {
 
 } // namespace
 
-lexer::lexer(std::string_view text, std::string_view source, text_origin origin)
-    : rest_{text}, source_{source_name(source)}, origin_{origin} {
+lexer::lexer(std::string_view text, std::string_view source, text_origin origin,
+             text_dialect dialect)
+    : rest_{text}, source_{source_name(source)}, origin_{origin}, dialect_{dialect} {
   next_ = scan();
+}
+
+lexer lexer::within(const token& start, std::string_view text) const {
+  lexer part = *this;
+  part.rest_ = text;
+  part.line_ = start.line;
+  part.previous_ = start;
+  part.next_ = part.scan();
+  return part;
+}
+
+token lexer::peek_second() const {
+  lexer ahead = *this;
+  ahead.take();
+  return ahead.peek();
 }
 
 token lexer::take() {
@@ -78,13 +111,6 @@ token lexer::take() {
   previous_ = next_;
   next_ = scan();
   return previous_;
-}
-
-bool lexer::accept(std::string_view text) {
-  if (next_.text != text)
-    return false;
-  take();
-  return true;
 }
 
 void lexer::expect(std::string_view text) {
@@ -140,11 +166,13 @@ void lexer::fail_expected(std::string_view what) const {
 void lexer::skip(std::size_t length) {
   for (; length > 0; --length, rest_.remove_prefix(1))
     if (rest_.front() == '\n' || (rest_.front() == '\r' && !rest_.starts_with("\r\n")))
-      ++line_;
+      line_ += line_ < INT_MAX ? 1 : 0;
 }
 
 void lexer::skip_blanks() {
-  while (!rest_.empty()) {
+  while (rest_.starts_with(' '))
+    rest_.remove_prefix(1);
+  while (!rest_.empty() && !starts_name(rest_.front()) && !starts_directive()) {
     std::size_t length = blank_length(rest_);
     if (rest_.starts_with("/*")) {
       std::size_t close = rest_.find("*/", 2);
@@ -158,6 +186,27 @@ void lexer::skip_blanks() {
   }
 }
 
+bool lexer::starts_directive() const {
+  if (!is_qasm3())
+    return false;
+  if (!rest_.starts_with('@') && !rest_.starts_with("pragma "))
+    return rest_.starts_with("#pragma");
+  return previous_.line == 0 || previous_.kind == token_kind::directive || previous_.text == ";" ||
+         previous_.text == "{" || previous_.text == "}";
+}
+
+std::size_t lexer::name_length() const {
+  if (is_digit(rest_.front()))
+    return 0;
+  for (std::size_t end = 0;;) {
+    end = run_end(rest_, end, [](char next) { return starts_name(next) || is_digit(next); });
+    std::size_t wide = is_qasm3() && end < rest_.size() ? wide_letter_length(rest_.substr(end)) : 0;
+    if (wide == 0)
+      return end;
+    end += wide;
+  }
+}
+
 token lexer::scan() {
   skip_blanks();
   auto cut = [&](token_kind kind, std::size_t length) {
@@ -168,9 +217,10 @@ token lexer::scan() {
   if (rest_.empty())
     return cut(token_kind::end, 0);
   char first = rest_.front();
-  if (starts_name(first))
-    return cut(token_kind::name,
-               run_end(rest_, 1, [](char next) { return starts_name(next) || is_digit(next); }));
+  if (starts_directive())
+    return cut(token_kind::directive, line_length(rest_));
+  if (std::size_t length = name_length(); length > 0)
+    return cut(token_kind::name, length);
   if (is_digit(first) || (first == '.' && rest_.size() > 1 && is_digit(rest_[1])))
     return cut(token_kind::number, number_length(rest_));
   if (first == '"' || first == '\'') {

@@ -18,15 +18,24 @@ inline constexpr std::int64_t expansion_work = 200'000'000;
 inline constexpr std::int64_t stored_tokens = 20'000'000;
 inline constexpr std::int64_t statement_tokens = 100'000;
 
-/// Gates and registers declared.
+/// Gates, registers and constants declared.
 inline constexpr std::size_t names = 500'000;
 
 /// Depth of parentheses in an expression, and of gates defined in terms of other gates.
 inline constexpr int nesting = 100;
 
+/// Controls on one gate, each of which doubles its rotations.
+inline constexpr std::size_t controls = 16;
+
+/// Parameters and exponents in OpenQASM 3, where sums and products of them must not overflow.
+inline constexpr double angle = 1e15;
+
 /// An observable may be an evolved operator that an earlier run has saved.
 inline constexpr std::size_t observable_bytes = std::size_t{4} << 30;
 inline constexpr std::size_t observable_terms = 50'000'000;
+
+/// Terms that come from projectors, each of which doubles those of its product.
+inline constexpr std::size_t projector_terms = std::size_t{1} << 22;
 
 /// Sums of squares of coefficients up to this size cannot overflow.
 inline constexpr double coefficient = 1e100;

@@ -129,14 +129,6 @@ private:
       result_[qubit] = state;
   }
 
-  double read_angle() {
-    std::vector<double> stack;
-    double angle = expression{input_, {}}.evaluate({}, stack);
-    if (!std::isfinite(angle))
-      input_.fail(input_.previous(), "the angle is not a finite number");
-    return angle;
-  }
-
   bloch_vector read_one_state() {
     for (const auto& [label, state] : labelled_states) {
       if (app::same_letters(input_.peek().text, label)) {
@@ -149,9 +141,9 @@ private:
       refuse_row_of_states();
     if (!input_.accept("("))
       input_.fail_expected("one of the states 0 1 + - r l, or angles such as (pi/3,0)");
-    double theta = read_angle();
+    double theta = read_constant(input_);
     input_.expect(",");
-    double phi = read_angle();
+    double phi = read_constant(input_);
     input_.expect(")");
     return {without_rounding(std::sin(theta) * std::cos(phi)),
             without_rounding(std::sin(theta) * std::sin(phi)), without_rounding(std::cos(theta))};

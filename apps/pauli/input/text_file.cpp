@@ -14,10 +14,14 @@ std::string read_text_file(const std::string& path, std::size_t byte_limit) {
   std::error_code has_no_size;
   if (std::uintmax_t size = std::filesystem::file_size(path, has_no_size); size <= byte_limit)
     text.reserve(size);
-  while (file.append_to(text))
+  for (std::size_t start = 0; file.append_to(text); start = text.size()) {
+    // A device or a large binary file would otherwise fill gigabytes before its first error.
+    if (start > limits::file_bytes && text.find('\0', start) != std::string::npos)
+      throw input_error{source_name(path), "the file is not text"};
     if (text.size() > byte_limit)
       throw input_error{source_name(path),
                         fmt::format("the file is over the limit of {} MiB", byte_limit >> 20)};
+  }
   return text;
 }
 
