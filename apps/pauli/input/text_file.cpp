@@ -8,7 +8,8 @@
 namespace pauli {
 
 std::string read_text_file(const std::string& path, std::size_t byte_limit) {
-  app::text_stream file{path == "-" ? "/dev/stdin" : path};
+  app::text_stream file =
+      path == "-" ? app::text_stream::of_standard_input() : app::text_stream{path};
   std::string text;
   // Growing by doubling would take up to three times the size of a large file.
   std::error_code has_no_size;
