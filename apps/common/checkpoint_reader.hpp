@@ -17,7 +17,7 @@ namespace app {
 static_assert(std::endian::native == std::endian::little);
 
 template <class Plain>
-std::span<const std::byte> bytes_of(const Plain& value) {
+std::span<const std::byte> object_bytes(const Plain& value) {
   return std::as_bytes(std::span{&value, 1});
 }
 

@@ -28,7 +28,7 @@ static_assert(sizeof(file_header) == 40);
 std::uint32_t crc_of(file_header header, std::span<const double> cells) {
   header.crc = 0;
   app::checksum sum;
-  sum.add(app::bytes_of(header));
+  sum.add(app::object_bytes(header));
   sum.add(std::as_bytes(cells));
   return sum.crc;
 }

@@ -3,9 +3,13 @@ add_library(actors_pauli STATIC
   circuit/kicked_ising.cpp
   circuit/rotation_list.cpp
   circuit/standard_gates.cpp
+  cli/checkpoint_writer.cpp
   cli/memory_budget.cpp
+  cli/operator_file.cpp
+  cli/problem.cpp
   cli/progress_bar.cpp
   cli/published.cpp
+  cli/saved_job.cpp
   device/device_redistributor.cpp
   device/device_store.cpp
   device/device_terms.cpp
@@ -34,10 +38,18 @@ target_include_directories(actors_pauli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(actors_pauli PUBLIC actors_app)
 
 add_library(actors_pauli_cli STATIC
+  cli/checkpointer.cpp
   cli/command_line.cpp
   cli/job.cpp
+  cli/live_run.cpp
+  cli/report.cpp
+  cli/report_csv.cpp
   cli/report_json.cpp
-  cli/report_text.cpp)
+  cli/report_svg.cpp
+  cli/report_text.cpp
+  cli/scheduler.cpp
+  cli/shared_problem.cpp
+  cli/store_maker.cpp)
 actors_target_defaults(actors_pauli_cli)
 set_target_properties(actors_pauli_cli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_link_libraries(actors_pauli_cli PUBLIC actors_pauli PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -31,11 +32,15 @@ progress_bar::progress_bar(int descriptor, std::size_t gates)
     : descriptor_{descriptor}, gates_{gates}, on_terminal_{isatty(descriptor) == 1} {}
 
 progress_bar::~progress_bar() {
-  if (drawn_)
+  erase();
+}
+
+void progress_bar::erase() {
+  if (std::exchange(drawn_, false))
     put(descriptor_, erase_line);
 }
 
-void progress_bar::show(std::size_t gates_done, std::int64_t terms) {
+void progress_bar::show(std::size_t gates_done, std::int64_t terms, std::string_view subject) {
   constexpr std::size_t width = 30;
   auto now = std::chrono::steady_clock::now();
   if (!on_terminal_ || (drawn_ && now - last_drawn_ < std::chrono::milliseconds{100}))
@@ -43,6 +48,8 @@ void progress_bar::show(std::size_t gates_done, std::int64_t terms) {
   std::string filled(width * gates_done / std::max<std::size_t>(gates_, 1), '#');
   std::string line =
       fmt::format("[{:.<{}}] gate {} of {}, {} terms", filled, width, gates_done, gates_, terms);
+  if (!subject.empty())
+    line.append(" of ").append(subject);
   put(descriptor_, std::string{erase_line} + line.substr(0, columns_of(descriptor_) - 1));
   drawn_ = true;
   last_drawn_ = now;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace pauli {
 
@@ -15,7 +16,10 @@ public:
   ~progress_bar();
 
   /// Redraws the line, at most ten times a second.
-  void show(std::size_t gates_done, std::int64_t terms);
+  void show(std::size_t gates_done, std::int64_t terms, std::string_view subject = {});
+
+  /// Makes room for other output, until the next `show`.
+  void erase();
 
 private:
   int descriptor_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "circuit/circuit.hpp"
+#include "circuit/experiment.hpp"
 #include "circuit/pauli.hpp"
 #include "engine/truncation.hpp"
 
@@ -18,8 +18,9 @@ struct published_result {
   std::optional<std::int64_t> peak_terms;
 };
 
-/// The published result, if this is one of the kicked Ising problems that have one.
-std::optional<published_result> find_published(const circuit& source, const observable& measured,
+/// The published result, if this is one of the problems that have one, however its steps are
+/// written.
+std::optional<published_result> find_published(const experiment& setup, const observable& measured,
                                                const truncation& rules);
 
 } // namespace pauli
