@@ -1,12 +1,8 @@
+#include "apps/common/held_job.hpp"
 #include "apps/heat/runs.hpp"
-#include "common/file.hpp"
 
 #include <algorithm>
 #include <csignal>
-#include <future>
-
-#include <fcntl.h>
-#include <sys/stat.h>
 
 namespace heat_tests {
 namespace {
@@ -17,43 +13,15 @@ words launched(int processes) {
   return {support::program_path("actors"), "run", "-n", std::to_string(processes), "--"};
 }
 
-/// Runs three processes, and kills `victim` after the second checkpoint. They report to a pipe that
-/// is too small for all their lines, so they cannot finish before this reads on.
+/// Runs three processes, and kills `victim` after the second of their 150 checkpoints.
 program_result run_and_kill(int victim, const words& flags) {
   support::scratch_folder folder;
-  std::string pipe = folder.path("progress");
-  REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
-  app::open_file held{std::fopen(pipe.c_str(), "r+e")};
-  app::open_file progress{std::fopen(pipe.c_str(), "re")};
-  REQUIRE(fcntl(fileno(held.get()), F_SETPIPE_SZ, 4096) > 0);
-  REQUIRE(std::setvbuf(progress.get(), nullptr, _IONBF, 0) == 0);
-
-  words command = launched(3) +
-                  words{"/bin/sh",
-                        "-c",
-                        R"(echo $$ >"$0$ACTORS_PROCESS"; exec "$@" 2>"$0")",
-                        pipe,
-                        support::program_path("actors-heat"),
-                        "--json",
-                        "--checkpoint",
-                        folder.path("run.heat"),
-                        "--checkpoint-every",
-                        "10"} +
-                  long_run + flags;
-  std::future<program_result> ended = std::async(std::launch::async, [&] {
-    program_result result = support::run_program(command);
-    held.reset();
-    return result;
-  });
-  std::string said;
-  for (int letter = 0, lines = 0; (letter = std::fgetc(progress.get())) != EOF;) {
-    said += static_cast<char>(letter);
-    if (letter == '\n' && ++lines == 2)
-      CHECK(kill(std::stoi(support::read_file(pipe + std::to_string(victim))), SIGKILL) == 0);
-  }
-  program_result result = ended.get();
-  result.err += said;
-  return result;
+  held_job job{3, words{support::program_path("actors-heat"), "--json", "--checkpoint",
+                        folder.path("run.heat"), "--checkpoint-every", "10"} +
+                      long_run + flags};
+  job.await_lines(2);
+  job.signal_process(victim, SIGKILL);
+  return job.finish();
 }
 
 TEST_CASE("processes give the field that threads do, and print it once") {
@@ -80,6 +48,37 @@ TEST_CASE("without --recover, a killed process ends the job and is named") {
   CHECK(result.status != 0);
   CHECK(result.out.empty());
   CHECK(has(result.err, "rank 1"));
+}
+
+TEST_CASE("SIGUSR1 saves a checkpoint and goes on, and SIGTERM saves one and ends") {
+  support::scratch_folder folder;
+  std::string start = folder.path("start.heat");
+  std::string saved = folder.path("run.heat");
+  words command{support::program_path("actors-heat"),
+                "--json",
+                "--ranks",
+                "2",
+                "--steps",
+                "5000",
+                "--restart",
+                start,
+                "--checkpoint",
+                saved,
+                "--checkpoint-every",
+                "1000000"};
+  std::string expected = field_of({"--restart", sample_path, "--steps", "5000"});
+
+  program_result asked = run_signalled(command, SIGUSR1, start, support::read_file(sample_path));
+  CHECK(field_in(asked) == expected);
+  CHECK(std::ranges::count(asked.err, '\n') == 2);
+
+  program_result stopped = run_signalled(command, SIGTERM, start, support::read_file(sample_path));
+  CHECK(stopped.status == 128 + SIGTERM);
+  CHECK(stopped.out.empty());
+  CHECK(has(stopped.err, "go on with --restart " + saved));
+  program_result resumed = heat_program({"--restart", saved, "--steps", "5000", "--json"});
+  CHECK(field_in(resumed) == expected);
+  CHECK(number(resumed, "steps_taken") > 0);
 }
 
 } // namespace

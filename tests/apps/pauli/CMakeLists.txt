@@ -1,5 +1,6 @@
 actors_add_test(pauli UNITY LABELS quick
   SOURCES
+    checkpoint_test.cpp
     cli_test.cpp
     dense.cpp
     device_test.cpp
@@ -8,6 +9,7 @@ actors_add_test(pauli UNITY LABELS quick
     fuzz_test.cpp
     option_input_test.cpp
     qasm_reader_test.cpp
+    runs_test.cpp
   LIBRARIES actors_pauli actors_pauli_cuda app_test_support pauli_host_back_end)
 set_target_properties(test-pauli PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
@@ -29,4 +31,4 @@ actors_startup_code(pauli-on-host-back-end)
 target_link_libraries(pauli-on-host-back-end PRIVATE actors_pauli_cli pauli_host_back_end)
 set_target_properties(pauli-on-host-back-end PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(test-pauli actors-pauli pauli-on-host-back-end)
+add_dependencies(test-pauli actors-command actors-pauli pauli-on-host-back-end)
