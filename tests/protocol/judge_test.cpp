@@ -98,6 +98,25 @@ TEST_CASE("a call that a returned rank completed is not a departure") {
   CHECK_FALSE(judged(positions).outcome);
 }
 
+TEST_CASE("a member that has just come to an announced call gets time to release the others") {
+  snapshot positions = job_at("aba");
+  auto pair = std::make_shared<communicator_info>(communicator_info{2, "pair", {0, 1}});
+  positions[0].memberships.push_back({pair});
+  positions[1].memberships.front().posted = 0;
+  positions[1].memberships.push_back({pair, 1});
+  positions[1].calls.front().communicator = pair->id;
+  for (position& at : positions)
+    at.calls.front().call.announced = announced_record{"broadcast"};
+  CHECK(judged(positions, at_once).outcome);
+
+  for (activity moving : {activity::polling, activity::returned}) {
+    positions[2].state = moving;
+    CHECK(judged(positions, seconds{0.3}).is_adjourned);
+    REQUIRE(judged(positions).outcome);
+    CHECK(judged(positions).outcome->kind == fault::deadlock);
+  }
+}
+
 TEST_CASE("failed ranks are named together, before any disagreement") {
   judgement decided = judged(job_at("afbf"), at_once);
   REQUIRE(decided.outcome);

@@ -109,6 +109,13 @@ std::optional<finding> find_crossed_tags(const wait_graph& graph, int a, int b) 
   return std::nullopt;
 }
 
+/// A caller that is still moving may have come only now, with all that a stuck one was waiting for.
+bool may_be_about_to_end(const wait_graph& graph, const blocked_call& blocked) {
+  return blocked.may_end_early() && !std::ranges::all_of(blocked.callers, [&](const auto& each) {
+    return graph.is_stuck(each.first);
+  });
+}
+
 } // namespace
 
 std::optional<finding> find_deadlock(const wait_graph& graph) {
@@ -138,7 +145,7 @@ std::optional<finding> find_deadlock(const wait_graph& graph) {
     finding part = call->sequence != 0
                        ? weigh_collective(graph, graph.unagreed_calls().at(each.communicator))
                        : weigh_transfer(graph, rank, *call, nullptr);
-    found.is_settled = found.is_settled && part.is_settled;
+    found.is_settled = found.is_settled && part.is_settled && !may_be_about_to_end(graph, each);
     outcome.is_decided = outcome.is_decided && part.outcome.is_decided;
     std::ranges::copy(part.outcome.suspects, std::back_inserter(outcome.suspects));
     std::ranges::copy(part.outcome.absent, std::back_inserter(outcome.absent));

@@ -70,10 +70,8 @@ bool differ_in_type(const call_record& giver, int from, const call_record& taker
 
 /// How many of the ranks that it misses must be free for a call to be able to end.
 std::size_t ranks_needed(const blocked_call& blocked) {
-  bool may_end_early = std::ranges::any_of(blocked.callers, [](const auto& each) {
-    return each.second->call.announced && !each.second->call.announced->needs_all_members;
-  });
-  return may_end_early ? std::min<std::size_t>(blocked.missing.size(), 1) : blocked.missing.size();
+  std::size_t missing = blocked.missing.size();
+  return blocked.may_end_early() ? std::min<std::size_t>(missing, 1) : missing;
 }
 
 const traffic* traffic_with(const position& from, int peer) {
@@ -82,6 +80,12 @@ const traffic* traffic_with(const position& from, int peer) {
 }
 
 } // namespace
+
+bool blocked_call::may_end_early() const {
+  return std::ranges::any_of(callers, [](const auto& each) {
+    return each.second->call.announced && !each.second->call.announced->needs_all_members;
+  });
+}
 
 wait_graph::wait_graph(const snapshot& positions)
     : positions_(positions), need_of_(positions.size()), needs_(positions.size()),

@@ -32,6 +32,9 @@ struct blocked_call {
   std::vector<int> missing = {};
   /// No rank could close it, even by moving.
   bool is_hopeless = false;
+
+  /// Another library carries it out, and may let a caller leave before all members have come.
+  bool may_end_early() const;
 };
 
 /// Who waits for whom in a snapshot, and who can still move.
