@@ -101,6 +101,26 @@ void device_terms::insert(const actors::buffer& parcel) {
   }
 }
 
+void device_terms::read(const term_visitor& visit) const {
+  std::size_t page_words = std::size_t{page_terms} * (array_.width + 2);
+  std::uint32_t left = end_;
+  for (const actors::buffer& block : blocks_) {
+    for (std::size_t start = 0; start < block.size() && left > 0; start += page_words) {
+      auto page = queue_.device().to_host<std::uint64_t>(block.slice(start, page_words));
+      auto address = same_bits<std::uint64_t>(page.data());
+      std::uint32_t count = std::min(left, page_terms);
+      std::vector<std::uint64_t> packed;
+      term_array{&address, array_.width, page_terms}.for_each({}, count, [&](auto each) {
+        packed.insert(packed.end(), each.words, each.words + each.width);
+        packed.push_back(same_bits<std::uint64_t>(each.coefficient()));
+      });
+      if (!packed.empty())
+        visit(packed);
+      left -= count;
+    }
+  }
+}
+
 // A round gives up no more places than the list of holes has entries, so all their terms find one.
 void device_terms::compact() {
   if (end_ - size_ <= end_ / 8)

@@ -1,11 +1,11 @@
 #pragma once
 
-// A step of a stage is three passes: pick the terms that anticommute with its generator G, pair
-// each S with SG, and rotate the pairs in place. The counts stay on the device, so the host queues
-// all the steps of a stage and waits once.
+// A step of a stage is three passes: pick the terms that have it on their route, pair each S with
+// SG, where G is its generator, and mix the pairs in place. The counts stay on the device, so the
+// host queues all the steps of a stage and waits once.
 //
 // A step that runs out of room stalls, and the passes of later steps then do nothing. A term that
-// has been rotated loses the step from its route, so after making room the host simply starts again
+// has been mixed loses the step from its route, so after making room the host simply starts again
 // at that step.
 
 #include "device/term_array.hpp"
@@ -175,11 +175,12 @@ struct pair_terms {
   }
 };
 
-/// Rotates and truncates each pair or lone term, and clears the lists for the next step.
-struct rotate_terms {
+/// Mixes and truncates each pair or lone term, and clears the lists for the next step.
+template <class Rule>
+struct mix_terms {
   step_context at;
   string_ref generator;
-  step_rule rule;
+  Rule rule;
   gate_filter filter;
   partial_sums* sums = nullptr;
 
@@ -192,7 +193,7 @@ struct rotate_terms {
       std::uint32_t index = at.lists.picked[position];
       std::uint32_t partner = at.lists.partners[position];
       if (partner != work_lists::follows)
-        rotate(index, partner, dropped);
+        mix(index, partner, dropped);
       if (partner != 0)
         at.lists.partners[position] = 0;
       for (std::uint32_t part = 0; part < work_lists::slots_per_entry; ++part)
@@ -201,15 +202,15 @@ struct rotate_terms {
     sums->add_losses(self, dropped);
   }
 
-  PAULI_PORTABLE void rotate(std::uint32_t index, std::uint32_t partner, losses& dropped) const {
+  PAULI_PORTABLE void mix(std::uint32_t index, std::uint32_t partner, losses& dropped) const {
     term_array::place first = at.terms[index];
     term_array::place second = at.terms[partner == 0 ? index : partner - 1];
-    step_set route = *first.route & rule.later;
-    step_set other_route = route ^ rule.detour;
+    step_set route = *first.route & rule.routes.later;
+    step_set other_route = route ^ rule.routes.detour;
     string_ref bits = first.bits();
     masked_product<string_ref> other_bits{bits, generator};
-    coefficient_pair after = rule.rotate(
-        bits, generator, {first.coefficient(), partner == 0 ? 0 : second.coefficient()});
+    coefficient_pair after =
+        rule.mix(bits, generator, {first.coefficient(), partner == 0 ? 0 : second.coefficient()});
     bool keeps_first = filter.keeps(bits, after.first, route);
     bool keeps_second = filter.keeps(other_bits, after.second, other_route);
 

@@ -11,13 +11,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <utility>
 
 namespace pauli {
 
-/// Takes terms through a stage without showing any step a term that commutes with it.
+/// Takes terms through a stage without showing any rotation a term that commutes with it.
 ///
-/// A term's route is the set of steps that it anticommutes with, and it waits in the pile of the
-/// first. A step empties its own pile, rotates each pair of terms, and files the results under
+/// A term's route is the set of steps that can change it, and it waits in the pile of the
+/// first. A step empties its own pile, mixes each pair of terms, and files the results under
 /// their next steps. Routes are linear in the string, so a new term's costs one exclusive or.
 template <std::size_t Words>
 class calendar {
@@ -25,25 +26,45 @@ public:
   calendar(const truncation& rules, chunk_pool& pool, std::pmr::memory_resource& memory)
       : rules_{rules}, pool_{pool}, finder_{memory} {}
 
-  /// Takes in the terms of `source`, before the first gate of `plan`.
+  /// Takes in the terms of `source`, before the first operation of `plan`.
   void load(term_pile<Words>& source, const stage& plan) {
     gate_filter first_gate = filter_of(plan, 0, rules_);
     tally sums;
     source.drain(pool_, [&](const term<Words>& each) {
-      file(each.bits, each.coefficient, plan.conflicts(each.bits) | stage_end, first_gate, sums);
+      file(each.bits, each.coefficient, plan.conflicts(each.bits) | plan.common_route, first_gate,
+           sums);
     });
     settle(sums);
   }
 
-  /// Applies gate number `gate` of `plan`, and truncates by coefficient and by weight.
-  void apply(const stage& plan, std::size_t gate) {
-    std::size_t end = plan.gate_ends[gate];
-    for (std::size_t index = gate == 0 ? 0 : plan.gate_ends[gate - 1]; index < end; ++index)
-      if (piles_[index].size() > 0)
-        rotate(plan, index, filter_of(plan, gate, rules_));
+  /// Applies operation number `index` of `plan`, unless it is a readout, and truncates by
+  /// coefficient and by weight.
+  void apply(const stage& plan, std::size_t index) {
+    for (std::size_t next = plan.first_step(index); next < plan.step_ends[index]; ++next) {
+      if (piles_[next].size() == 0)
+        continue;
+      const step& turn = plan.steps[next];
+      gate_filter filter = filter_of(plan, index, rules_);
+      if (const auto* decay = std::get_if<step::relaxation>(&turn.action))
+        mix(piles_[next], turn, rule_of(plan, next, *decay, decay->probe.data()), filter);
+      else
+        mix(piles_[next], turn, rule_of(plan, next, std::get<step::rotation>(turn.action)), filter);
+    }
+    if (const auto* noise = std::get_if<damping>(&plan.operations[index].pass))
+      damp(noise->rule(noise->words().data()), filter_of(plan, index, rules_));
   }
 
-  /// Hands every term to `take`, after the last gate.
+  long double expectation(const readout& reading) const {
+    const readout_rule value_of = reading.rule(reading.words().data());
+    long double sum = 0;
+    for_each([&](const term<Words>& each) {
+      if (double value = value_of(each.bits); value != 0)
+        sum += value * each.coefficient;
+    });
+    return sum;
+  }
+
+  /// Hands every term to `take`, after the last operation.
   template <class Take>
   void unload(Take take) {
     piles_.back().drain(pool_, take);
@@ -86,25 +107,36 @@ private:
     losses dropped;
   };
 
-  void rotate(const stage& plan, std::size_t index, const gate_filter filter) {
+  template <class Rule>
+  void mix(term_pile<Words>& pile, const step& turn, const Rule rule, const gate_filter filter) {
     fixed_string<Words> generator;
-    std::ranges::copy(plan.steps[index].generator, generator.begin());
-    const step_rule rule = rule_of(plan, index);
-
-    term_pile<Words>& pile = piles_[index];
+    std::ranges::copy(turn.generator, generator.begin());
     tally sums;
-    for (auto [first, second] : finder_.find(pile, generator, rule.pivot)) {
+    for (auto [first, second] : finder_.find(pile, generator, rule.routes.pivot)) {
       fixed_string<Words> bits = first->bits;
-      coefficient_pair after = rule.rotate(bits, generator, {first->coefficient, second});
-      step_set route = first->route & rule.later;
+      coefficient_pair after = rule.mix(bits, generator, {first->coefficient, second});
+      step_set route = first->route & rule.routes.later;
       file(bits, after.first, route, filter, sums);
       for (std::size_t word = 0; word < bits.size(); ++word)
         bits[word] ^= generator[word];
-      file(bits, after.second, route ^ rule.detour, filter, sums);
+      file(bits, after.second, route ^ rule.routes.detour, filter, sums);
     }
     size_ -= static_cast<std::int64_t>(pile.size());
     visits_ += static_cast<std::int64_t>(pile.size());
     pile.clear(pool_);
+    settle(sums);
+  }
+
+  void damp(const factor_table factor_of, const gate_filter filter) {
+    term_pile<Words> old;
+    tally sums;
+    for (term_pile<Words>& pile : piles_) {
+      swap(old, pile);
+      old.drain(pool_, [&](const term<Words>& each) {
+        file(each.bits, each.coefficient * factor_of(each.bits), each.route, filter, sums);
+      });
+    }
+    visits_ += std::exchange(size_, 0);
     settle(sums);
   }
 

@@ -6,6 +6,7 @@
 #include "engine/redistribute.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace pauli {
@@ -26,17 +27,34 @@ public:
 
   bool uses_buckets() const override { return true; }
 
-  void start(std::size_t count, const term_source& source, const partition& sorter) override {
-    buckets_ = std::vector<term_pile<Words>>(sorter.buckets());
-    for (std::size_t index = 0; index < count; ++index) {
-      initial_term given = source(index);
-      term<Words> added{{}, given.coefficient, 0};
-      std::ranges::copy(given.bits, added.bits.begin());
+  void add(packed_terms terms, const partition& sorter) override {
+    if (buckets_.empty())
+      buckets_ = std::vector<term_pile<Words>>(sorter.buckets());
+    for (; !terms.empty(); terms = terms.subspan(2 * Words + 1)) {
+      term<Words> added{{}, std::bit_cast<double>(terms[2 * Words]), 0};
+      std::ranges::copy(terms.first(2 * Words), added.bits.begin());
       sort_in(added, sorter);
     }
   }
 
-  std::vector<std::int64_t> bucket_sizes() override {
+  void read(const term_visitor& visit) override {
+    constexpr std::size_t batch_words = 1 << 15;
+    std::vector<std::uint64_t> batch;
+    for (const term_pile<Words>& bucket : buckets_) {
+      bucket.for_each([&](const term<Words>& each) {
+        batch.insert(batch.end(), each.bits.begin(), each.bits.end());
+        batch.push_back(std::bit_cast<std::uint64_t>(each.coefficient));
+        if (batch.size() >= batch_words) {
+          visit(batch);
+          batch.clear();
+        }
+      });
+    }
+    if (!batch.empty())
+      visit(batch);
+  }
+
+  std::vector<std::int64_t> bucket_sizes(const partition& /*sorter*/) override {
     std::vector<std::int64_t> sizes(buckets_.size());
     std::ranges::transform(buckets_, sizes.begin(), &term_pile<Words>::size);
     return sizes;
@@ -46,37 +64,35 @@ public:
     return redistributor_.run(buckets_, owners);
   }
 
-  std::vector<std::int64_t> advance(const stage& plan, const partition& sorter) override {
+  stage_result advance(const stage& plan, const partition& sorter) override {
     auto sources = std::exchange(buckets_, std::vector<term_pile<Words>>(sorter.buckets()));
-    std::vector<std::int64_t> live(plan.gate_ends.size());
+    std::size_t count = plan.operations.size();
+    stage_result found{std::vector<std::int64_t>(count), {}};
+    std::vector<long double> sums(count);
     // To find the largest terms after a gate, all buckets have to pass it together.
     std::size_t batch = max_terms_ ? sources.size() : 1;
     for (std::size_t first = 0; first < sources.size(); first += batch) {
       for (term_pile<Words>& source : std::span{sources}.subspan(first, batch))
         calendar_.load(source, plan);
-      for (std::size_t gate = 0; gate < live.size() && (max_terms_ || calendar_.size() > 0);
-           ++gate) {
-        calendar_.apply(plan, gate);
+      for (std::size_t index = 0; index < count && (max_terms_ || calendar_.size() > 0); ++index) {
+        calendar_.apply(plan, index);
         if (max_terms_)
           keep_largest(world_, calendar_, *max_terms_, keys_);
-        live[gate] += calendar_.size();
+        if (const auto* reading = std::get_if<readout>(&plan.operations[index].pass))
+          sums[index] += calendar_.expectation(*reading);
+        found.terms[index] += calendar_.size();
       }
       calendar_.unload([&](const term<Words>& each) { sort_in(each, sorter); });
     }
-    return live;
+    for (std::size_t index = 0; index < count; ++index)
+      if (std::holds_alternative<readout>(plan.operations[index].pass))
+        found.readings.push_back(static_cast<double>(sums[index]));
+    return found;
   }
 
   std::int64_t visits() const override { return calendar_.visits(); }
 
-  store_totals finish() override {
-    long double expectation = 0;
-    for (const term_pile<Words>& bucket : buckets_)
-      bucket.for_each([&](const term<Words>& each) {
-        if (is_diagonal(each.bits))
-          expectation += each.coefficient;
-      });
-    return {static_cast<double>(expectation), calendar_.dropped(), redistributor_.bytes_sent()};
-  }
+  store_totals totals() override { return {calendar_.dropped(), redistributor_.bytes_sent()}; }
 
 private:
   void sort_in(const term<Words>& each, const partition& sorter) {

@@ -2,9 +2,7 @@
 
 #include "engine/truncation.hpp"
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 namespace pauli {
@@ -26,8 +24,5 @@ struct outcome {
   /// The work of the busiest rank of each stage over the mean; 1 is perfect.
   double imbalance = 1;
 };
-
-/// Told after each stage how many gates are behind and how many terms are alive.
-using progress_listener = std::function<void(std::size_t gates_done, std::int64_t terms)>;
 
 } // namespace pauli

@@ -30,11 +30,11 @@ PAULI_PORTABLE inline unsigned parity(std::uint64_t word) {
 }
 
 /// The position of the lowest set bit of a word that is not zero.
-PAULI_PORTABLE inline unsigned lowest_one(std::uint32_t word) {
+PAULI_PORTABLE inline unsigned lowest_one(std::uint64_t word) {
 #ifdef __CUDA_ARCH__
-  return __ffs(word) - 1;
+  return __ffsll(static_cast<long long>(word)) - 1;
 #else
-  return static_cast<unsigned>(__builtin_ctz(word));
+  return static_cast<unsigned>(__builtin_ctzll(word));
 #endif
 }
 

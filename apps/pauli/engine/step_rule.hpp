@@ -43,43 +43,81 @@ struct coefficient_pair {
   double second;
 };
 
-/// What a rotation about G does to the terms that anticommute with G.
-///
-/// With S' = SG, it takes S to S cos + iGS sin, where iGS is S' or -S'. If G has an odd number of
-/// Y, the sign is the opposite of the parity of S's X part within G's Z part. If not, it is that
-/// parity plus the parity of S's own Y factors.
-struct step_rule {
-  double cosine = 1;
-  /// The sine, with the sign that it has at an even parity.
-  double even_sine = 0;
-  /// All bits if S's own Y factors count, and none if not.
-  std::uint64_t own_y = 0;
+/// The sum, or zero where only rounding keeps the two parts from cancelling.
+PAULI_PORTABLE inline double merge(double left, double right) {
+  constexpr double rounding = 0x1p-49;
+  double sum = left + right;
+  return std::fabs(sum) <= rounding * std::fabs(left) ? 0 : sum;
+}
+
+/// `value`, negated if S's X part meets G's Z part an odd number of times. S's own Y factors count
+/// too where `own_y` has their bits.
+template <class Bits>
+PAULI_PORTABLE double with_sign(double value, const Bits& bits, const Bits& generator,
+                                std::uint64_t own_y) {
+  std::size_t words = bits.size() / 2;
+  std::uint64_t overlap = 0;
+  for (std::size_t word = 0; word < words; ++word)
+    overlap ^= bits[word] & ((bits[words + word] & own_y) ^ generator[words + word]);
+  return same_bits<double>(same_bits<std::uint64_t>(value) ^ std::uint64_t{parity(overlap)} << 63);
+}
+
+/// How the terms of a step find each other, and where they go next.
+struct step_routes {
   /// The position of a set bit of G.
   std::size_t pivot = 0;
   /// The steps after this one, and the end of the stage.
   step_set later = 0;
   /// Those of them by which the routes of S and SG differ.
   step_set detour = 0;
+};
 
-  /// Gives the same bits whichever string of the pair is taken for S.
+// The `mix` of each rule gives the same bits whichever string of the pair is taken for S.
+
+/// What a rotation about G does to the terms that anticommute with G.
+///
+/// With S' = SG, it takes S to S cos + iGS sin, where iGS is S' or -S'. If G has an odd number of
+/// Y, the sign is the opposite of the parity of S's X part within G's Z part. If not, it is that
+/// parity plus the parity of S's own Y factors.
+struct rotation_rule {
+  step_routes routes;
+  double cosine = 1;
+  /// The sine, with the sign that it has at an even parity.
+  double even_sine = 0;
+  std::uint64_t own_y = 0;
+
   template <class Bits>
-  PAULI_PORTABLE coefficient_pair rotate(const Bits& bits, const Bits& generator,
-                                         coefficient_pair before) const {
-    std::size_t words = bits.size() / 2;
-    std::uint64_t overlap = 0;
-    for (std::size_t word = 0; word < words; ++word)
-      overlap ^= bits[word] & ((bits[words + word] & own_y) ^ generator[words + word]);
-    std::uint64_t sign = std::uint64_t{parity(overlap)} << 63;
-    auto sine = same_bits<double>(same_bits<std::uint64_t>(even_sine) ^ sign);
+  PAULI_PORTABLE coefficient_pair mix(const Bits& bits, const Bits& generator,
+                                      coefficient_pair before) const {
+    double sine = with_sign(even_sine, bits, generator, own_y);
     return {merge(cosine * before.first, -sine * before.second),
             merge(cosine * before.second, sine * before.first)};
   }
+};
 
-  /// The sum, or zero where only rounding keeps the two parts from cancelling.
-  PAULI_PORTABLE static double merge(double left, double right) {
-    constexpr double rounding = 0x1p-49;
-    double sum = left + right;
-    return std::fabs(sum) <= rounding * std::fabs(left) ? 0 : sum;
+/// What amplitude damping with probability p does to all terms, where G is the qubit's Z.
+///
+/// On that qubit, X and Y shrink by sqrt(1 - p), and Z becomes (1 - p) Z + p I. The sign of SG
+/// has the parity of S's own Y factors in it if G has an odd number of Y.
+struct relaxation_rule {
+  step_routes routes;
+  /// The qubit's X.
+  const std::uint64_t* probe = nullptr;
+  double z_factor = 1;
+  double x_factor = 1;
+  /// p, with the sign that it has at an even parity.
+  double even_gain = 0;
+  std::uint64_t own_y = 0;
+
+  template <class Bits>
+  PAULI_PORTABLE coefficient_pair mix(const Bits& bits, const Bits& generator,
+                                      coefficient_pair before) const {
+    if (anticommute(bits, generator))
+      return {x_factor * before.first, x_factor * before.second};
+    double gain = with_sign(even_gain, bits, generator, own_y);
+    if (anticommute(bits, probe))
+      return {z_factor * before.first, merge(before.second, gain * before.first)};
+    return {merge(before.first, gain * before.second), z_factor * before.second};
   }
 };
 

@@ -112,8 +112,8 @@ std::optional<finding> find_crossed_tags(const wait_graph& graph, int a, int b) 
 /// A caller that is still moving may have come only now, with all that a stuck one was waiting for.
 bool may_be_about_to_end(const wait_graph& graph, const blocked_call& blocked) {
   return blocked.may_end_early() && !std::ranges::all_of(blocked.callers, [&](const auto& each) {
-    return graph.is_stuck(each.first);
-  });
+           return graph.is_stuck(each.first);
+         });
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 #include "circuit/standard_gates.hpp"
 #include "engine/partition.hpp"
 #include "engine/reach_limit.hpp"
-#include "engine/stage_planner.hpp"
+#include "engine/stage.hpp"
 #include "engine/term.hpp"
 #include "input/qasm_reader.hpp"
 
@@ -189,8 +189,9 @@ TEST_CASE("the 127-qubit result is the published one on any number of ranks") {
 }
 
 TEST_CASE("a partition is linear, is zero on its stage's generators, and uses every bucket") {
-  circuit source = kicked_ising(3);
-  stage plan = stage_planner{source, 2, frame_policy::all_cliffords}.next(40);
+  experiment setup{kicked_ising(3)};
+  operation_source source{setup, 2, frame_policy::all_cliffords};
+  stage plan = next_stage(source, 2, 40);
   CHECK(plan.reach.dimension() == 40);
   partition sorter{plan.reach, 2, 16};
   for (const step& each : plan.steps)

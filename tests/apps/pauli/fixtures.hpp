@@ -2,6 +2,7 @@
 
 #include "apps/common/checks.hpp"
 #include "circuit/circuit.hpp"
+#include "circuit/experiment.hpp"
 #include "circuit/pauli.hpp"
 #include "engine/outcome.hpp"
 #include "engine/truncation.hpp"
@@ -24,6 +25,13 @@ inline doctest::Approx near(double value) {
 /// Runs the engine, and checks that every rank gets the same outcome.
 pauli::outcome simulate(const pauli::circuit& circuit, const pauli::observable& observable,
                         const pauli::truncation& rules = {}, int ranks = 1);
+
+/// The same for a whole experiment.
+pauli::outcome measure(const pauli::experiment& setup, const pauli::observable& observable,
+                       const pauli::truncation& rules = {}, int ranks = 1);
+
+/// Reads values of `--noise`.
+pauli::noise_model noise_of(const std::vector<std::string>& arguments, const pauli::circuit& step);
 
 /// Reads an observable on any qubits.
 pauli::observable sum(std::string_view text);
