@@ -1,6 +1,9 @@
 # Everything but the command line and the ranks' start-up, so that tests can link it.
 add_library(actors_pauli STATIC
+  circuit/channels.cpp
+  circuit/experiment.cpp
   circuit/kicked_ising.cpp
+  circuit/noise.cpp
   circuit/rotation_list.cpp
   circuit/standard_gates.cpp
   cli/checkpoint_writer.cpp
@@ -16,16 +19,18 @@ add_library(actors_pauli STATIC
   engine/chunk_pool.cpp
   engine/clifford_frame.cpp
   engine/host_store.cpp
+  engine/operation_source.cpp
   engine/partition.cpp
   engine/pauli_operator.cpp
-  engine/propagate.cpp
+  engine/propagation.cpp
   engine/selection.cpp
   engine/stage.cpp
-  engine/stage_planner.cpp
+  engine/tables.cpp
   input/expression.cpp
   input/gate_expander.cpp
   input/gate_table.cpp
   input/lexer.cpp
+  input/noise_reader.cpp
   input/observable_reader.cpp
   input/qasm_reader.cpp
   input/quantity.cpp
@@ -35,7 +40,9 @@ add_library(actors_pauli STATIC
 actors_target_defaults(actors_pauli)
 set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_include_directories(actors_pauli PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(actors_pauli PUBLIC actors_app)
+target_include_directories(actors_pauli SYSTEM PRIVATE "${ACTORS_XXHASH_INCLUDE_DIR}")
+target_link_libraries(actors_pauli PUBLIC actors_app PRIVATE nlohmann_json::nlohmann_json)
+actors_startup_code(actors_pauli input/noise_reader.cpp)
 
 add_library(actors_pauli_cli STATIC
   cli/checkpointer.cpp

@@ -10,9 +10,10 @@ struct CUstream_st; // NOLINT(readability-identifier-naming)
 
 namespace pauli {
 
-using any_pass = std::variant<reset_counts, pick_terms, pair_terms, rotate_terms, set_routes,
-                              set_buckets, pack_terms, unpack_terms, fill_holes, count_key_bytes,
-                              drop_smallest, sum_diagonal>;
+using any_pass =
+    std::variant<reset_counts, pick_terms, pair_terms, mix_terms<rotation_rule>,
+                 mix_terms<relaxation_rule>, set_routes, set_buckets, pack_terms, unpack_terms,
+                 fill_holes, count_key_bytes, drop_smallest, damp_terms, sum_expectations>;
 
 /// One of Thrust's systems, which runs passes.
 struct back_end {

@@ -44,13 +44,13 @@ PAULI_PORTABLE int weight_of(const Bits& bits) {
   return static_cast<int>(weight);
 }
 
-/// Whether the string has only Z factors, and so has expectation 1 rather than 0 in |0...0>.
-template <class Bits>
-PAULI_PORTABLE bool is_diagonal(const Bits& bits) {
-  std::uint64_t x_part = 0;
-  for (std::size_t index = 0; index < bits.size() / 2; ++index)
-    x_part |= bits[index];
-  return x_part == 0;
+template <class Bits, class Other>
+PAULI_PORTABLE bool anticommute(const Bits& bits, const Other& other) {
+  std::size_t words = bits.size() / 2;
+  std::uint64_t overlap = 0;
+  for (std::size_t index = 0; index < words; ++index)
+    overlap ^= (bits[index] & other[words + index]) ^ (bits[words + index] & other[index]);
+  return parity(overlap) != 0;
 }
 
 /// A hash whose high bits depend on the whole string.

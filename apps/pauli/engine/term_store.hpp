@@ -28,17 +28,16 @@ inline std::size_t packed_words(int qubits) {
   return 2 * words_for(qubits) + 1;
 }
 
-/// A term of the observable, as it enters the first stage.
-struct initial_term {
-  bit_string bits;
-  double coefficient = 0;
+/// One rank's share of what a stage has found.
+struct stage_result {
+  /// After each operation.
+  std::vector<std::int64_t> terms;
+  /// The expectation at each readout.
+  std::vector<double> readings;
 };
-
-using term_source = std::function<initial_term(std::size_t index)>;
 
 /// One rank's share of the sums in an `outcome`.
 struct store_totals {
-  double expectation = 0;
   losses dropped;
   std::int64_t bytes_sent = 0;
 };
@@ -54,23 +53,26 @@ public:
   /// If not, it ignores partitions, and is never asked for `bucket_sizes` or to `redistribute`.
   virtual bool uses_buckets() const = 0;
 
-  /// Takes in this rank's `count` terms of the observable, into the buckets of `sorter`.
-  virtual void start(std::size_t count, const term_source& source, const partition& sorter) = 0;
+  /// Takes in terms before the first stage, into the buckets of `sorter`.
+  virtual void add(packed_terms terms, const partition& sorter) = 0;
 
-  /// How many terms each bucket has here.
-  virtual std::vector<std::int64_t> bucket_sizes() = 0;
+  /// Shows all terms, some at a time.
+  virtual void read(const term_visitor& visit) = 0;
+
+  /// How many terms each bucket has here. `sorter` is the one that was passed last.
+  virtual std::vector<std::int64_t> bucket_sizes(const partition& sorter) = 0;
 
   /// Moves each bucket to its owner. Collective; returns whether any rank had a term to send.
   virtual bool redistribute(std::span<const int> owners) = 0;
 
-  /// Applies `plan` and leaves the terms in the buckets of `sorter`. Returns how many this rank had
-  /// after each gate. Collective if the number of terms is limited.
-  virtual std::vector<std::int64_t> advance(const stage& plan, const partition& sorter) = 0;
+  /// Applies `plan` and leaves the terms in the buckets of `sorter`. Collective if the number of
+  /// terms is limited.
+  virtual stage_result advance(const stage& plan, const partition& sorter) = 0;
 
   /// How often a term has met a step: a measure of the work done.
   virtual std::int64_t visits() const = 0;
 
-  virtual store_totals finish() = 0;
+  virtual store_totals totals() = 0;
 };
 
 } // namespace pauli

@@ -5,8 +5,11 @@ actors_add_test(pauli UNITY LABELS quick
     dense.cpp
     device_test.cpp
     engine_test.cpp
+    experiment_test.cpp
     fixtures.cpp
     fuzz_test.cpp
+    mixed_state.cpp
+    noise_test.cpp
     option_input_test.cpp
     qasm_reader_test.cpp
     runs_test.cpp

@@ -5,7 +5,8 @@
 
 #include "circuit/kicked_ising.hpp"
 #include "device/device_store.hpp"
-#include "engine/propagate.hpp"
+#include "engine/host_store.hpp"
+#include "engine/propagation.hpp"
 #include "input/qasm_reader.hpp"
 #include "support/program.hpp"
 
@@ -44,15 +45,24 @@ struct device_rig {
   /// Checks the outcome against that of the engine for the CPU, and returns it.
   outcome compare(const circuit& source, const observable& measured, const truncation& rules = {},
                   std::uint64_t budget = 32 << 20) const {
-    outcome expected = simulate(source, measured, rules);
+    return compare_whole({source}, measured, rules, budget);
+  }
+
+  outcome compare_whole(const experiment& setup, const observable& measured,
+                        const truncation& rules = {}, std::uint64_t budget = 32 << 20) const {
+    outcome expected = measure(setup, measured, rules);
     std::vector<outcome> outcomes = actors::run(options(budget), [&](actors::rank_context& self) {
-      auto store = make_device_store(self.world(), source.qubits, rules, self.device(), system);
-      return propagate(self.world(), source, measured, rules, *store);
+      auto store = make_device_store(self.world(), setup.step.qubits, rules, self.device(), system);
+      return propagate(self.world(), setup, measured, rules, *store);
     });
     for (const outcome& found : outcomes) {
       CHECK(found.expectation == fixtures::near(expected.expectation));
       CHECK(found.terms == expected.terms);
       CHECK(found.peak_terms == expected.peak_terms);
+      CHECK(found.term_gates == expected.term_gates);
+      REQUIRE(found.series.size() == expected.series.size());
+      for (std::size_t index = 0; index < found.series.size(); ++index)
+        CHECK(found.series[index] == fixtures::near(expected.series[index]));
       CHECK(found.dropped.squares == fixtures::near(expected.dropped.squares));
       CHECK(found.dropped.magnitudes == fixtures::near(expected.dropped.magnitudes));
     }
@@ -94,6 +104,50 @@ void check_truncations(const device_rig& rig) {
   // Ties in magnitude, and then in the hash too.
   CHECK(rig.compare(kicked_ising(6), sum("Z62"), {0, {}, 200}).terms == 200);
   CHECK(rig.compare({127, {}}, sum("X63 + X92"), {0, {}, 1}).terms == 1);
+}
+
+void check_noise_and_series(const device_rig& rig) {
+  std::mt19937 random{13};
+  for (const truncation& rules : {truncation{1e-3, {}, {}}, truncation{1e-4, 4, 150}}) {
+    for (const char* noise : {"pauli=0.01,0.02,0.03", "amplitude-damping=0.1"}) {
+      circuit source = random_circuit(5, 8, random);
+      observable measured = random_observable(5, 200, random);
+      spread_over(150, source, measured);
+      product_state start(source.qubits, {0.6, 0, -0.8});
+      experiment setup{source, 3, noise_of({noise, "depolarizing=0.02"}, source), start, true};
+      CHECK(rig.compare_whole(setup, measured, rules).dropped.squares > 0);
+    }
+  }
+}
+
+// After each stage the terms move from the CPU to the device, or back.
+void check_changing_devices(const device_rig& rig) {
+  circuit step = kicked_ising(1);
+  experiment setup{step, 8, noise_of({"depolarizing=0.001"}, step), {}, true};
+  truncation rules{1e-4, {}, {}};
+  outcome expected = measure(setup, sum("Z62"), rules);
+  std::vector<outcome> outcomes = actors::run(rig.options(32 << 20), [&](auto& self) {
+    actors::communicator& world = self.world();
+    std::unique_ptr<term_store> store =
+        make_host_store(world, step.qubits, rules, *std::pmr::new_delete_resource());
+    auto run = std::make_unique<propagation>(world, setup, rules, *store, sum("Z62"));
+    for (bool is_on_device = true; !run->is_done(); is_on_device = !is_on_device) {
+      run->advance();
+      std::unique_ptr<term_store> other =
+          is_on_device
+              ? make_device_store(world, step.qubits, rules, self.device(), rig.system)
+              : make_host_store(world, step.qubits, rules, *std::pmr::new_delete_resource());
+      auto next = std::make_unique<propagation>(world, setup, rules, *other, run->state());
+      run->read_terms([&](packed_terms terms) { next->add_terms(terms); });
+      run = std::move(next);
+      store = std::move(other);
+    }
+    return run->finish();
+  });
+  CHECK(expected.peak_terms > 4096);
+  CHECK(outcomes.front().expectation == fixtures::near(expected.expectation));
+  CHECK(outcomes.front().term_gates == expected.term_gates);
+  CHECK(outcomes.front().dropped.squares == fixtures::near(expected.dropped.squares));
 }
 
 void check_edge_cases(const device_rig& rig) {
@@ -145,6 +199,8 @@ void check_engine(const back_end& system, const std::string& program, int ranks)
   device_rig rig{system, {program}, ranks};
   check_widths(rig);
   check_truncations(rig);
+  check_noise_and_series(rig);
+  check_changing_devices(rig);
   check_edge_cases(rig);
   check_tight_budget(rig);
   check_program(rig);
