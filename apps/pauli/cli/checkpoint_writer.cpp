@@ -60,12 +60,12 @@ checkpoint_row row_of(const run_record& run, std::uint64_t stored_terms, std::ui
 std::vector<std::byte> front_of(const problem_identity& identity, const job_record& reached,
                                 const std::vector<app::checksum>& sections) {
   std::size_t term_bytes = packed_words(static_cast<int>(identity.qubits)) * sizeof(std::uint64_t);
-  std::vector<std::byte> front;
+  std::vector<std::byte> front(sizeof(checkpoint_header));
   auto append = [&](std::span<const std::byte> bytes) {
     front.insert(front.end(), bytes.begin(), bytes.end());
   };
   checkpoint_header header{.identity = identity, .seconds = reached.seconds};
-  append(app::object_bytes(header));
+  std::memcpy(front.data(), &header, sizeof header);
   for (std::size_t run = 0; run < sections.size(); ++run)
     append(app::object_bytes(
         row_of(reached.runs[run], sections[run].size / term_bytes, sections[run].crc)));
