@@ -32,7 +32,7 @@ struct experiment {
   std::int64_t gates() const { return static_cast<std::int64_t>(step.gates.size()) * repeats; }
 };
 
-/// A hash of what the experiment does, however it was written. Checkpoints store it.
+/// A hash of the experiment, whatever names its gates were given. Checkpoints store it.
 std::uint64_t digest_of(const experiment& setup);
 
 } // namespace pauli

@@ -1,10 +1,12 @@
 #pragma once
 
-// The passes between steps: those that label, count, move and drop terms.
+// The passes between steps: those that label, count, move, damp and drop terms.
 
 #include "device/rotation_passes.hpp"
 #include "device/term_array.hpp"
 #include "device/worker.hpp"
+#include "engine/factor_table.hpp"
+#include "engine/readout_rule.hpp"
 #include "engine/step_rule.hpp"
 #include "engine/term_order.hpp"
 
@@ -29,13 +31,14 @@ struct set_routes {
   term_array terms;
   std::uint32_t end = 0;
   const std::uint64_t* conflicts = nullptr;
+  step_set common_route = 0;
   gate_filter first_gate;
   partial_sums* sums = nullptr;
 
   PAULI_PORTABLE void operator()(worker self) const {
     losses dropped;
     terms.for_each(self, end, [&](term_array::place each) {
-      step_set route = apply_tables(conflicts, each.bits()) | stage_end;
+      step_set route = apply_tables(conflicts, each.bits()) | common_route;
       bool is_kept = first_gate.keeps(each.bits(), each.coefficient(), route);
       *each.route = is_kept ? route : hole;
       dropped.add(is_kept ? 0 : each.coefficient());
@@ -176,18 +179,39 @@ struct drop_smallest {
   }
 };
 
-struct sum_diagonal {
+/// Multiplies each term by its factor, and truncates.
+struct damp_terms {
   term_array terms;
   std::uint32_t end = 0;
+  factor_table factor_of;
+  gate_filter filter;
   partial_sums* sums = nullptr;
+
+  PAULI_PORTABLE void operator()(worker self) const {
+    losses dropped;
+    terms.for_each(self, end, [&](term_array::place each) {
+      double coefficient = each.coefficient() * factor_of(each.bits());
+      bool is_kept = filter.keeps(each.bits(), coefficient, *each.route);
+      each.update(coefficient, is_kept ? *each.route : hole);
+      dropped.add(is_kept ? 0 : coefficient);
+    });
+    sums->add_losses(self, dropped);
+  }
+};
+
+/// Adds the terms' expectations to `partial_sums::parts` numbers.
+struct sum_expectations {
+  term_array terms;
+  std::uint32_t end = 0;
+  readout_rule value_of;
+  double* sums = nullptr;
 
   PAULI_PORTABLE void operator()(worker self) const {
     double sum = 0;
     terms.for_each(self, end, [&](term_array::place each) {
-      if (is_diagonal(each.bits()))
-        sum += each.coefficient();
+      sum += value_of(each.bits()) * each.coefficient();
     });
-    atomic_add(sums->expectation[self.index % partial_sums::parts], sum);
+    atomic_add(sums[self.index % partial_sums::parts], sum);
   }
 };
 

@@ -23,77 +23,102 @@ public:
 
   bool uses_buckets() const override { return world_.size() > 1; }
 
-  void start(std::size_t count, const term_source& source, const partition& sorter) override {
-    for (std::size_t next = 0; next < count;) {
-      std::vector<std::uint64_t> parcel;
-      for (std::size_t end = std::min(count, next + redistributor_.parcel_room()); next < end;
-           ++next) {
-        initial_term given = source(next);
-        parcel.insert(parcel.end(), given.bits.begin(), given.bits.end());
-        parcel.push_back(same_bits<std::uint64_t>(given.coefficient));
-      }
-      terms_.insert(device_.from_host(parcel));
+  void add(packed_terms terms, const partition& /*sorter*/) override {
+    std::size_t term_words = terms_.array().width + 1;
+    while (!terms.empty()) {
+      std::size_t words = std::min(terms.size(), redistributor_.parcel_room() * term_words);
+      terms_.insert(device_.from_host(terms.first(words)));
+      terms = terms.subspan(words);
     }
-    if (uses_buckets())
-      redistributor_.sort(sorter);
   }
 
-  std::vector<std::int64_t> bucket_sizes() override {
+  void read(const term_visitor& visit) override { terms_.read(visit); }
+
+  std::vector<std::int64_t> bucket_sizes(const partition& sorter) override {
+    redistributor_.sort(sorter);
     return {redistributor_.sizes().begin(), redistributor_.sizes().end()};
   }
 
   bool redistribute(std::span<const int> owners) override { return redistributor_.run(owners); }
 
-  std::vector<std::int64_t> advance(const stage& plan, const partition& sorter) override {
+  stage_result advance(const stage& plan, const partition& /*sorter*/) override {
     terms_.compact();
     load(plan);
-    std::vector<std::int64_t> live;
-    if (rules_.max_terms) {
-      std::size_t first = 0;
-      for (std::size_t end : plan.gate_ends) {
-        run_steps(plan, first, end);
+    stage_result found;
+    for (std::size_t first = 0; first < plan.operations.size(); first = found.terms.size()) {
+      std::size_t last = last_without_wait(plan, first);
+      run_sweep(plan, first, found);
+      run_steps(plan, plan.first_step(first), plan.step_ends[last]);
+      for (std::size_t index = first; index < last; ++index)
+        found.terms.push_back(terms_before_[plan.step_ends[index]]);
+      if (rules_.max_terms)
         keep_largest(*rules_.max_terms);
-        live.push_back(terms_.size());
-        first = end;
-      }
-    } else {
-      run_steps(plan, 0, plan.steps.size());
-      for (std::size_t end : plan.gate_ends)
-        live.push_back(terms_before_[end]);
+      found.terms.push_back(terms_.size());
     }
     plan_words_ = {};
-    if (uses_buckets())
-      redistributor_.sort(sorter);
-    return live;
+    return found;
   }
 
   std::int64_t visits() const override { return visits_; }
 
-  store_totals finish() override {
-    queue_.run(sum_diagonal{terms_.array(), terms_.end(), sums()}, terms_.end());
+  store_totals totals() override {
     auto parts = queue_.read_record<partial_sums>(sums_);
-    auto total = [](std::span<const double> each) {
-      return static_cast<double>(std::accumulate(each.begin(), each.end(), 0.0L));
-    };
-    return {total(parts.expectation),
-            {total(parts.squares), total(parts.magnitudes)},
-            redistributor_.bytes_sent()};
+    return {{total(parts.squares), total(parts.magnitudes)}, redistributor_.bytes_sent()};
   }
 
 private:
+  static double total(std::span<const double> parts) {
+    return static_cast<double>(std::accumulate(parts.begin(), parts.end(), 0.0L));
+  }
+
   partial_sums* sums() const { return address_of<partial_sums, std::uint8_t>(sums_); }
 
-  /// Copies the generators of `plan` to the device, and gives the terms their routes.
+  /// Copies the strings of `plan` to the device, and gives the terms their routes.
   void load(const stage& plan) {
-    std::vector<std::uint64_t> words = plan.conflicts.tables(terms_.array().width);
+    std::size_t width = terms_.array().width;
+    std::vector<std::uint64_t> words = plan.conflicts.tables(width);
     std::size_t table_words = words.size();
-    for (const step& each : plan.steps)
-      words.insert(words.end(), each.generator.begin(), each.generator.end());
+    for (const step& each : plan.steps) {
+      const auto* decay = std::get_if<step::relaxation>(&each.action);
+      for (const bit_string& bits : {each.generator, decay ? decay->probe : bit_string(width)})
+        words.insert(words.end(), bits.begin(), bits.end());
+    }
     plan_words_ = device_.from_host(words);
     const auto* tables = address_of<std::uint64_t>(plan_words_);
-    generators_ = tables + table_words;
-    queue_.run(set_routes{terms_.array(), terms_.end(), tables, filter_of(plan, 0, rules_), sums()},
+    step_strings_ = tables + table_words;
+    queue_.run(set_routes{terms_.array(), terms_.end(), tables, plan.common_route,
+                          filter_of(plan, 0, rules_), sums()},
                terms_.end());
+  }
+
+  /// The last of the operations from `first` on that can be queued together.
+  std::size_t last_without_wait(const stage& plan, std::size_t first) const {
+    std::size_t last = first;
+    while (!rules_.max_terms && last + 1 < plan.operations.size() &&
+           std::holds_alternative<std::monostate>(plan.operations[last + 1].pass))
+      ++last;
+    return last;
+  }
+
+  /// Runs the pass over all terms of operation number `index`, if it has one.
+  void run_sweep(const stage& plan, std::size_t index, stage_result& found) {
+    const sweep& pass = plan.operations[index].pass;
+    if (const auto* noise = std::get_if<damping>(&pass)) {
+      actors::buffer words = device_.from_host(noise->words());
+      queue_.run(damp_terms{terms_.array(), terms_.end(),
+                            noise->rule(address_of<std::uint64_t>(words)),
+                            filter_of(plan, index, rules_), sums()},
+                 terms_.end());
+      visits_ += terms_.size();
+    } else if (const auto* reading = std::get_if<readout>(&pass)) {
+      actors::buffer words = device_.from_host(reading->words());
+      actors::buffer parts = device_.full<double>({partial_sums::parts}, 0);
+      queue_.run(sum_expectations{terms_.array(), terms_.end(),
+                                  reading->rule(address_of<std::uint64_t>(words)),
+                                  address_of<double>(parts)},
+                 terms_.end());
+      found.readings.push_back(total(device_.to_host<double>(parts)));
+    }
   }
 
   /// Applies the steps from `first` to `last`, and sets `terms_before_` for those and for `last`.
@@ -124,13 +149,19 @@ private:
 
   void queue_step(const stage& plan, std::size_t index) {
     step_context at = terms_.context(index);
-    string_ref generator{generators_ + index * at.terms.width, at.terms.width};
-    step_rule rule = rule_of(plan, index);
-    std::size_t gate = std::ranges::upper_bound(plan.gate_ends, index) - plan.gate_ends.begin();
-    terms_.pick(index, step_set{1} << index);
-    queue_.run(pair_terms{at, generator, rule.pivot}, at.lists.capacity);
-    queue_.run(rotate_terms{at, generator, rule, filter_of(plan, gate, rules_), sums()},
-               at.lists.capacity);
+    string_ref generator{step_strings_ + 2 * index * at.terms.width, at.terms.width};
+    std::size_t owner = std::ranges::upper_bound(plan.step_ends, index) - plan.step_ends.begin();
+    auto queue_with = [&]<class Rule>(const Rule& rule) {
+      terms_.pick(index, step_set{1} << index);
+      queue_.run(pair_terms{at, generator, rule.routes.pivot}, at.lists.capacity);
+      queue_.run(mix_terms<Rule>{at, generator, rule, filter_of(plan, owner, rules_), sums()},
+                 at.lists.capacity);
+    };
+    const auto& action = plan.steps[index].action;
+    if (const auto* decay = std::get_if<step::relaxation>(&action))
+      queue_with(rule_of(plan, index, *decay, generator.words + generator.width));
+    else
+      queue_with(rule_of(plan, index, std::get<step::rotation>(action)));
   }
 
   void keep_largest(std::int64_t limit) {
@@ -167,9 +198,9 @@ private:
   actors::buffer sums_;
   device_terms terms_;
   device_redistributor redistributor_;
-  /// The current stage's tables of conflicts, then its generators.
+  /// The current stage's tables of conflicts, then each step's generator and probe.
   actors::buffer plan_words_;
-  const std::uint64_t* generators_ = nullptr;
+  const std::uint64_t* step_strings_ = nullptr;
   std::array<std::uint32_t, max_stage_steps + 1> terms_before_{};
   std::int64_t visits_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "device/pass_queue.hpp"
 #include "device/rotation_passes.hpp"
+#include "engine/term_store.hpp"
 
 #include <actors/actors.hpp>
 
@@ -51,6 +52,9 @@ public:
 
   /// Adds the terms of a parcel; see `pack_terms`.
   void insert(const actors::buffer& parcel);
+
+  /// Copies the terms to the host, a page at a time.
+  void read(const term_visitor& visit) const;
 
   /// Closes the holes, if there are enough of them to slow the passes down.
   void compact();

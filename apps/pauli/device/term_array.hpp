@@ -71,12 +71,11 @@ struct term_array {
   }
 };
 
-/// The sums that make up an outcome, each in many parts, so that few workers add to one at a time.
+/// The sums over the dropped terms, each in many parts, so that few workers add to one at a time.
 struct partial_sums {
   static constexpr std::uint32_t parts = 1024;
 
   // NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call the members of std::array
-  double expectation[parts];
   double squares[parts];
   double magnitudes[parts];
   // NOLINTEND(modernize-avoid-c-arrays)

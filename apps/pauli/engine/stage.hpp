@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/linear_map.hpp"
-#include "engine/pauli_operator.hpp"
+#include "engine/operation.hpp"
+#include "engine/operation_source.hpp"
 #include "engine/step_rule.hpp"
 #include "engine/subspace.hpp"
 #include "engine/term.hpp"
@@ -13,30 +14,35 @@
 
 namespace pauli {
 
-/// A rotation that has to be applied to the terms, in the Clifford frame.
-struct step {
-  bit_string generator;
-  double cosine = 1;
-  double sine = 0;
-};
-
-/// Consecutive whole gates that the ranks apply without exchanging terms, last gate first.
+/// Consecutive operations that the ranks apply without exchanging terms.
 struct stage {
+  /// Their steps have been moved to `steps`.
+  std::vector<operation> operations;
   std::vector<step> steps;
-  /// For each gate, the index after its last step. Only the first gate of a run may have no step.
-  std::vector<std::size_t> gate_ends;
-  /// Maps a string to the steps that it anticommutes with.
+  /// For each operation, the index after its last step.
+  std::vector<std::size_t> step_ends;
+  /// Maps a string to the rotations that it anticommutes with.
   linear_map<step_set> conflicts;
+  /// What every route has: the relaxations, and the end of the stage.
+  step_set common_route = stage_end;
   /// Every product of the generators.
   subspace reach;
-  /// How many of the circuit's gates are behind once this stage is.
-  std::size_t gates_done = 0;
+
+  std::size_t first_step(std::size_t index) const { return index == 0 ? 0 : step_ends[index - 1]; }
 };
 
-/// What step number `index` of `plan` does.
-step_rule rule_of(const stage& plan, std::size_t index);
+/// Takes the next stage from `source`. Its reach has at most `max_dimension` dimensions, unless one
+/// operation has more. It is empty once the source is. Each part of a string has `words` words.
+stage next_stage(operation_source& source, std::size_t words, std::size_t max_dimension);
 
-/// How `rules` truncate during gate number `gate` of `plan`.
-gate_filter filter_of(const stage& plan, std::size_t gate, const truncation& rules);
+/// What step number `index` of `plan` does, which is a rotation.
+rotation_rule rule_of(const stage& plan, std::size_t index, const step::rotation& action);
+
+/// The same for a relaxation. `probe` is the action's, or a copy of it on a device.
+relaxation_rule rule_of(const stage& plan, std::size_t index, const step::relaxation& action,
+                        const std::uint64_t* probe);
+
+/// How `rules` truncate during operation number `index` of `plan`.
+gate_filter filter_of(const stage& plan, std::size_t index, const truncation& rules);
 
 } // namespace pauli

@@ -2,7 +2,8 @@
 
 #include "circuit/standard_gates.hpp"
 #include "engine/host_store.hpp"
-#include "engine/propagate.hpp"
+#include "engine/propagation.hpp"
+#include "input/noise_reader.hpp"
 #include "input/observable_reader.hpp"
 
 #include <actors/actors.hpp>
@@ -17,18 +18,27 @@ using namespace pauli;
 
 outcome simulate(const circuit& circuit, const observable& observable, const truncation& rules,
                  int ranks) {
+  return measure({circuit}, observable, rules, ranks);
+}
+
+outcome measure(const experiment& setup, const observable& observable, const truncation& rules,
+                int ranks) {
   actors::options options;
   options.ranks = ranks;
   std::vector<outcome> outcomes = actors::run(options, [&](actors::rank_context& self) {
     auto store =
-        make_host_store(self.world(), circuit.qubits, rules, *std::pmr::new_delete_resource());
-    return propagate(self.world(), circuit, observable, rules, *store);
+        make_host_store(self.world(), setup.step.qubits, rules, *std::pmr::new_delete_resource());
+    return propagate(self.world(), setup, observable, rules, *store);
   });
   for (const outcome& each : outcomes) {
     CHECK(each.expectation == outcomes.front().expectation);
     CHECK(each.terms == outcomes.front().terms);
   }
   return outcomes.front();
+}
+
+noise_model noise_of(const std::vector<std::string>& arguments, const circuit& step) {
+  return read_noise(arguments, step);
 }
 
 observable sum(std::string_view text) {
