@@ -54,7 +54,7 @@ public:
       damp(noise->rule(noise->words().data()), filter_of(plan, index, rules_));
   }
 
-  long double expectation(const readout& reading) const {
+  [[gnu::noinline]] long double expectation(const readout& reading) const {
     const readout_rule value_of = reading.rule(reading.words().data());
     long double sum = 0;
     for_each([&](const term<Words>& each) {
@@ -107,8 +107,10 @@ private:
     losses dropped;
   };
 
+  // Inlined into one function, the loops over terms run out of registers and are a third slower.
   template <class Rule>
-  void mix(term_pile<Words>& pile, const step& turn, const Rule rule, const gate_filter filter) {
+  [[gnu::noinline]] void mix(term_pile<Words>& pile, const step& turn, const Rule rule,
+                             const gate_filter filter) {
     fixed_string<Words> generator;
     std::ranges::copy(turn.generator, generator.begin());
     tally sums;
@@ -127,7 +129,7 @@ private:
     settle(sums);
   }
 
-  void damp(const factor_table factor_of, const gate_filter filter) {
+  [[gnu::noinline]] void damp(const factor_table factor_of, const gate_filter filter) {
     term_pile<Words> old;
     tally sums;
     for (term_pile<Words>& pile : piles_) {

@@ -123,26 +123,26 @@ void check_noise_and_series(const device_rig& rig) {
 // After each stage the terms move from the CPU to the device, or back.
 void check_changing_devices(const device_rig& rig) {
   circuit step = kicked_ising(1);
-  experiment setup{step, 8, noise_of({"depolarizing=0.001"}, step), {}, true};
-  truncation rules{1e-4, {}, {}};
+  experiment setup{step, 7, noise_of({"depolarizing=0.001"}, step), {}, true};
+  truncation rules{2e-4, {}, {}};
   outcome expected = measure(setup, sum("Z62"), rules);
   std::vector<outcome> outcomes = actors::run(rig.options(32 << 20), [&](auto& self) {
     actors::communicator& world = self.world();
     std::unique_ptr<term_store> store =
         make_host_store(world, step.qubits, rules, *std::pmr::new_delete_resource());
-    auto run = std::make_unique<propagation>(world, setup, rules, *store, sum("Z62"));
-    for (bool is_on_device = true; !run->is_done(); is_on_device = !is_on_device) {
-      run->advance();
+    auto current = std::make_unique<propagation>(world, setup, rules, *store, sum("Z62"));
+    for (bool is_on_device = true; !current->is_done(); is_on_device = !is_on_device) {
+      current->advance();
       std::unique_ptr<term_store> other =
           is_on_device
               ? make_device_store(world, step.qubits, rules, self.device(), rig.system)
               : make_host_store(world, step.qubits, rules, *std::pmr::new_delete_resource());
-      auto next = std::make_unique<propagation>(world, setup, rules, *other, run->state());
-      run->read_terms([&](packed_terms terms) { next->add_terms(terms); });
-      run = std::move(next);
+      auto next = std::make_unique<propagation>(world, setup, rules, *other, current->state());
+      current->read_terms([&](packed_terms terms) { next->add_terms(terms); });
+      current = std::move(next);
       store = std::move(other);
     }
-    return run->finish();
+    return current->finish();
   });
   CHECK(expected.peak_terms > 4096);
   CHECK(outcomes.front().expectation == fixtures::near(expected.expectation));

@@ -10,16 +10,16 @@ namespace {
 
 void apply_product(const std::vector<pauli::factor>& factors, state& vector) {
   constexpr std::complex<double> unit{0, 1};
-  for (auto [qubit, matrix] : factors) {
+  for (auto [qubit, letter] : factors) {
     std::size_t bit = std::size_t{1} << qubit;
     for (std::size_t low = 0; low < vector.size(); ++low) {
       if ((low & bit) != 0)
         continue;
       std::complex<double>& zero = vector[low];
       std::complex<double>& one = vector[low | bit];
-      if (matrix == pauli::axis::x)
+      if (letter == pauli::axis::x)
         std::swap(zero, one);
-      else if (matrix == pauli::axis::y)
+      else if (letter == pauli::axis::y)
         zero = -unit * std::exchange(one, unit * zero);
       else
         one = -one;
