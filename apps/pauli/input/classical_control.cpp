@@ -18,7 +18,7 @@ void refuse_if_classical(const lexer& input, const token& word) {
          "it needs classical control");
   refuse({"for"}, "it needs classical control, so unroll the loop, or use --repeat");
   refuse({"def", "return", "extern"}, "subroutines need classical control, so define a 'gate'");
-  refuse({"array", "complex"}, "the only classical values are bits and real constants");
+  refuse({"array", "bool", "complex"}, "the only classical values are bits and real constants");
   refuse({"cal", "defcal", "defcalgrammar"}, "pulses are not gates");
 }
 

@@ -57,10 +57,8 @@ public:
         add_pauli(labels[count], 1);
     }
     if (count != labels.size())
-      input_.fail(input_.previous(),
-                  fmt::format("there are {} for {}",
-                              app::counted(static_cast<std::int64_t>(count), "coefficient"),
-                              app::counted(std::ssize(labels), "string")));
+      input_.fail(input_.previous(), fmt::format("the strings number {}, but the coefficients {}",
+                                                 labels.size(), count));
     input_.expect(")");
   }
 

@@ -10,7 +10,9 @@ actors_add_test(pauli UNITY LABELS quick
     fuzz_test.cpp
     mixed_state.cpp
     noise_test.cpp
+    notation_test.cpp
     option_input_test.cpp
+    qasm3_test.cpp
     qasm_reader_test.cpp
     runs_test.cpp
   LIBRARIES actors_pauli actors_pauli_cuda app_test_support pauli_host_back_end)

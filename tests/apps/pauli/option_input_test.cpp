@@ -44,9 +44,9 @@ TEST_CASE("a malformed or ambiguous observable is refused with its line and caus
   check_sum_refused("Z0 +", "1: expected a term such as 0.5 Z0 X1 after '+'");
   check_sum_refused("Z0\n+ Z4", "2: Z4 is out of range: the circuit's qubits are 0 to 3");
   check_sum_refused("Z0 X0", "1: qubit 0 appears twice in one term");
-  check_sum_refused("ZZII", "1: 'ZZII' is not a factor");
+  check_sum_refused("ZZII", "1: the order of the qubits in 'ZZII' is ambiguous");
   check_sum_refused("Q1", "1: 'Q1' is not a factor");
-  check_sum_refused("1j Z0", "1: 'j' is not a factor");
+  check_sum_refused("1j Z0", "1: the coefficient (0+1j) has an imaginary part");
   check_sum_refused("0,5 Z0", "1: expected '+', '-' or a factor such as Z0 after '0', found ','");
   check_sum_refused("Z0\nZ1", "2: expected '+' or '-' between the terms on two lines");
   check_sum_refused("1e999 Z0", "1: the number '1e999' is out of range");

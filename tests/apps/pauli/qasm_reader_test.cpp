@@ -102,15 +102,15 @@ TEST_CASE("barriers and final measurements are left out, while other qubits go o
 }
 
 TEST_CASE("what cannot be simulated is refused with its line and cause") {
-  check_circuit_refused("reset q[0];", "2: cannot simulate 'reset'");
+  check_circuit_refused("h q[0]; reset q[0];", "2: cannot simulate 'reset'");
   check_circuit_refused("\nif (c == 1) x q[0];", "3: cannot simulate 'if'");
   check_circuit_refused("measure q -> c;\ncx r[0], q[2];",
                         "3: cannot simulate a gate on q[2] after its measurement on line 2");
   check_circuit_refused("opaque magic a; gate g a { magic a; }\ng q;",
                         "3: cannot simulate the opaque gate 'magic'");
   check_circuit_refused("include \"mine.inc\";", "2: cannot include 'mine.inc'");
-  CHECK(refusal([] { read("OPENQASM 3.0;"); }) ==
-        "in.qasm:1: this is OpenQASM 3, and only version 2 can be read");
+  CHECK(refusal([] { read("OPENQASM 4.0;"); }) ==
+        "in.qasm:1: this is OpenQASM 4, and only 2 and 3 can be read");
 }
 
 TEST_CASE("a malformed program is refused with its line and cause") {
