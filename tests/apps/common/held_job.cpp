@@ -28,7 +28,7 @@ held_job::held_job(int processes, const words& command) : pipe_{folder_.path("sa
                "--",
                "/bin/sh",
                "-c",
-               R"(echo $$ $PPID >"$0$ACTORS_PROCESS"; exec "$@" 2>"$0")",
+               R"(echo $$ >"$0$ACTORS_PROCESS"; exec "$@" 2>"$0")",
                pipe_};
   ended_ = std::async(std::launch::async, [this, whole = launch + command] {
     support::program_result result = support::run_program(whole);
@@ -46,13 +46,19 @@ void held_job::await_lines(int count) {
   }
 }
 
-void held_job::signal_process(int process, int signal) const {
-  CHECK(kill(std::stoi(support::read_file(pipe_ + std::to_string(process))), signal) == 0);
+int held_job::id_of(int process) const {
+  return std::stoi(support::read_file(pipe_ + std::to_string(process)));
 }
 
-void held_job::signal_launcher(int signal) const {
-  std::string ids = support::read_file(pipe_ + "0");
-  CHECK(kill(std::stoi(ids.substr(ids.find(' '))), signal) == 0);
+void held_job::signal_each_thread(int process, int signal) const {
+  int id = id_of(process);
+  for (const auto& thread :
+       std::filesystem::directory_iterator{"/proc/" + std::to_string(id) + "/task"})
+    tgkill(id, std::stoi(thread.path().filename()), signal);
+}
+
+void held_job::signal_process(int process, int signal) const {
+  CHECK(kill(id_of(process), signal) == 0);
 }
 
 support::program_result held_job::finish() {
@@ -70,7 +76,7 @@ support::program_result run_signalled(const words& command, int signal, const st
   held_job job{1, command};
   {
     std::ofstream pipe{path, std::ios::binary};
-    job.signal_process(0, signal);
+    job.signal_each_thread(0, signal);
     pipe << content;
   }
   support::program_result result = job.finish();

@@ -19,12 +19,16 @@ public:
 
   /// These need the process to have started, as it has once the job has done anything.
   void signal_process(int process, int signal) const;
-  void signal_launcher(int signal) const;
+
+  /// No thread of the process then goes on before it has handled the signal.
+  void signal_each_thread(int process, int signal) const;
 
   /// Reads to the end. The result has all of standard error.
   support::program_result finish();
 
 private:
+  int id_of(int process) const;
+
   support::scratch_folder folder_;
   std::string pipe_;
   /// Keeps the pipe from ending before the job has.

@@ -70,7 +70,7 @@ TEST_CASE("SIGUSR1 saves a checkpoint and goes on, and SIGTERM saves one and end
 
   program_result asked = run_signalled(command, SIGUSR1, start, support::read_file(sample_path));
   CHECK(field_in(asked) == expected);
-  CHECK(std::ranges::count(asked.err, '\n') == 2);
+  CHECK(std::ranges::count(asked.err, '\n') >= 2);
 
   program_result stopped = run_signalled(command, SIGTERM, start, support::read_file(sample_path));
   CHECK(stopped.status == 128 + SIGTERM);

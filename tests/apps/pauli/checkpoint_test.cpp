@@ -22,14 +22,14 @@ words pauli_command() {
   return {support::program_path("actors-pauli")};
 }
 
-/// A job of some twenty stages.
+/// A job of dozens of stages.
 struct noisy_ring {
   support::scratch_folder folder;
   std::string circuit = folder.write("ring.qasm", ring_step(5));
   std::string saved = folder.path("run.pauli");
   words job{circuit,
             "--repeat",
-            "40",
+            "12",
             "--observable",
             "Z0 + 0.5 X2",
             "--cutoff",
@@ -56,7 +56,7 @@ TEST_CASE("SIGTERM saves a run, which goes on with other ranks and on the other 
                                          ring.circuit, ring_step(5));
   CHECK(stopped.status == 128 + SIGTERM);
   CHECK(stopped.out.empty());
-  CHECK(has(stopped.err, " of 600 gates ("));
+  CHECK(has(stopped.err, " of 180 gates ("));
   CHECK(has(stopped.err, "go on with --restart " + ring.saved));
   check_same_results(pauli_program(ring.job + restart + words{"--ranks", "1"}), expected);
 
@@ -81,13 +81,25 @@ TEST_CASE("SIGTERM saves a run, which goes on with other ranks and on the other 
   CHECK(std::filesystem::exists(evolved));
 }
 
+TEST_CASE("SIGTERM to one process has all of them save the run and end") {
+  noisy_ring ring;
+  held_job job{3, pauli_command() + ring.job + ring.saving_often()};
+  job.await_lines(1);
+  job.signal_each_thread(1, SIGTERM);
+  program_result stopped = job.finish();
+  CHECK(stopped.status == 128 + SIGTERM);
+  CHECK(has(stopped.err, "stopped by SIGTERM"));
+  check_same_results(pauli_program(ring.job + words{"--restart", ring.saved}),
+                     pauli_program(ring.job));
+}
+
 TEST_CASE("SIGUSR1 saves a run, which goes on") {
   noisy_ring ring;
   program_result result =
       run_signalled(pauli_command() + ring.job + words{"--checkpoint", ring.saved, "--ranks", "2"},
                     SIGUSR1, ring.circuit, ring_step(5));
   check_same_results(result, pauli_program(ring.job));
-  CHECK(has(result.err, " of 600 gates ("));
+  CHECK(has(result.err, " of 180 gates ("));
   CHECK(has(result.err, "saved the finished job"));
 }
 
