@@ -11,7 +11,7 @@ namespace pauli {
 namespace {
 
 constexpr double default_period = 60;
-/// After a result, which would be dear to lose and is cheap to save.
+/// After a result, when there are few terms or none to write.
 constexpr double result_period = 1;
 /// Unless the user has set a period, saving takes at most one part in this many of the time.
 constexpr double work_per_saving = 20;
@@ -46,7 +46,7 @@ bool checkpointer::is_due(pause_point point) const {
   double affordable = work_per_saving * seconds_to_save_;
   double period = chosen_.checkpoint_seconds.value_or(std::max(default_period, affordable));
   if (point == pause_point::after_result)
-    period = std::min(period, result_period);
+    period = std::min(period, std::max(result_period, affordable));
   return point == pause_point::at_end || since_saving_.seconds() >= period;
 }
 

@@ -48,6 +48,8 @@ scheduler::scheduler(const job_context& context, job_record& reached)
 }
 
 void scheduler::finish_runs(const std::string& restart_path) {
+  // A loss may have come while an operator was being saved.
+  redo_missing_operators();
   if (!restart_path.empty())
     restore(restart_path);
   bool has_new_result = false;
@@ -58,7 +60,7 @@ void scheduler::finish_runs(const std::string& restart_path) {
       auto large =
           std::ranges::find_if(left, [&](std::size_t run) { return !alone_ || is_large_[run]; });
       if (large != left.end())
-        run_together(*large, [&](propagation& work) { add_paused_terms(*large, work); });
+        run_together(*large, [&](propagation& work) { hand_over(*large, work); });
       else
         work_alone(left);
       update_time();
@@ -104,7 +106,7 @@ void scheduler::restore(const std::string& path) {
     });
 }
 
-// A checkpoint has no terms of a finished run.
+// The terms of a finished run are gone, also from a checkpoint.
 void scheduler::redo_missing_operators() {
   std::vector<std::size_t> missing;
   for (std::size_t run = 0; run < reached_.runs.size() && job_.ranks.rank() == 0; ++run) {
@@ -156,9 +158,20 @@ void scheduler::run_together(std::size_t run,
   }
 }
 
-void scheduler::add_paused_terms(std::size_t run, propagation& work) {
-  if (auto held = paused_.extract(run); held && !held.mapped().empty())
-    work.add_terms(held.mapped());
+// In equal parts, since the terms may have filled the share of the rank that had them.
+void scheduler::hand_over(std::size_t run, propagation& work) {
+  if (reached_.runs[run].status != run_status::on_one_rank)
+    return;
+  std::vector<std::vector<std::uint64_t>> parts(job_.ranks.size());
+  if (auto held = paused_.extract(run)) {
+    std::size_t words = packed_words(job_.asked.setup.step.qubits);
+    auto start_of = [&](std::size_t part) {
+      return held.mapped().data() + held.mapped().size() / words * part / parts.size() * words;
+    };
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      parts[part].assign(start_of(part), start_of(part + 1));
+  }
+  work.add_terms(job_.ranks.scatter_value(std::move(parts), holders_[run], "paused terms"));
 }
 
 void scheduler::pause_own_run() {
@@ -214,7 +227,8 @@ scheduler::run_news scheduler::advance_alone(std::size_t run, std::int64_t most_
     if (!own_run_) {
       own_run_ =
           std::make_unique<live_run>(alone_, job_.asked, run, job_.stores, reached_.runs[run]);
-      add_paused_terms(run, own_run_->work());
+      if (auto held = paused_.extract(run))
+        own_run_->work().add_terms(held.mapped());
     }
     propagation& work = own_run_->work();
     for (bool goes_on = true; goes_on && !work.is_done();) {

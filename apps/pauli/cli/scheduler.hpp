@@ -51,7 +51,7 @@ private:
   std::vector<std::size_t> unfinished_runs(std::size_t rung_index) const;
 
   void run_together(std::size_t run, const std::function<void(propagation&)>& add_saved_terms);
-  void add_paused_terms(std::size_t run, propagation& work);
+  void hand_over(std::size_t run, propagation& work);
   void pause_own_run();
 
   void work_alone(const std::vector<std::size_t>& unfinished);
