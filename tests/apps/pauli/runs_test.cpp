@@ -86,26 +86,23 @@ TEST_CASE("several observables give what each gives alone, in order, and are dea
   CHECK(numbers(dealt.out, "ranks") == std::vector<double>{3, 1, 1, 1, 1, 1});
 }
 
-TEST_CASE("an observable that outgrows one rank, or its memory, is finished by all") {
+TEST_CASE("an observable that grows large is finished by all ranks") {
   support::scratch_folder folder;
-  words job{folder.write("wide.qasm", widening_step()),
-            "--repeat",
-            "2",
-            "--observable",
-            "Z0",
-            "--observable",
-            wide_product(),
-            "--json"};
-  for (const words& flags :
-       {words{"--ranks", "3"}, words{"--ranks", "8", "--host-memory", "24MiB"}}) {
-    program_result result = pauli_program(job + flags);
-    INFO(result.err);
-    double ranks = std::stod(flags[1]);
-    CHECK(numbers(result.out, "ranks") == std::vector<double>{ranks, 1, ranks});
-    CHECK(numbers(result.out, "terms") == std::vector<double>{2, 2, 65'536});
-    check_near(numbers(result.out, "expectation"),
-               {std::cos(1.4), std::cos(1.4), std::pow(std::cos(0.2), 16)});
-  }
+  program_result result =
+      pauli_program({folder.write("wide.qasm", widening_step()), "--repeat", "2", "--observable",
+                     "Z0", "--observable", wide_product(), "--ranks", "3", "--json"});
+  CHECK(numbers(result.out, "ranks") == std::vector<double>{3, 1, 3});
+  CHECK(numbers(result.out, "terms") == std::vector<double>{2, 2, 65'536});
+  check_near(numbers(result.out, "expectation"),
+             {std::cos(1.4), std::cos(1.4), std::pow(std::cos(0.2), 16)});
+}
+
+TEST_CASE("an observable that outgrows the memory of one rank is finished by all") {
+  program_result result =
+      pauli_program({"--kicked-ising", "20", "--observable", "Z62", "--observable", "2", "--cutoff",
+                     "2^-10", "--ranks", "4", "--host-memory", "3584KiB", "--json"});
+  CHECK(number(result, "terms") == 8'046);
+  CHECK(numbers(result.out, "ranks") == std::vector<double>{4, 4, 1});
 }
 
 TEST_CASE("a ladder shows each cutoff, and warns when most of the weight is dropped") {
