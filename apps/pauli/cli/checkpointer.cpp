@@ -71,7 +71,7 @@ void checkpointer::offer(actors::rank_context& self, const actors::communicator&
     say(fmt::format("saved {} in {}", content, path));
   } catch (const app::job_error& error) {
     if (is_last)
-      throw app::job_error{fmt::format("{}\n  {}", error.what(), describe_latest())};
+      throw app::job_error{fmt::format("{}; {}", error.what(), describe_latest())};
     say(fmt::format("warning: going on without a new checkpoint: {}", error.what()));
   }
   seconds_to_save_ = writing.seconds();
@@ -94,7 +94,7 @@ std::string checkpointer::describe_latest() const {
   if (!latest_.empty())
     return "the checkpoint " + latest_;
   return is_on() ? "no checkpoint has been written yet"
-                 : "there is no checkpoint; --checkpoint FILE writes them";
+                 : "there is no checkpoint without --checkpoint FILE";
 }
 
 std::string describe_position(const experiment& setup, std::int64_t gates_done,

@@ -149,8 +149,8 @@ void scheduler::run_together(std::size_t run,
     if (!shortage)
       throw;
     throw budget_error{
-        fmt::format("{}\n  {} got through {}\n  {}", *shortage,
-                    job_.asked.runs() > 1 ? job_.asked.short_name_of(run) : "the run",
+        fmt::format("{}. {} got through {}; {}", *shortage,
+                    job_.asked.runs() > 1 ? job_.asked.short_name_of(run) : "The run",
                     describe_position(job_.asked.setup,
                                       shared ? shared->work().gates_done() : record.gates_done,
                                       shared ? shared->work().terms() : record.state.so_far.terms),
