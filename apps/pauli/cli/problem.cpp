@@ -4,6 +4,7 @@
 #include "input/noise_reader.hpp"
 #include "input/observable_reader.hpp"
 #include "input/qasm_reader.hpp"
+#include "input/reset_check.hpp"
 #include "input/state_reader.hpp"
 #include "input/text_file.hpp"
 
@@ -27,6 +28,7 @@ experiment read_experiment(const settings& chosen) {
     setup.start = read_ones(*chosen.ones, setup.step.qubits);
   if (chosen.state)
     setup.start = read_state(*chosen.state, setup.step.qubits);
+  check_resets(setup, chosen.circuit_path);
   return setup;
 }
 
@@ -38,11 +40,11 @@ std::string on_one_line(const std::string& text) {
   return line;
 }
 
-named_observable read_named(const std::string& argument, int qubits, string_order order) {
+named_observable read_named(const std::string& argument, const circuit& step, string_order order) {
   option_text given = read_option_text(argument, "--observable", limits::observable_bytes);
   require_known_operator_format(given.text, given.source);
   named_observable read{on_one_line(argument),
-                        read_observable(given.text, given.source, given.origin, qubits, order)};
+                        read_observable(given.text, given.source, given.origin, step, order)};
   for (const observable_term& each : read.terms)
     if (!each.factors.empty())
       read.weight += each.coefficient * each.coefficient;
@@ -84,7 +86,7 @@ std::string short_name(const named_observable& measured) {
 problem read_problem(const settings& chosen) {
   problem asked{read_experiment(chosen), {}, chosen.rules, chosen.ladder};
   for (const std::string& argument : chosen.observables)
-    asked.observables.push_back(read_named(argument, asked.setup.step.qubits, chosen.order));
+    asked.observables.push_back(read_named(argument, asked.setup.step, chosen.order));
   return asked;
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("a checkpoint holds the runs that single ranks are working on") {
       run_signalled(pauli_command() + job + words{"--checkpoint", saved, "--ranks", "4"}, SIGTERM,
                     circuit, widening_step());
   CHECK(stopped.status == 128 + SIGTERM);
-  CHECK(std::filesystem::file_size(saved) > 2 * 65'536 * 24);
+  CHECK(has(stopped.err, "Z16 after "));
   program_result expected = pauli_program(job);
   for (const char* ranks : {"1", "3"})
     check_same_results(pauli_program(job + words{"--restart", saved, "--ranks", ranks}), expected);

@@ -40,6 +40,16 @@ TEST_CASE("a repeated step gives the value after each, with noise and from any s
   CHECK(has(none.out, "\"series\":[]"));
 }
 
+TEST_CASE("a bare string is read in the order given, and a reset must not matter") {
+  support::scratch_folder folder;
+  std::string circuit = folder.write("flip.qasm", "qreg q[2]; reset q[0]; x q[0];");
+  words job{circuit, "--observable", "IZ", "--json"};
+  CHECK(number(pauli_program(job + words{"--order", "first-is-0"}), "expectation") == 1);
+  CHECK(number(pauli_program(job + words{"--order", "last-is-0"}), "expectation") == -1);
+  pauli_program.check_failure(job, 1, "--order");
+  pauli_program.check_failure({circuit, "--observable", "Z0", "--repeat", "2"}, 1, "reset");
+}
+
 TEST_CASE("a series has a column and a line for each observable and cutoff") {
   support::scratch_folder folder;
   words job{folder.write("flip.qasm", "qreg q[2]; x q[0];"),
