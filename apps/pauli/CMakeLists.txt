@@ -1,11 +1,13 @@
 # Everything but the command line and the ranks' start-up, so that tests can link it.
 add_library(actors_pauli STATIC
   circuit/channels.cpp
+  circuit/controlled_gate.cpp
   circuit/experiment.cpp
   circuit/kicked_ising.cpp
   circuit/noise.cpp
   circuit/rotation_list.cpp
   circuit/standard_gates.cpp
+  circuit/unitary.cpp
   cli/checkpoint_writer.cpp
   cli/memory_budget.cpp
   cli/operator_file.cpp
@@ -26,6 +28,10 @@ add_library(actors_pauli STATIC
   engine/selection.cpp
   engine/stage.cpp
   engine/tables.cpp
+  input/braket_pragma.cpp
+  input/cirq_notation.cpp
+  input/classical_control.cpp
+  input/coefficient.cpp
   input/expression.cpp
   input/gate_expander.cpp
   input/gate_table.cpp
@@ -33,9 +39,12 @@ add_library(actors_pauli STATIC
   input/noise_reader.cpp
   input/observable_reader.cpp
   input/qasm_reader.cpp
+  input/qiskit_notation.cpp
   input/quantity.cpp
   input/register_table.cpp
+  input/reset_check.cpp
   input/state_reader.cpp
+  input/term_collector.cpp
   input/text_file.cpp)
 actors_target_defaults(actors_pauli)
 set_target_properties(actors_pauli PROPERTIES UNITY_BUILD ${ACTORS_UNITY})

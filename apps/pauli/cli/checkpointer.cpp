@@ -11,7 +11,7 @@ namespace pauli {
 namespace {
 
 constexpr double default_period = 60;
-/// After a result, which would be dear to lose and is cheap to save.
+/// After a result, when there are few terms or none to write.
 constexpr double result_period = 1;
 /// Unless the user has set a period, saving takes at most one part in this many of the time.
 constexpr double work_per_saving = 20;
@@ -46,7 +46,7 @@ bool checkpointer::is_due(pause_point point) const {
   double affordable = work_per_saving * seconds_to_save_;
   double period = chosen_.checkpoint_seconds.value_or(std::max(default_period, affordable));
   if (point == pause_point::after_result)
-    period = std::min(period, result_period);
+    period = std::min(period, std::max(result_period, affordable));
   return point == pause_point::at_end || since_saving_.seconds() >= period;
 }
 
@@ -71,7 +71,7 @@ void checkpointer::offer(actors::rank_context& self, const actors::communicator&
     say(fmt::format("saved {} in {}", content, path));
   } catch (const app::job_error& error) {
     if (is_last)
-      throw app::job_error{fmt::format("{}\n  {}", error.what(), describe_latest())};
+      throw app::job_error{fmt::format("{}; {}", error.what(), describe_latest())};
     say(fmt::format("warning: going on without a new checkpoint: {}", error.what()));
   }
   seconds_to_save_ = writing.seconds();
@@ -94,7 +94,7 @@ std::string checkpointer::describe_latest() const {
   if (!latest_.empty())
     return "the checkpoint " + latest_;
   return is_on() ? "no checkpoint has been written yet"
-                 : "there is no checkpoint; --checkpoint FILE writes them";
+                 : "there is no checkpoint without --checkpoint FILE";
 }
 
 std::string describe_position(const experiment& setup, std::int64_t gates_done,

@@ -40,6 +40,16 @@ TEST_CASE("a repeated step gives the value after each, with noise and from any s
   CHECK(has(none.out, "\"series\":[]"));
 }
 
+TEST_CASE("a bare string is read in the order given, and a reset must not matter") {
+  support::scratch_folder folder;
+  std::string circuit = folder.write("flip.qasm", "qreg q[2]; reset q[0]; x q[0];");
+  words job{circuit, "--observable", "IZ", "--json"};
+  CHECK(number(pauli_program(job + words{"--order", "first-is-0"}), "expectation") == 1);
+  CHECK(number(pauli_program(job + words{"--order", "last-is-0"}), "expectation") == -1);
+  pauli_program.check_failure(job, 1, "--order");
+  pauli_program.check_failure({circuit, "--observable", "Z0", "--repeat", "2"}, 1, "reset");
+}
+
 TEST_CASE("a series has a column and a line for each observable and cutoff") {
   support::scratch_folder folder;
   words job{folder.write("flip.qasm", "qreg q[2]; x q[0];"),
@@ -86,26 +96,23 @@ TEST_CASE("several observables give what each gives alone, in order, and are dea
   CHECK(numbers(dealt.out, "ranks") == std::vector<double>{3, 1, 1, 1, 1, 1});
 }
 
-TEST_CASE("an observable that outgrows one rank, or its memory, is finished by all") {
+TEST_CASE("an observable that grows large is finished by all ranks") {
   support::scratch_folder folder;
-  words job{folder.write("wide.qasm", widening_step()),
-            "--repeat",
-            "2",
-            "--observable",
-            "Z0",
-            "--observable",
-            wide_product(),
-            "--json"};
-  for (const words& flags :
-       {words{"--ranks", "3"}, words{"--ranks", "8", "--host-memory", "24MiB"}}) {
-    program_result result = pauli_program(job + flags);
-    INFO(result.err);
-    double ranks = std::stod(flags[1]);
-    CHECK(numbers(result.out, "ranks") == std::vector<double>{ranks, 1, ranks});
-    CHECK(numbers(result.out, "terms") == std::vector<double>{2, 2, 65'536});
-    check_near(numbers(result.out, "expectation"),
-               {std::cos(1.4), std::cos(1.4), std::pow(std::cos(0.2), 16)});
-  }
+  program_result result =
+      pauli_program({folder.write("wide.qasm", widening_step()), "--repeat", "2", "--observable",
+                     "Z0", "--observable", wide_product(), "--ranks", "3", "--json"});
+  CHECK(numbers(result.out, "ranks") == std::vector<double>{3, 1, 3});
+  CHECK(numbers(result.out, "terms") == std::vector<double>{2, 2, 65'536});
+  check_near(numbers(result.out, "expectation"),
+             {std::cos(1.4), std::cos(1.4), std::pow(std::cos(0.2), 16)});
+}
+
+TEST_CASE("an observable that outgrows the memory of one rank is finished by all") {
+  program_result result =
+      pauli_program({"--kicked-ising", "20", "--observable", "Z62", "--observable", "2", "--cutoff",
+                     "2^-10", "--ranks", "4", "--host-memory", "3584KiB", "--json"});
+  CHECK(number(result, "terms") == 8'046);
+  CHECK(numbers(result.out, "ranks") == std::vector<double>{4, 4, 1});
 }
 
 TEST_CASE("a ladder shows each cutoff, and warns when most of the weight is dropped") {
