@@ -1,6 +1,5 @@
 #include "input/gate_table.hpp"
 
-#include "circuit/standard_gates.hpp"
 #include "input/classical_control.hpp"
 #include "input/limits.hpp"
 
@@ -45,8 +44,19 @@ void account_for(const body_statement& statement, gate_definition& definition) {
   definition.work = std::min(definition.work + work_of(statement.call), limits::expansion_work + 1);
   definition.gates = std::min(definition.gates + gates_of(statement.call), limits::gates + 1);
   definition.depth = std::max(definition.depth, callee.depth + 1);
+  definition.has_reset = definition.has_reset || callee.has_reset;
   if (definition.opaque.empty())
     definition.opaque = callee.opaque;
+}
+
+gate_definition definition_of(const gate_kind& kind) {
+  gate_definition definition;
+  definition.parameters = kind.parameters;
+  definition.qubits = kind.qubits;
+  definition.standard = &kind;
+  definition.gates = kind.qubits > 0 ? 1 : 0;
+  definition.work = 1;
+  return definition;
 }
 
 /// Qiskit tells gates of one name apart by a suffix such as `_0`. Only gates of both versions
@@ -77,22 +87,14 @@ struct gate_table::header {
   }
 };
 
-gate_table::gate_table(text_dialect dialect, const name_values& constants) : constants_{constants} {
+gate_table::gate_table(text_dialect dialect, const name_values& constants)
+    : constants_{constants}, reset_{definition_of(reset_marker)} {
+  reset_.has_reset = true;
   for (const gate_kind& kind : standard_gates())
-    add_standard(kind);
+    by_name_[kind.name] = &definitions_.emplace_back(definition_of(kind));
   if (dialect == text_dialect::qasm3)
     for (const gate_kind& kind : version_3_gates())
-      add_standard(kind);
-}
-
-void gate_table::add_standard(const gate_kind& kind) {
-  gate_definition& definition = definitions_.emplace_back();
-  definition.parameters = kind.parameters;
-  definition.qubits = kind.qubits;
-  definition.standard = &kind;
-  definition.gates = kind.qubits > 0 ? 1 : 0;
-  definition.work = 1;
-  by_name_[kind.name] = &definition;
+      by_name_[kind.name] = &definitions_.emplace_back(definition_of(kind));
 }
 
 void gate_table::read_definition(lexer& input) {
@@ -103,7 +105,7 @@ void gate_table::read_definition(lexer& input) {
     read_body_statement(input, head, definition);
   if (definition.depth > limits::nesting)
     input.fail(head.name, fmt::format("gate definitions nest more than {} deep", limits::nesting));
-  if (input.is_qasm3())
+  if (input.is_qasm3() && !definition.has_reset)
     definition.namesake = namesake_of(head.name.text, definition);
   by_name_[head.name.text] = &definitions_.emplace_back(std::move(definition));
 }
@@ -159,6 +161,8 @@ gate_call gate_table::read_call(lexer& input, const name_positions& parameters) 
     input.fail(name, fmt::format("the gate {} is not defined", shown(name.text)));
   }
   call.callee = found->second;
+  if (call.callee->has_reset && !(call.controls.empty() && call.exponents.empty()))
+    input.fail(name, fmt::format("{} holds a 'reset', so it takes no modifiers", shown(name.text)));
   if (input.accept("(") && !input.accept(")")) {
     do
       call.arguments.emplace_back(input, parameters, constants_);
@@ -192,7 +196,7 @@ void gate_table::read_body_statement(lexer& input, const header& outer,
   token first = input.peek();
   if (first.kind == token_kind::end || first.text == "gate" || first.text == "qreg")
     input.fail(outer.name, fmt::format("the body of {} has no '}}'", shown(outer.name.text)));
-  if (first.text == "measure" || first.text == "reset" || first.text == "if")
+  if (first.text == "measure" || first.text == "if")
     input.fail(first, fmt::format("a gate's body cannot hold {}", shown(first.text)));
   if (input.accept(";"))
     return;
@@ -200,7 +204,9 @@ void gate_table::read_body_statement(lexer& input, const header& outer,
     read_operands(input, outer.qubits);
     return;
   }
-  body_statement statement{read_call(input, outer.parameters), read_operands(input, outer.qubits)};
+  gate_call call =
+      input.accept("reset") ? gate_call{first, &reset_} : read_call(input, outer.parameters);
+  body_statement statement{std::move(call), read_operands(input, outer.qubits)};
   check_operand_count(input, statement.call, statement.operands.size());
   std::vector<std::uint32_t> sorted = statement.operands;
   std::ranges::sort(sorted);

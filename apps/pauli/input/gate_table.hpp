@@ -1,6 +1,7 @@
 #pragma once
 
 #include "circuit/circuit.hpp"
+#include "circuit/standard_gates.hpp"
 #include "input/expression.hpp"
 #include "input/lexer.hpp"
 
@@ -14,6 +15,9 @@
 namespace pauli {
 
 struct gate_definition;
+
+/// Stands for a `reset` in a definition, as in Qiskit's `initialize`, until the reader checks it.
+inline constexpr gate_kind reset_marker{"reset", 0, 1};
 
 /// A gate's modifiers, name and parameters, as they stand before its operands.
 struct gate_call {
@@ -42,6 +46,7 @@ struct gate_definition {
   const gate_kind* namesake = nullptr;
   /// The name of an opaque gate that this one is or uses, or empty.
   std::string_view opaque;
+  bool has_reset = false;
   /// The size of one use, in the units of `limits`, capped just above them.
   std::int64_t gates = 0;
   std::int64_t work = 0;
@@ -71,13 +76,13 @@ public:
 private:
   struct header;
 
-  void add_standard(const gate_kind& kind);
   void read_modifiers(lexer& input, const name_positions& parameters, gate_call& call) const;
   header read_header(lexer& input) const;
   void read_body_statement(lexer& input, const header& outer, gate_definition& definition) const;
 
   const name_values& constants_;
   std::deque<gate_definition> definitions_;
+  gate_definition reset_;
   std::unordered_map<std::string_view, const gate_definition*> by_name_;
 };
 

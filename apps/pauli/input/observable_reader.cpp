@@ -28,6 +28,9 @@ public:
       : input_{input}, terms_{terms}, order_{order} {}
 
   void read() {
+    // The heading of a file from OpenFermion's save_operator.
+    if (input_.accept("QubitOperator"))
+      input_.expect(":");
     do
       read_term();
     while (input_.peek().text == "+" || input_.peek().text == "-");

@@ -12,7 +12,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bitset>
 #include <cmath>
 #include <numbers>
@@ -303,15 +302,20 @@ private:
     }
   }
 
+  void reset(const token& place, const operand& given, std::int64_t repetition,
+             std::size_t gates_before) {
+    qubit_index qubit = given.qubit_at(repetition);
+    qubit_record& record = records_[qubit];
+    if (record.first_gate_line != 0)
+      input_.fail(place, fmt::format("cannot simulate 'reset' of {} after the gate on line {}: "
+                                     "only an untouched qubit can be reset",
+                                     given.name_at(repetition), record.first_gate_line));
+    record = {.reset = idle_reset{qubit, gates_before, place.line}};
+  }
+
   void read_reset(const token& first) {
     for_each_qubit(first, [&](const operand& each, std::int64_t repetition) {
-      qubit_index qubit = each.qubit_at(repetition);
-      qubit_record& record = records_[qubit];
-      if (record.first_gate_line != 0)
-        input_.fail(first, fmt::format("cannot simulate 'reset' of {} after the gate on line {}: "
-                                       "only an untouched qubit can be reset",
-                                       each.name_at(repetition), record.first_gate_line));
-      record = {.reset = idle_reset{qubit, result_.gates.size(), first.line}};
+      reset(first, each, repetition, result_.gates.size());
     });
   }
 
@@ -367,12 +371,20 @@ private:
       used.set(qubit);
       qubits_.push_back(qubit);
     }
-    std::size_t first = result_.gates.size();
+    std::size_t kept = result_.gates.size();
     expand(qubits_);
-    for (const gate& added : std::span{result_.gates}.subspan(first))
+    for (const gate& added : std::span{result_.gates}.subspan(kept)) {
+      if (added.kind == &reset_marker) {
+        auto position = std::ranges::find(qubits_, added.qubits[0]) - qubits_.begin();
+        reset(name, operands[position], repetition, kept);
+        continue;
+      }
       for (qubit_index qubit : qubits_of(added))
         if (records_[qubit].first_gate_line == 0 && !is_idle(added))
           records_[qubit].first_gate_line = name.line;
+      result_.gates[kept++] = added;
+    }
+    result_.gates.resize(kept);
   }
 
   void read_application() {

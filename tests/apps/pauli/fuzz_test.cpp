@@ -57,12 +57,13 @@ void check_sound(const product_state& found) {
 }
 
 TEST_CASE("a damaged circuit is either refused by name or is a sound circuit") {
-  words samples{"OPENQASM 2.0;\ninclude \"qelib1.inc\";\n"
-                "gate g(t) a, b { cx a, b; rz(-t / 2^sin(1e1)) b; }\nopaque o a;\nqreg q[2];\n"
-                "qreg r[2];\ncreg c[2];\ng(pi) q, r[1];\nbarrier q;\nmeasure q[1] -> c[0];\n",
-                "qreg q[5]; creg c[5]; gate h a { u2(0, pi) a; } gate k(x, y) a, b, c { h a; "
-                "barrier a, b; ccx a, b, c; u3(x, y, ln(x)) c; } k(1, 2) q[0], q[4], q[2]; h q; "
-                "c4x q[0], q[1], q[2], q[3], q[4]; measure q -> c;"};
+  words samples{
+      "OPENQASM 2.0;\ninclude \"qelib1.inc\";\n"
+      "gate g(t) a, b { cx a, b; rz(-t / 2^sin(1e1)) b; }\nopaque o a;\nqreg q[2];\n"
+      "qreg r[2];\ncreg c[2];\ng(pi) q, r[1];\nbarrier q;\nmeasure q[1] -> c[0];\n",
+      "qreg q[5]; creg c[5]; gate h a { u2(0, pi) a; } gate k(x, y) a, b, c { reset c; h a; "
+      "barrier a, b; ccx a, b, c; u3(x, y, ln(x)) c; } k(1, 2) q[0], q[4], q[2]; h q; "
+      "c4x q[0], q[1], q[2], q[3], q[4]; measure q -> c;"};
   words tokens{"(",     ")",       "[",          "]",    "{",        "}",    ",",        ";",
                "^",     "/",       "\"",         "->",   "q",        "a",    "pi",       "sqrt(",
                "gate ", "opaque ", "qreg z[0];", "h q;", "cx q, z;", "h z;", "measure ", "k(1,2) "};

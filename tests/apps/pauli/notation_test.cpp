@@ -76,6 +76,7 @@ TEST_CASE("OpenFermion's and Cirq's sums are read as they print") {
                            "((-1+0j)*cirq.X(cirq.LineQubit(0))*cirq.Z(cirq.LineQubit(2)))",
                            "cirq.DensePauliString('XIZ', coefficient=(-1+0j))", "-[X0 Z2]"})
     check_read(text, "-X0 Z2");
+  check_read("QubitOperator:\n0.5 [Z0] +\n2 [X1]", "0.5 Z0 + 2 X1");
   check_read("((-2+0j)*cirq.PauliString())", "-2");
 }
 

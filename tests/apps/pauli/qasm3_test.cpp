@@ -416,6 +416,18 @@ TEST_CASE("an untouched qubit may be reset anywhere, in both versions") {
                 "4: cannot simulate 'reset' of q[1] after the gate on line 3");
 }
 
+TEST_CASE("a definition may reset an untouched qubit, as Qiskit's initialize does") {
+  std::string defined = "gate initialize(t) a, b { reset a; ry(t) a; reset b; cx a, b; }\n";
+  circuit found = parse("OPENQASM 2.0; qreg q[3];" + defined + "h q[0]; initialize(1) q[2], q[1];");
+  CHECK(found == parse("qreg q[3]; h q[0]; ry(1) q[2]; cx q[2], q[1];"));
+  REQUIRE(found.resets.size() == 2);
+  CHECK(found.resets[0].gates_before == 2);
+  check_refused(defined + "h q[4];\ninitialize(1) q[2], q[4];",
+                "4: cannot simulate 'reset' of q[4] after the gate on line 3");
+  check_refused(defined + "gate g a, b { initialize(1) a, b; } inv @ g q[0], q[1];",
+                "3: 'g' holds a 'reset', so it takes no modifiers");
+}
+
 TEST_CASE("a reset is refused where the start, the noise or a repeat makes it matter") {
   experiment plain{version_3("h q[0]; id q[1];\nreset q[1]; reset q[2]; x q[2];")};
   auto verdict = [&](auto change) {
