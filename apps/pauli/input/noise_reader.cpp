@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 namespace pauli {
@@ -21,10 +22,38 @@ using json = nlohmann::json;
 
 constexpr int format_version = 1;
 
+/// Which gates a circuit has.
+class gate_census {
+public:
+  explicit gate_census(const circuit& step) : qubits_{step.qubits} {
+    for (const gate& each : step.gates) {
+      std::span<const qubit_index> qubits = qubits_of(each);
+      for (std::string_view name : {name_of(each), std::string_view{}}) {
+        widest_[{name, {qubits.begin(), qubits.end()}}] = qubits.size();
+        std::size_t& most = widest_[{name, {}}];
+        most = std::max(most, qubits.size());
+      }
+    }
+  }
+
+  int qubits() const { return qubits_; }
+
+  /// The most operands of the gates that meet these conditions of a rule; 0 if there is none.
+  std::size_t widest(std::string_view name, const std::vector<qubit_index>& operands) const {
+    auto found = widest_.find({name, operands});
+    return found == widest_.end() ? 0 : found->second;
+  }
+
+private:
+  int qubits_;
+  std::map<std::pair<std::string_view, std::vector<qubit_index>>, std::size_t> widest_;
+};
+
 /// Turns one entry of a noise file into rules.
 class entry_reader {
 public:
-  entry_reader(std::string place, const circuit& step) : place_{std::move(place)}, step_{step} {}
+  entry_reader(std::string place, const gate_census& gates)
+      : place_{std::move(place)}, gates_{gates} {}
 
   std::vector<noise_rule> read(const json& entry) {
     require(entry.is_object(), R"(expected an object such as {"depolarizing": 0.01})");
@@ -64,9 +93,8 @@ private:
   std::string gate_name(const json& value) const {
     require(value.is_string(), "'after' must be the name of a gate, or \"step\"");
     const auto& name = value.get_ref<const std::string&>();
-    auto is_named = [&](const gate& each) { return name_of(each) == name; };
     require(name == whole_step || find_standard_gate(name) != nullptr ||
-                std::ranges::any_of(step_.gates, is_named),
+                gates_.widest(name, {}) != 0,
             shown(name) + " is not a standard gate; a gate that the circuit defines counts as the "
                           "standard gates of its body");
     return name;
@@ -120,13 +148,10 @@ private:
     return {rule_};
   }
 
+  std::size_t widest_gate_met() const { return gates_.widest(rule_.gate, rule_.operands); }
+
   std::vector<noise_rule> joint_depolarizing(double chance) {
-    auto is_too_wide = [&](const gate& each) {
-      return qubits_of(each).size() > max_channel_qubits &&
-             (rule_.gate.empty() || rule_.gate == name_of(each)) &&
-             (rule_.operands.empty() || std::ranges::equal(rule_.operands, qubits_of(each)));
-    };
-    require(std::ranges::none_of(step_.gates, is_too_wide),
+    require(widest_gate_met() <= max_channel_qubits,
             fmt::format("joint-depolarizing cannot follow a gate on more than {} qubits",
                         max_channel_qubits));
     rule_.place = channel_place::operands;
@@ -168,6 +193,7 @@ private:
     constexpr std::string_view form =
         R"('lindblad' must be a list of generators such as ["XZ", [4, 5], 0.001])";
     require(value.is_array(), form);
+    bool is_met = rule_.gate == whole_step || widest_gate_met() != 0;
     std::vector<pauli_error> generators;
     for (const json& each : value) {
       require(each.is_array() && each.size() == 3 && each[0].is_string() && each[2].is_number(),
@@ -175,9 +201,9 @@ private:
       const auto& letters = each[0].get_ref<const std::string&>();
       std::vector<qubit_index> qubits = qubit_list(each[1], "a generator's qubits");
       require(letters.size() == qubits.size(), shown(letters) + " needs one qubit for each letter");
-      require(std::ranges::max(qubits) < step_.qubits,
+      require(!is_met || std::ranges::max(qubits) < gates_.qubits(),
               fmt::format("a generator is on qubit {}, but the circuit has {}",
-                          std::ranges::max(qubits), app::counted(step_.qubits, "qubit")));
+                          std::ranges::max(qubits), app::counted(gates_.qubits(), "qubit")));
       require(each[2].get<double>() >= 0, "a rate cannot be negative");
       generators.push_back({each[2].get<double>(), product(letters, qubits)});
     }
@@ -198,33 +224,61 @@ private:
   }
 
   std::string place_;
-  const circuit& step_;
+  const gate_census& gates_;
   noise_rule rule_;
 };
 
-/// Unlike the parser by itself, this does not let the second of two equal keys hide the first.
-json parse_json(std::string_view text, std::string_view source) {
-  constexpr int deepest = 8;
-  std::vector<std::set<std::string>> keys;
-  auto watch = [&](int depth, json::parse_event_t event, json& value) {
-    if (depth > deepest)
-      throw input_error{source, "its lists and objects are nested too deeply"};
-    if (event == json::parse_event_t::object_start)
-      keys.emplace_back();
-    else if (event == json::parse_event_t::object_end)
-      keys.pop_back();
-    else if (event == json::parse_event_t::key && !keys.back().insert(value).second)
-      throw input_error{source, "an object has " + shown(value.get<std::string>()) + " twice"};
+/// Refuses what is not JSON, and an object with a key twice, of which the parser would keep one.
+class syntax_check final : public nlohmann::json_sax<json> {
+public:
+  explicit syntax_check(std::string_view source) : source_{source} {}
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t size) override { return start_object(size); }
+  bool end_array() override { return end_object(); }
+
+  bool start_object(std::size_t /*size*/) override {
+    constexpr std::size_t deepest = 8;
+    if (keys_.size() == deepest)
+      throw input_error{source_, "its lists and objects are nested too deeply"};
+    keys_.emplace_back();
     return true;
-  };
-  try {
-    return json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const json::exception& error) {
+  }
+
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second)
+      throw input_error{source_, "an object has " + shown(name) + " twice"};
+    return true;
+  }
+
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const json::exception& error) override {
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find(']') + 2);
-    throw input_error{source,
-                      cause.substr(0, std::min(cause.find("; last read"), std::size_t{200}))};
+    throw input_error{source_, cause.substr(0, cause.find("; last read")).substr(0, 200)};
   }
+
+private:
+  std::string_view source_;
+  std::vector<std::set<std::string>> keys_;
+};
+
+json parse_json(std::string_view text, std::string_view source) {
+  syntax_check check{source};
+  json::sax_parse(text, &check, json::input_format_t::json, /*strict=*/true,
+                  /*ignore_comments=*/true);
+  return json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
 /// The entry of a noise file that `KIND=VALUE` is short for.
@@ -272,10 +326,12 @@ std::vector<noise_rule> read_noise_file(std::string_view text, std::string_view 
     throw input_error{source, "beside 'version' it must have only the list 'noise'"};
 
   std::vector<noise_rule> rules;
+  gate_census gates{step};
   std::size_t number = 0;
   for (const json& entry : file["noise"])
-    std::ranges::move(entry_reader{fmt::format("{}: entry {}", source, ++number), step}.read(entry),
-                      std::back_inserter(rules));
+    std::ranges::move(
+        entry_reader{fmt::format("{}: entry {}", source, ++number), gates}.read(entry),
+        std::back_inserter(rules));
   if (!rules.empty() && !step.gates.empty() && !does_any_apply(rules, step))
     throw input_error{source, "none of its entries applies to any gate of the circuit"};
   return rules;
@@ -289,7 +345,7 @@ noise_model read_noise(std::span<const std::string> arguments, const circuit& st
       option_text given = read_option_text(argument, "--noise", limits::file_bytes);
       rules = read_noise_file(given.text, given.source, step);
     } else {
-      rules = entry_reader{"--noise", step}.read(entry_for(argument));
+      rules = entry_reader{"--noise", gate_census{step}}.read(entry_for(argument));
     }
     for (noise_rule& each : rules)
       model.add(std::move(each));

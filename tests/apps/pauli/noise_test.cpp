@@ -68,6 +68,9 @@ TEST_CASE("noisy circuits give the values of Qiskit's density matrices") {
       return;
     std::string stem = table->substr(0, table->size() - 4);
     circuit step = read_qasm(read_text_file(stem + ".qasm"), name);
+    circuit version_3 = read_qasm(read_text_file(stem + ".qasm3"), name);
+    CHECK(digest_of({version_3, 1, noise_of({"depolarizing=0.01"}, version_3)}) ==
+          digest_of({step, 1, noise_of({"depolarizing=0.01"}, step)}));
     product_state odd_ones(step.qubits);
     for (int qubit = 1; qubit < step.qubits; qubit += 2)
       odd_ones[qubit].z = -1;
@@ -207,6 +210,12 @@ TEST_CASE("a bad entry of a noise file is refused with its number and the cause"
   CHECK(has(refusal([] { read_noise_file(R"({"version": 2})", "f", {}); }), "only version 1"));
   for (const char* value : {"depolarizing", "thermal=0.1", "depolarizing=2", "pauli=0.1", "@"})
     CHECK(has(refusal([&] { noise_of({value}, {}); }), "--noise: "));
+}
+
+TEST_CASE("a file for a whole device may have a model for gates and qubits that a circuit lacks") {
+  CHECK(refusal_of_entry(R"({"after": "cx", "operands": [0, 1], "lindblad": [["X", [0], 0.1]]},
+                            {"after": "cx", "operands": [7, 8], "lindblad": [["X", [8], 0.1]]})") ==
+        "accepted");
 }
 
 TEST_CASE("a noise file with any one byte changed is read or refused") {
