@@ -65,6 +65,7 @@ actors_add_objects(collective_tests
   collectives/communicator_test.cpp
   collectives/conformance_test.cpp
   collectives/coroutine_test.cpp
+  collectives/lookup_test.cpp
   messaging/inbox_test.cpp
   collectives/request_test.cpp
   collectives/structured_test.cpp

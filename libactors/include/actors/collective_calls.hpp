@@ -42,7 +42,7 @@ public:
   /// @length_error @rooted_call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion broadcast(In&& in, Out&& out, int root, const call_info& info = {}) const {
-    return this->launch(args_for(operation::broadcast, in, out, root), info);
+    return this->launch(detail::args_for(operation::broadcast, in, out, root), info);
   }
 
   /// Combines all ranks' `data` into the root's.
@@ -63,7 +63,7 @@ public:
   /// @length_error @op_error @rooted_call_errors
   template <source<Style> In, target_for<In, Style> Out, operator_for<element_of<In>> Op>
   completion reduce(In&& in, Out&& out, const Op& op, int root, const call_info& info = {}) const {
-    return this->launch(reducing_args_for(operation::reduce, in, out, op, root), info);
+    return this->launch(detail::reducing_args_for(operation::reduce, in, out, op, root), info);
   }
 
   /// Combines `data` across all ranks, in place.
@@ -84,7 +84,7 @@ public:
   /// @length_error @op_error @call_errors
   template <source<Style> In, target_for<In, Style> Out, operator_for<element_of<In>> Op>
   completion all_reduce(In&& in, Out&& out, const Op& op, const call_info& info = {}) const {
-    return this->launch(reducing_args_for(operation::all_reduce, in, out, op), info);
+    return this->launch(detail::reducing_args_for(operation::all_reduce, in, out, op), info);
   }
 
   /// Joins all ranks' `in`, in rank order, in every `out`.
@@ -95,7 +95,7 @@ public:
   /// @length_error @call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion all_gather(In&& in, Out&& out, const call_info& info = {}) const {
-    return this->launch(args_for(operation::all_gather, in, out), info);
+    return this->launch(detail::args_for(operation::all_gather, in, out), info);
   }
 
   /// `all_gather` with parts of any length.
@@ -107,7 +107,8 @@ public:
   /// @length_error @call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion all_gather_v(In&& in, Out&& out, counts sizes, const call_info& info = {}) const {
-    return this->launch(with_counts(args_for(operation::all_gather, in, out), {}, sizes), info);
+    return this->launch(with_counts(detail::args_for(operation::all_gather, in, out), {}, sizes),
+                        info);
   }
 
   /// Combines all ranks' `in`, and leaves the r-th part of the result in rank r's `out`.
@@ -118,7 +119,7 @@ public:
   /// @length_error @op_error @call_errors
   template <source<Style> In, target_for<In, Style> Out, operator_for<element_of<In>> Op>
   completion reduce_scatter(In&& in, Out&& out, const Op& op, const call_info& info = {}) const {
-    return this->launch(reducing_args_for(operation::reduce_scatter, in, out, op), info);
+    return this->launch(detail::reducing_args_for(operation::reduce_scatter, in, out, op), info);
   }
 
   /// `reduce_scatter` with parts of any length.
@@ -132,7 +133,8 @@ public:
   completion reduce_scatter_v(In&& in, Out&& out, counts sizes, const Op& op,
                               const call_info& info = {}) const {
     return this->launch(
-        with_counts(reducing_args_for(operation::reduce_scatter, in, out, op), sizes, {}), info);
+        with_counts(detail::reducing_args_for(operation::reduce_scatter, in, out, op), sizes, {}),
+        info);
   }
 
   /// Joins all ranks' `in`, in rank order, in the root's `out`.
@@ -143,7 +145,7 @@ public:
   /// @length_error @rooted_call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion gather(In&& in, Out&& out, int root, const call_info& info = {}) const {
-    return this->launch(args_for(operation::gather, in, out, root), info);
+    return this->launch(detail::args_for(operation::gather, in, out, root), info);
   }
 
   /// `gather` with parts of any length.
@@ -156,7 +158,8 @@ public:
   template <source<Style> In, target_for<In, Style> Out>
   completion gather_v(In&& in, Out&& out, counts sizes, int root,
                       const call_info& info = {}) const {
-    return this->launch(with_counts(args_for(operation::gather, in, out, root), {}, sizes), info);
+    return this->launch(with_counts(detail::args_for(operation::gather, in, out, root), {}, sizes),
+                        info);
   }
 
   /// Copies the r-th part of the root's `in` to rank r's `out`.
@@ -167,7 +170,7 @@ public:
   /// @length_error @rooted_call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion scatter(In&& in, Out&& out, int root, const call_info& info = {}) const {
-    return this->launch(args_for(operation::scatter, in, out, root), info);
+    return this->launch(detail::args_for(operation::scatter, in, out, root), info);
   }
 
   /// `scatter` with parts of any length.
@@ -180,7 +183,8 @@ public:
   template <source<Style> In, target_for<In, Style> Out>
   completion scatter_v(In&& in, Out&& out, counts sizes, int root,
                        const call_info& info = {}) const {
-    return this->launch(with_counts(args_for(operation::scatter, in, out, root), sizes, {}), info);
+    return this->launch(with_counts(detail::args_for(operation::scatter, in, out, root), sizes, {}),
+                        info);
   }
 
   /// Copies the r-th part of rank s's `in` to the s-th part of rank r's `out`.
@@ -191,7 +195,7 @@ public:
   /// @length_error @call_errors
   template <source<Style> In, target_for<In, Style> Out>
   completion all_to_all(In&& in, Out&& out, const call_info& info = {}) const {
-    return this->launch(args_for(operation::all_to_all, in, out), info);
+    return this->launch(detail::args_for(operation::all_to_all, in, out), info);
   }
 
   /// `all_to_all` with parts of any length.
@@ -205,8 +209,8 @@ public:
   template <source<Style> In, target_for<In, Style> Out>
   completion all_to_all_v(In&& in, counts in_sizes, Out&& out, counts out_sizes,
                           const call_info& info = {}) const {
-    return this->launch(with_counts(args_for(operation::all_to_all, in, out), in_sizes, out_sizes),
-                        info);
+    return this->launch(
+        with_counts(detail::args_for(operation::all_to_all, in, out), in_sizes, out_sizes), info);
   }
 
   /// Gives rank r the combination of the `data` of ranks 0 to r.
@@ -227,7 +231,7 @@ public:
   /// @length_error @op_error @call_errors
   template <source<Style> In, target_for<In, Style> Out, scan_operator_for<element_of<In>> Op>
   completion scan(In&& in, Out&& out, const Op& op, const call_info& info = {}) const {
-    return this->launch(reducing_args_for(operation::scan, in, out, op), info);
+    return this->launch(detail::reducing_args_for(operation::scan, in, out, op), info);
   }
 
   /// Gives rank r the combination of the `data` of the ranks before it. Rank 0 gets the identity of
@@ -249,7 +253,7 @@ public:
   /// @length_error @op_error @call_errors
   template <source<Style> In, target_for<In, Style> Out, scan_operator_for<element_of<In>> Op>
   completion exclusive_scan(In&& in, Out&& out, const Op& op, const call_info& info = {}) const {
-    return this->launch(reducing_args_for(operation::exclusive_scan, in, out, op), info);
+    return this->launch(detail::reducing_args_for(operation::exclusive_scan, in, out, op), info);
   }
 
   // Misuses: the error for each quotes the rule that it breaks.

@@ -12,23 +12,23 @@ namespace detail {
 template <class Data>
 call_args send_args_for(const Data& data, int to, tag with) {
   return {.what = operation::send,
-          .in_on_device = is_on_device(data),
+          .in_on_device = detail::is_on_device(data),
           .peer = to,
           .tag = with.value,
           .type = &type_of<element_of<Data>>,
-          .in = bytes_of(data),
-          .in_stream = stream_of(data)};
+          .in = detail::bytes_of(data),
+          .in_stream = detail::stream_of(data)};
 }
 
 template <class Data>
 call_args recv_args_for(Data& data, int from, tag with) {
   return {.what = operation::recv,
-          .out_on_device = is_on_device(data),
+          .out_on_device = detail::is_on_device(data),
           .peer = from,
           .tag = with.value,
           .type = &type_of<element_of<Data>>,
-          .out = writable_bytes_of(data),
-          .out_stream = stream_of(data)};
+          .out = detail::writable_bytes_of(data),
+          .out_stream = detail::stream_of(data)};
 }
 
 template <call_style Style>
@@ -94,7 +94,7 @@ public:
   /// @transfer_contract
   template <source<Style> Data>
   completion send(Data&& data, int to, tag with, const call_info& info = {}) const {
-    return this->launch(send_args_for(data, to, with), info);
+    return this->launch(detail::send_args_for(data, to, with), info);
   }
 
   /// `send` with the tag 0.
@@ -112,7 +112,7 @@ public:
   /// @transfer_contract
   template <target<Style> Data>
   completion recv(Data&& data, int from, tag with, const call_info& info = {}) const {
-    return this->launch(recv_args_for(data, from, with), info);
+    return this->launch(detail::recv_args_for(data, from, with), info);
   }
 
   /// `recv` with the tag 0.
@@ -134,7 +134,7 @@ public:
     requires(!placed_data<Data>)
   yield<std::size_t> recv_up_to(Data&& data, int from, tag with, const call_info& info = {}) const {
     auto describe = [&](std::size_t& count) {
-      call_args args = recv_args_for(data, from, with);
+      call_args args = detail::recv_args_for(data, from, with);
       args.shape = extent::at_most;
       args.received = &count;
       return args;
@@ -163,9 +163,9 @@ public:
   completion send_value(const T& value, int to, tag with, const call_info& info = {}) const {
     auto describe = [to, with](const auto& held) {
       if constexpr (bytewise<T> && !bytewise_parcel<T>) {
-        return send_args_for(single(held), to, with);
+        return detail::send_args_for(detail::single(held), to, with);
       } else {
-        call_args args = send_args_for(held, to, with);
+        call_args args = detail::send_args_for(held, to, with);
         if constexpr (!plain_value<T>)
           args.type = &encoded_type_of<T>;
         return args;
@@ -174,7 +174,7 @@ public:
     if constexpr (plain_value<T>)
       return this->launch_reading(value, describe, info);
     else
-      return this->launch_reading(encoding_of(value), describe, info);
+      return this->launch_reading(detail::encoding_of(value), describe, info);
   }
 
   /// `send_value` with the tag 0.
@@ -196,10 +196,10 @@ public:
   yield<T> recv_value(int from, tag with, const call_info& info = {}) const {
     auto describe = [from, with](auto& held) {
       if constexpr (bytewise<T> && !bytewise_parcel<T>) {
-        auto data = single(held);
-        return recv_args_for(data, from, with);
+        auto data = detail::single(held);
+        return detail::recv_args_for(data, from, with);
       } else {
-        call_args args = parcel_args_for(operation::recv, {}, &held, 1, from);
+        call_args args = detail::parcel_args_for(operation::recv, {}, &held, 1, from);
         args.tag = with.value;
         if constexpr (!plain_value<T>)
           args.type = &encoded_type_of<T>;
@@ -210,7 +210,7 @@ public:
       return this->launch_holding(blank<T>(), describe, info);
     } else {
       auto deliver = [from](const encoding& held) {
-        return from == no_rank ? blank<T>() : decode_result<T>(held);
+        return from == no_rank ? blank<T>() : detail::decode_result<T>(held);
       };
       return this->launch_holding(encoding{}, describe, info, deliver);
     }
@@ -235,7 +235,8 @@ public:
   completion send_recv(In&& in, int to, Out&& out, int from, tag with,
                        const call_info& info = {}) const {
     return this->launch_together(
-        std::array{send_args_for(in, to, with), recv_args_for(out, from, with)}, info);
+        std::array{detail::send_args_for(in, to, with), detail::recv_args_for(out, from, with)},
+        info);
   }
 
   /// `send_recv` with the tag 0.

@@ -49,17 +49,18 @@ public:
   yield<T> broadcast_value(T value, int root, const call_info& info = {}) const {
     if constexpr (!plain_value<T>) {
       auto describe = [root](encoding& held) {
-        return encoded_args_for<T>(operation::broadcast, held, single(held), root);
+        return detail::encoded_args_for<T>(operation::broadcast, held, detail::single(held), root);
       };
-      return this->launch_holding(this->rank() == root ? encoding_of(value) : encoding{}, describe,
-                                  info, &decode_result<T>);
+      return this->launch_holding(this->rank() == root ? detail::encoding_of(value) : encoding{},
+                                  describe, info, &decode_result<T>);
     } else {
       auto describe = [root](T& held) {
         if constexpr (element<T>) {
-          auto data = single(held);
-          return args_for(operation::broadcast, data, data, root);
+          auto data = detail::single(held);
+          return detail::args_for(operation::broadcast, data, data, root);
         } else {
-          return parcel_args_for(operation::broadcast, bytes_of(held), &held, 1, root);
+          return detail::parcel_args_for(operation::broadcast, detail::bytes_of(held), &held, 1,
+                                         root);
         }
       };
       return this->launch_holding(std::move(value), describe, info);
@@ -148,20 +149,20 @@ public:
     auto mine = static_cast<std::size_t>(this->rank() == root ? root : 0);
     if constexpr (!plain_value<T>) {
       auto describe = [root](std::vector<encoding>& held) {
-        return encoded_args_for<T>(operation::scatter, {}, held, root);
+        return detail::encoded_args_for<T>(operation::scatter, {}, held, root);
       };
       auto deliver = [mine](const std::vector<encoding>& held) {
-        return decode_result<T>(held[mine]);
+        return detail::decode_result<T>(held[mine]);
       };
-      return this->launch_holding(encode_each(values), describe, info, deliver);
+      return this->launch_holding(detail::encode_each(values), describe, info, deliver);
     } else {
       auto describe = [root, mine](std::vector<T>& held) {
         if constexpr (element<T>) {
           // With too few values there is no part of its own, and the core says what is wrong.
           auto out = mine < held.size() ? std::span{held}.subspan(mine, 1) : std::span<T>{held};
-          return args_for(operation::scatter, held, out, root);
+          return detail::args_for(operation::scatter, held, out, root);
         } else {
-          return parcel_args_for(operation::scatter, {}, held.data(), held.size(), root);
+          return detail::parcel_args_for(operation::scatter, {}, held.data(), held.size(), root);
         }
       };
       auto deliver = [mine](std::vector<T> held) { return std::move(held[mine]); };
@@ -181,13 +182,13 @@ public:
                                       const call_info& info = {}) const {
     if constexpr (!bytewise_parcel<Parcel>) {
       auto describe = [](std::vector<encoding>& held) {
-        return encoded_args_for<Parcel>(operation::exchange, {}, held);
+        return detail::encoded_args_for<Parcel>(operation::exchange, {}, held);
       };
-      std::vector<encoding> encoded = encode_each(std::exchange(parcels, {}));
+      std::vector<encoding> encoded = detail::encode_each(std::exchange(parcels, {}));
       return this->launch_holding(std::move(encoded), describe, info, &decode_each<Parcel>);
     } else {
       auto describe = [](std::vector<Parcel>& held) {
-        return parcel_args_for(operation::exchange, {}, held.data(), held.size());
+        return detail::parcel_args_for(operation::exchange, {}, held.data(), held.size());
       };
       return this->launch_holding(std::move(parcels), describe, info);
     }
@@ -217,18 +218,19 @@ public:
     requires comparable_element<T> || (readable_data<T> && comparable_element<element_of<T>>)
   completion check_same(const T& value, const call_info& info = {}) const {
     if constexpr (!readable_data<T>) {
-      return check_same(single(value), info);
+      return check_same(detail::single(value), info);
     } else {
       using item = element_of<T>;
-      call_args args{.what = operation::check_same, .type = &type_of<item>, .in = bytes_of(value)};
+      call_args args{
+          .what = operation::check_same, .type = &type_of<item>, .in = detail::bytes_of(value)};
       if constexpr (std::has_unique_object_representations_v<item> ||
                     (type_of<item>.name.empty() && !type_of<item>.is_located)) {
         return this->launch(args, info);
       } else {
         std::vector<item> cleared(std::ranges::begin(value), std::ranges::end(value));
         for (item& each : cleared)
-          clear_padding(each);
-        args.in = bytes_of(cleared);
+          detail::clear_padding(each);
+        args.in = detail::bytes_of(cleared);
         return this->launch(args, info);
       }
     }
@@ -262,8 +264,8 @@ private:
   template <class T, class Op>
   static auto reducing(operation what, const Op& op, int root = 0) {
     return [what, &op, root](T& held) {
-      auto data = single(held);
-      return reducing_args_for(what, data, data, op, root);
+      auto data = detail::single(held);
+      return detail::reducing_args_for(what, data, data, op, root);
     };
   }
 
@@ -276,11 +278,11 @@ private:
       std::vector<encoding> all;
     };
     auto describe = [what, root](values& held) {
-      return encoded_args_for<T>(what, held.mine, held.all, root);
+      return detail::encoded_args_for<T>(what, held.mine, held.all, root);
     };
-    auto deliver = [](values held) { return decode_each<T>(std::move(held.all)); };
+    auto deliver = [](values held) { return detail::decode_each<T>(std::move(held.all)); };
     std::vector<encoding> all(static_cast<std::size_t>(expected));
-    return this->launch_holding(values{encoding_of(value), std::move(all)}, describe, info,
+    return this->launch_holding(values{detail::encoding_of(value), std::move(all)}, describe, info,
                                 deliver);
   }
 
@@ -299,9 +301,10 @@ private:
       all.resize(static_cast<std::size_t>(expected));
     auto describe = [what, root](values& held) {
       if constexpr (element<T>)
-        return args_for(what, single(held.mine), held.all, root);
+        return detail::args_for(what, detail::single(held.mine), held.all, root);
       else
-        return parcel_args_for(what, bytes_of(held.mine), held.all.data(), held.all.size(), root);
+        return detail::parcel_args_for(what, detail::bytes_of(held.mine), held.all.data(),
+                                       held.all.size(), root);
     };
     auto deliver = [](values held) {
       if constexpr (std::same_as<T, bool>)

@@ -56,7 +56,7 @@ concept plain_aggregate = std::is_class_v<T> && std::is_aggregate_v<T> && !requi
 /// Returns `visit(fields...)`.
 template <class T, class Visit>
 auto visit_aggregate(T& whole, Visit visit) {
-  return visit_fields(whole, visit, field_count<count_fields<std::remove_const_t<T>>()>{});
+  return detail::visit_fields(whole, visit, field_count<count_fields<std::remove_const_t<T>>()>{});
 }
 
 } // namespace actors::detail

@@ -60,14 +60,14 @@ template <caf_inspectable T>
 struct foreign_codec<T> {
   static void write(encoder& sink, const T& value) {
     caf_bytes bytes;
-    if (!caf_save(bytes, const_cast<T&>(value)))
+    if (!detail::caf_save(bytes, const_cast<T&>(value)))
       sink.fail("CAF cannot save its " + std::string{name_of<T>()});
     sink.write_number(bytes.size());
     sink.write_bytes(bytes.data(), bytes.size());
   }
 
   static void read(decoder& source, T& value) {
-    if (!caf_load(source.take(source.read_length()), value))
+    if (!detail::caf_load(source.take(source.read_length()), value))
       source.fail("CAF cannot load its " + std::string{name_of<T>()});
   }
 };

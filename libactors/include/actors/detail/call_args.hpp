@@ -123,23 +123,23 @@ stream_handle stream_of([[maybe_unused]] const Data& data) {
 
 template <class Data>
 std::span<const std::byte> bytes_of(const Data& data) {
-  return std::as_bytes(span_of(data));
+  return std::as_bytes(detail::span_of(data));
 }
 
 template <class Data>
 std::span<std::byte> writable_bytes_of(Data& data) {
-  return std::as_writable_bytes(span_of(data));
+  return std::as_writable_bytes(detail::span_of(data));
 }
 
 template <class Container>
 inline constexpr parcel_table parcel_table_of = {
     [](void* array, std::size_t index) {
-      return writable_bytes_of(static_cast<Container*>(array)[index]);
+      return detail::writable_bytes_of(static_cast<Container*>(array)[index]);
     },
     [](void* array, std::size_t index, std::size_t bytes) {
       Container& container = static_cast<Container*>(array)[index];
       container.resize(bytes / sizeof(element_of<Container>));
-      return writable_bytes_of(container);
+      return detail::writable_bytes_of(container);
     },
     [](void* array, std::size_t index, void* other, std::size_t other_index) {
       std::swap(static_cast<Container*>(array)[index], static_cast<Container*>(other)[other_index]);
@@ -158,21 +158,21 @@ parcel_array parcels_of(Container* first, std::size_t count) {
 template <class In, class Out>
 call_args args_for(operation what, const In& in, Out& out, int peer = 0) {
   return {.what = what,
-          .in_on_device = is_on_device(in),
-          .out_on_device = is_on_device(out),
+          .in_on_device = detail::is_on_device(in),
+          .out_on_device = detail::is_on_device(out),
           .peer = peer,
           .type = &type_of<element_of<In>>,
-          .in = bytes_of(in),
-          .out = writable_bytes_of(out),
-          .in_stream = stream_of(in),
-          .out_stream = stream_of(out)};
+          .in = detail::bytes_of(in),
+          .out = detail::writable_bytes_of(out),
+          .in_stream = detail::stream_of(in),
+          .out_stream = detail::stream_of(out)};
 }
 
 /// The arguments of a call that combines `in` into `out`.
 template <class In, class Out, class Op>
 call_args reducing_args_for(operation what, const In& in, Out& out, const Op& op, int root = 0) {
-  call_args args = args_for(what, in, out, root);
-  args.op = erase_op<element_of<In>>(op);
+  call_args args = detail::args_for(what, in, out, root);
+  args.op = detail::erase_op<element_of<In>>(op);
   return args;
 }
 
@@ -193,7 +193,7 @@ call_args parcel_args_for(operation what, std::span<const std::byte> in, Contain
           .peer = peer,
           .type = &type_of<element_of<Container>>,
           .in = in,
-          .parcels = parcels_of(first, count)};
+          .parcels = detail::parcels_of(first, count)};
 }
 
 } // namespace actors::detail

@@ -108,7 +108,7 @@ public:
     } else if constexpr (how == form::foreign) {
       foreign_codec<T>::read(*this, value);
     } else {
-      visit_parts(value, [this](auto&... parts) {
+      detail::visit_parts(value, [this](auto&... parts) {
         if constexpr (sizeof...(parts) == 0)
           read_number(1);
         (this->read(parts), ...);

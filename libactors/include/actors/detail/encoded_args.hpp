@@ -32,7 +32,7 @@ using encoding = std::vector<std::byte>;
 template <class T>
 encoding encoding_of(const T& value) {
   encoding bytes;
-  encode(bytes, value);
+  detail::encode(bytes, value);
   return bytes;
 }
 
@@ -41,14 +41,14 @@ std::vector<encoding> encode_each(const std::vector<T>& values) {
   std::vector<encoding> all;
   all.reserve(values.size());
   for (const auto& each : values)
-    all.push_back(encoding_of<T>(each));
+    all.push_back(detail::encoding_of<T>(each));
   return all;
 }
 
 /// While an exception unwinds, a call that a verdict has ended returns without its bytes.
 template <class T>
 T decode_result(const encoding& bytes) {
-  return bytes.empty() && std::uncaught_exceptions() > 0 ? blank<T>() : decode<T>(bytes);
+  return bytes.empty() && std::uncaught_exceptions() > 0 ? blank<T>() : detail::decode<T>(bytes);
 }
 
 /// Frees each encoding once it is read.
@@ -57,7 +57,7 @@ std::vector<T> decode_each(std::vector<encoding> all) {
   std::vector<T> values;
   values.reserve(all.size());
   for (encoding& each : all)
-    values.push_back(decode_result<T>(std::exchange(each, {})));
+    values.push_back(detail::decode_result<T>(std::exchange(each, {})));
   return values;
 }
 
@@ -65,7 +65,7 @@ std::vector<T> decode_each(std::vector<encoding> all) {
 template <class T>
 call_args encoded_args_for(operation what, std::span<const std::byte> in,
                            std::span<encoding> parcels, int peer = 0) {
-  call_args args = parcel_args_for(what, in, parcels.data(), parcels.size(), peer);
+  call_args args = detail::parcel_args_for(what, in, parcels.data(), parcels.size(), peer);
   args.type = &encoded_type_of<T>;
   return args;
 }

@@ -65,7 +65,7 @@ public:
     } else if constexpr (how == form::foreign) {
       foreign_codec<T>::write(*this, value);
     } else {
-      visit_parts(value, [this](const auto&... parts) {
+      detail::visit_parts(value, [this](const auto&... parts) {
         if constexpr (sizeof...(parts) == 0)
           write_number(0);
         (this->write(parts), ...);

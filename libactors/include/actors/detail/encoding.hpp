@@ -29,7 +29,7 @@ void visit_parts(T& whole, Visit visit) {
   else if constexpr (form_of<plain> == form::tuple)
     std::apply(visit, whole);
   else
-    visit_aggregate(whole, visit);
+    detail::visit_aggregate(whole, visit);
 }
 
 } // namespace actors::detail

@@ -55,11 +55,11 @@ inline constexpr element_type message_type_of = describe_message<Message>();
 template <class Message>
 void write_message(const Message& message, const buffer_packer& packer, message_body& out) {
   if constexpr (!has_buffer<Message>) {
-    encode(out.bytes, message);
+    detail::encode(out.bytes, message);
   } else if constexpr (std::is_same_v<Message, buffer>) {
     packer.pack(message, out);
   } else {
-    encode(out.bytes, message.value);
+    detail::encode(out.bytes, message.value);
     packer.pack(message.data, out);
   }
 }
@@ -67,7 +67,7 @@ void write_message(const Message& message, const buffer_packer& packer, message_
 template <class Message>
 Message read_message(message_view in, const buffer_packer& packer) {
   if constexpr (!has_buffer<Message>) {
-    return decode<Message>(in.bytes);
+    return detail::decode<Message>(in.bytes);
   } else if constexpr (std::is_same_v<Message, buffer>) {
     return packer.unpack(in.bytes, in.parked);
   } else {

@@ -114,10 +114,10 @@ public:
   }
 
   void handle(message_view in, int from, const buffer_packer& packer, message_body* out) override {
-    auto message = read_message<Message>(in, packer);
+    auto message = detail::read_message<Message>(in, packer);
     if constexpr (actors::message<reply>)
       if (out != nullptr)
-        return write_message<reply>(run(*handler_, message, from), packer, *out);
+        return detail::write_message<reply>(run(*handler_, message, from), packer, *out);
     static_cast<void>(run(*handler_, message, from));
   }
 

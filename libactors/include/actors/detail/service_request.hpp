@@ -26,7 +26,7 @@ template <class T>
 encoded_value encode_if_structured([[maybe_unused]] const T& value) {
   encoded_value bytes;
   if constexpr (structured<T>)
-    encode(bytes, value);
+    detail::encode(bytes, value);
   return bytes;
 }
 
@@ -67,7 +67,7 @@ public:
     entry_codec entry = describe_entry<Request, results>(true);
     if constexpr (can_travel_with<Request, results>) {
       entry.decode_request = [](const encoded_value& bytes) -> std::unique_ptr<group_request> {
-        return std::make_unique<typed_request>(decode<Request>(bytes));
+        return std::make_unique<typed_request>(detail::decode<Request>(bytes));
       };
       entry.decode_reply =
           []([[maybe_unused]] const std::vector<encoded_value>& parts) -> caf::message {
@@ -76,7 +76,7 @@ public:
         } else {
           results all;
           for (const encoded_value& part : parts)
-            for (auto&& each : decode<results>(part))
+            for (auto&& each : detail::decode<results>(part))
               all.push_back(std::move(each));
           return caf::make_message(Combine::combine(std::move(all)));
         }
@@ -88,7 +88,7 @@ public:
   bool is_coroutine() const override { return true; }
   std::string_view name() const override { return name_of<Request>(); }
   std::type_index type() const override { return typeid(Request); }
-  encoded_value encode() const override { return encode_if_structured(request_); }
+  encoded_value encode() const override { return detail::encode_if_structured(request_); }
 
   void prepare(std::size_t ranks) override {
     body_.prepare(ranks);
@@ -116,7 +116,7 @@ public:
     if constexpr (std::is_void_v<results>)
       return {};
     else
-      return encode_if_structured(body_.take());
+      return detail::encode_if_structured(body_.take());
   }
 
 private:
@@ -189,14 +189,14 @@ public:
     entry_codec entry = describe_entry<Message, reply>(false);
     if constexpr (can_travel_with<Message, reply>) {
       entry.decode_message = [](const encoded_value& bytes) -> std::shared_ptr<rank_request> {
-        return std::make_shared<typed_message>(decode<Message>(bytes));
+        return std::make_shared<typed_message>(detail::decode<Message>(bytes));
       };
       entry.decode_reply =
           []([[maybe_unused]] const std::vector<encoded_value>& parts) -> caf::message {
         if constexpr (std::is_void_v<reply>)
           return {};
         else
-          return caf::make_message(decode<reply>(parts.at(0)));
+          return caf::make_message(detail::decode<reply>(parts.at(0)));
       };
     }
     return entry;
@@ -204,7 +204,7 @@ public:
 
   std::string_view name() const override { return name_of<Message>(); }
   std::type_index type() const override { return typeid(Message); }
-  encoded_value encode() const override { return encode_if_structured(message_); }
+  encoded_value encode() const override { return detail::encode_if_structured(message_); }
 
   rank_outcome run(rank_context& self) override {
     using returned = receive_result<State, Message>;
@@ -220,7 +220,7 @@ public:
 
   encoded_value encode_reply([[maybe_unused]] const caf::message& given) const override {
     if constexpr (structured<reply>)
-      return encode_if_structured(given.get_as<reply>(0));
+      return detail::encode_if_structured(given.get_as<reply>(0));
     else
       return {};
   }

@@ -149,20 +149,20 @@ constexpr auto classify() {
   if constexpr (!std::is_object_v<T> || !std::is_same_v<T, std::remove_cv_t<T>>)
     return made_of<form::none>{};
   else if constexpr (lists_fields<T>)
-    return listed_in(std::type_identity<decltype(actors_fields(std::declval<T&>()))>{});
+    return detail::listed_in(std::type_identity<decltype(actors_fields(std::declval<T&>()))>{});
   else if constexpr (standard_type<T>::how != form::none)
     return standard_type<T>{};
   else if constexpr (element<T> && !std::is_move_assignable_v<T>) // It has a reference or a const.
     return made_of<form::none>{};
   else if constexpr (element_with_fields<T>)
     return with_parts<form::bytes>(
-        decltype(visit_aggregate(std::declval<const T&>(), list_const_parts{})){});
+        decltype(detail::visit_aggregate(std::declval<const T&>(), list_const_parts{})){});
   else if constexpr (element<T>)
     return made_of<form::bytes>{};
   else if constexpr (standard_container<T>)
     return classify_container<T>();
   else if constexpr (aggregate_of_objects<T>)
-    return with_parts<form::aggregate>(parts_of<T>{});
+    return detail::with_parts<form::aggregate>(parts_of<T>{});
   else if constexpr (has_foreign_codec<T>)
     return made_of<form::foreign>{};
   else

@@ -14,7 +14,7 @@ template <class Reply>
 struct held_reply final : held_result<Reply> {
   Reply take() override {
     if constexpr (!std::is_void_v<Reply>)
-      return read_message<Reply>({body.bytes, body.parked.get()}, {&device, false});
+      return detail::read_message<Reply>({body.bytes, body.parked.get()}, {&device, false});
   }
 
   message_body body;
@@ -56,14 +56,14 @@ public:
         return nullptr;
       }
     }
-    write_message(message, begin_record(to, form, type, site), record_);
+    detail::write_message(message, begin_record(to, form, type, site), record_);
     return send_record(to, style, site);
   }
 
   template <class Reply, class Message>
   request_handle ask(int to, std::size_t type, const Message& message, std::source_location site) {
     buffer_packer packer = begin_record(to, record_form::ask, type, site);
-    write_message(message, packer, record_);
+    detail::write_message(message, packer, record_);
     auto held = std::make_unique<held_reply<Reply>>();
     if constexpr (has_buffer<Reply>)
       held->device = *packer.device;
