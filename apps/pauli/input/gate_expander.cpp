@@ -33,8 +33,9 @@ gate standard_gate(const gate_kind& kind, std::span<const double> parameters) {
 
 /// What applying `turns` to the matrix of a gate on `operands` qubits counts as.
 double rotation_work(std::size_t operands, const rotation_list& turns) {
-  return static_cast<double>(turns.rotations().size() *
-                             (1 + (std::size_t{1} << 2 * operands) / 16));
+  std::size_t entries = std::size_t{1} << 2 * operands;
+  std::size_t work = turns.rotations().size() * (1 + entries / 16);
+  return static_cast<double>(work);
 }
 
 } // namespace

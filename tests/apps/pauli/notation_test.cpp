@@ -66,11 +66,12 @@ TEST_CASE("a projector is half the sum of the identity and a Pauli") {
 TEST_CASE("OpenFermion's and Cirq's sums are read as they print") {
   for (const char* text :
        {"-2 [] +\n0.5 [X0 Z1] +\n(-1-0j) [Y2]", "0.500*X(q(0))*Z(q(1))-1.000*Y(q(2))-2.000*I",
-        "0.500*X(0)*Z(1)-1.000*Y(2)-2.000*I", "0.5+0.j X0 Z1 - (1+1e-17j) Y2 - 2",
-        "cirq.PauliSum(cirq.LinearDict({frozenset({(cirq.LineQubit(0), cirq.X), "
-        "(cirq.LineQubit(1), cirq.Z)}): (0.5+0j), frozenset({(cirq.LineQubit(2), cirq.Y)}): "
-        "(-1+0j), frozenset(): (-2+0j)}))"})
+        "0.500*X(0)*Z(1)-1.000*Y(2)-2.000*I", "0.5+0.j X0 Z1 - (1+1e-17j) Y2 - 2"})
     check_read(text, "0.5 X0 Z1 - Y2 - 2");
+  check_read("cirq.PauliSum(cirq.LinearDict({frozenset({(cirq.LineQubit(0), cirq.X), "
+             "(cirq.LineQubit(1), cirq.Z)}): (0.5+0j), frozenset({(cirq.LineQubit(2), cirq.Y)}): "
+             "(-1+0j), frozenset(): (-2+0j)}))",
+             "0.5 X0 Z1 - Y2 - 2");
   for (const char* text : {"-X(q(0))*Z(q(2))", "(-1+0j)*X(q(0))*Z(q(2))",
                            "(-cirq.X(cirq.LineQubit(0))*cirq.Z(cirq.LineQubit(2)))",
                            "((-1+0j)*cirq.X(cirq.LineQubit(0))*cirq.Z(cirq.LineQubit(2)))",
