@@ -33,8 +33,11 @@ text_stream::text_stream(std::string path, open_file file)
 
 text_stream text_stream::of_standard_input() {
   std::string name = "standard input";
-  open_file file{supplied_input ? fmemopen(supplied_input->data(), supplied_input->size(), "rb")
-                                : fdopen(dup(STDIN_FILENO), "rb")};
+  open_file file;
+  if (supplied_input)
+    file.reset(fmemopen(supplied_input->data(), supplied_input->size(), "rb"));
+  else if (int copy = dup(STDIN_FILENO); copy >= 0)
+    file.reset(fdopen(copy, "rb"));
   if (!file)
     throw_read_error(name);
   return {name, std::move(file)};

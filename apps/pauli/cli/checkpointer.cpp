@@ -80,14 +80,16 @@ void checkpointer::offer(actors::rank_context& self, const actors::communicator&
     app::throw_stopped(path);
 }
 
-saved_job checkpointer::open(const actors::communicator& ranks, const std::string& path,
-                             const speaker& say) {
-  std::optional<saved_job> saved;
-  app::require_success(ranks, [&] { saved.emplace(path, identity()); }, "opening the checkpoint");
+std::unique_ptr<saved_job> checkpointer::open(const actors::communicator& ranks,
+                                              const std::string& path, const speaker& say) {
+  std::unique_ptr<saved_job> saved;
+  app::require_success(
+      ranks, [&] { saved = std::make_unique<saved_job>(path, identity()); },
+      "opening the checkpoint");
   saved->verify(ranks);
   latest_ = fmt::format("{} holds {}", path, describe_job(asked_, saved->record()));
   say(latest_ + "; going on from there");
-  return std::move(*saved);
+  return saved;
 }
 
 std::string checkpointer::describe_latest() const {

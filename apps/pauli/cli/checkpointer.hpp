@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -39,7 +40,8 @@ public:
              const std::function<job_snapshot()>& take, const speaker& say);
 
   /// Reads and checks a checkpoint. Collective; throws a `job_error`.
-  saved_job open(const actors::communicator& ranks, const std::string& path, const speaker& say);
+  std::unique_ptr<saved_job> open(const actors::communicator& ranks, const std::string& path,
+                                  const speaker& say);
 
   /// Which checkpoint the job could go on from, for an error's message.
   std::string describe_latest() const;

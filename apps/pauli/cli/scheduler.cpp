@@ -74,7 +74,7 @@ void scheduler::finish_runs(const std::string& restart_path) {
 }
 
 void scheduler::restore(const std::string& path) {
-  std::optional<saved_job> saved;
+  std::unique_ptr<saved_job> saved;
   std::optional<std::size_t> shared;
   auto take_over = [&] {
     reached_.seconds = std::max(reached_.seconds, saved->record().seconds);

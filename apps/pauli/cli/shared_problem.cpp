@@ -14,7 +14,7 @@ const problem& shared_problem::get(actors::rank_context& self, const actors::com
   if (chosen_.reads_standard_input)
     share_standard_input(ranks, self.world().rank());
   app::require_success(ranks, [this] { read_once(); }, "reading the input");
-  return problem_.value();
+  return *problem_;
 }
 
 void shared_problem::share_standard_input(const actors::communicator& ranks, int world_rank) {
@@ -43,7 +43,7 @@ void shared_problem::read_once() {
   std::scoped_lock lock{mutex_};
   if (!problem_ && !failure_) {
     try {
-      problem_ = read_problem(chosen_);
+      problem_ = std::make_unique<problem>(read_problem(chosen_));
     } catch (const std::bad_alloc&) {
       failure_ = std::make_exception_ptr(std::runtime_error{"the input does not fit in memory"});
     } catch (const std::exception&) {

@@ -7,8 +7,8 @@
 #include <atomic>
 #include <exception>
 #include <limits>
+#include <memory>
 #include <mutex>
-#include <optional>
 
 namespace pauli {
 
@@ -29,7 +29,7 @@ private:
   /// The lowest world rank in this process.
   std::atomic<int> first_rank_ = std::numeric_limits<int>::max();
   std::atomic<bool> has_standard_input_ = false;
-  std::optional<problem> problem_;
+  std::unique_ptr<problem> problem_;
   std::exception_ptr failure_;
 };
 
