@@ -20,14 +20,21 @@ void note_signal(int signal) {
     ++saves_asked;
 }
 
-} // namespace
-
-void catch_save_signals() {
+void catch_signal(int signal) {
   struct sigaction action{};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
-  for (int signal : {SIGUSR1, SIGTERM})
-    sigaction(signal, &action, nullptr);
+  sigaction(signal, &action, nullptr);
+}
+
+} // namespace
+
+void catch_save_signal() {
+  catch_signal(SIGUSR1);
+}
+
+void catch_stop_signal() {
+  catch_signal(SIGTERM);
 }
 
 save_request signal_watch::poll(const actors::communicator& ranks, bool is_due) {

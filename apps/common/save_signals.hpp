@@ -15,8 +15,12 @@ inline constexpr std::chrono::minutes time_to_save{30};
 /// In ascending order of urgency.
 enum class save_request : std::uint8_t { none, save, save_and_stop };
 
-/// From now on SIGUSR1 and SIGTERM do not end this process, but are left to a `signal_watch`.
-void catch_save_signals();
+/// From now on SIGUSR1 does not end this process, but is left to a `signal_watch`.
+void catch_save_signal();
+
+/// The same for SIGTERM. Call it once the input is read: until then there is nothing to save, and a
+/// wait for a pipe may have no end.
+void catch_stop_signal();
 
 /// One rank's view of the signals that its process has got.
 class signal_watch {

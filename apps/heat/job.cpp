@@ -84,6 +84,7 @@ void simulation::step_to_end(solver& field, progress& reached) {
     reached.step = chosen_.steps;
     return;
   }
+  app::catch_stop_signal();
   std::uint64_t period = chosen_.checkpoint_every;
   do {
     std::uint64_t steps = std::min({chosen_.steps - reached.step, period - reached.step % period,

@@ -38,7 +38,7 @@ int main(int argc, char** argv) {
     if (!chosen)
       return;
     if (!chosen->checkpoints.path.empty())
-      app::catch_save_signals();
+      app::catch_save_signal();
     program.run(chosen->job.options, [&](actors::rank_context& self, actors::communicator& ranks) {
       heat::report done = heat::run_rank(program, self, ranks, *chosen);
       return chosen->job.format == app::output_format::json ? as_json(done) : as_text(done);

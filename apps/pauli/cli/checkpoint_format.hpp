@@ -18,8 +18,7 @@ struct checkpoint_header {
 };
 
 struct checkpoint_row {
-  std::uint16_t status = 0;
-  std::uint16_t has_saved_operator = 0;
+  std::uint32_t status = 0;
   std::uint32_t ranks = 0;
   std::uint32_t series_length = 0;
   std::uint32_t terms_crc = 0;

@@ -37,8 +37,7 @@ std::uint32_t crc_of_rules(const problem& asked) {
 
 checkpoint_row row_of(const run_record& run, std::uint64_t stored_terms, std::uint32_t terms_crc) {
   const outcome& so_far = run.state.so_far;
-  return {.status = static_cast<std::uint16_t>(run.status),
-          .has_saved_operator = static_cast<std::uint16_t>(run.has_saved_operator),
+  return {.status = static_cast<std::uint32_t>(run.status),
           .ranks = static_cast<std::uint32_t>(run.ranks),
           .series_length = static_cast<std::uint32_t>(so_far.series.size()),
           .terms_crc = terms_crc,

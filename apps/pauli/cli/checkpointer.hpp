@@ -46,8 +46,9 @@ public:
   /// Which checkpoint the job could go on from, for an error's message.
   std::string describe_latest() const;
 
-private:
   const problem_identity& identity();
+
+private:
   bool is_due(pause_point point) const;
 
   const settings& chosen_;

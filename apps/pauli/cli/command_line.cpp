@@ -1,6 +1,7 @@
 #include "cli/command_line.hpp"
 
 #include "common/command_line.hpp"
+#include "common/replacement.hpp"
 #include "input/input_error.hpp"
 #include "input/quantity.hpp"
 
@@ -142,17 +143,40 @@ std::ptrdiff_t uses_of_standard_input(const settings& chosen) {
          (chosen.state == "@-" ? 1 : 0);
 }
 
+std::vector<std::string> input_paths(const settings& chosen) {
+  std::vector<std::string> values = chosen.observables;
+  values.insert(values.end(), chosen.noise.begin(), chosen.noise.end());
+  values.insert(values.end(), {chosen.ones.value_or(""), chosen.state.value_or("")});
+  std::vector<std::string> paths{chosen.circuit_path};
+  for (word value : values)
+    if (value.starts_with('@'))
+      paths.push_back(value.substr(1));
+  return paths;
+}
+
+/// The same for all names of a file, whether it exists or not. Empty for what is never replaced.
+std::string place_of(word path) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (path.empty() || path == "-" || fs::is_other(path, unknown))
+    return "";
+  return fs::weakly_canonical(fs::absolute(path, unknown), unknown);
+}
+
 void require_distinct_files(const settings& chosen) {
-  std::vector<std::string> paths = chosen.operator_paths;
-  paths.insert(paths.end(),
-               {chosen.circuit_path, chosen.csv_path, chosen.plot_path, chosen.checkpoints.path});
-  if (chosen.checkpoints.path.empty())
-    paths.push_back(chosen.checkpoints.restart_path);
-  std::set<std::filesystem::path> seen;
-  for (word path : paths)
-    if (!path.empty() && path != "-" &&
-        !seen.insert(std::filesystem::path{path}.lexically_normal()).second)
-      throw app::command_line_error{path + " is named for two purposes, and would be overwritten"};
+  std::set<std::string> taken;
+  for (word path : input_paths(chosen))
+    taken.insert(place_of(path));
+  if (place_of(chosen.checkpoints.restart_path) != place_of(chosen.checkpoints.path))
+    taken.insert(place_of(chosen.checkpoints.restart_path));
+
+  std::vector<std::string> outputs = chosen.operator_paths;
+  outputs.insert(outputs.end(), {chosen.csv_path, chosen.plot_path, chosen.checkpoints.path});
+  for (word output : outputs)
+    if (!place_of(output).empty())
+      for (word path : {output, app::draft_file::path_for(output)})
+        if (std::string place = place_of(path); !place.empty() && !taken.insert(place).second)
+          throw app::command_line_error{path + " would serve two purposes, and be overwritten"};
 }
 
 void require_consistent(const settings& chosen) {

@@ -36,6 +36,8 @@ public:
 private:
   void attempt(const std::string& restart_path) {
     asked_ = &input_.get(self_, ranks_);
+    if (!chosen_.checkpoints.path.empty())
+      app::catch_stop_signal();
     require_writable_outputs();
     if (!checkpoints_)
       checkpoints_.emplace(chosen_, *asked_, recovery_);
@@ -130,7 +132,7 @@ actors::options without_gpu(actors::options options) {
 
 void run_job(app::program& program, const settings& chosen, const back_end* system) {
   if (!chosen.checkpoints.path.empty())
-    app::catch_save_signals();
+    app::catch_save_signal();
   shared_problem input{chosen};
   program.run(system != nullptr ? chosen.job.options : without_gpu(chosen.job.options),
               [&](actors::rank_context& self, actors::communicator& ranks) {

@@ -18,6 +18,13 @@ namespace {
 constexpr std::string_view operator_title = "# actors-pauli operator, format ";
 constexpr std::string_view operator_version = "1";
 
+std::string first_lines(const problem_identity& identity, std::size_t run) {
+  app::checksum sum;
+  sum.add(app::object_bytes(identity));
+  return fmt::format("{}{}\n# run {} of problem {:016x}{:08x}\n", operator_title, operator_version,
+                     run, identity.experiment_digest, sum.crc);
+}
+
 void append_line(fmt::memory_buffer& text, const observable_term& term) {
   constexpr std::string_view letters = "IXZY";
   fmt::format_to(fmt::appender{text}, "{} {}", term.coefficient < 0 ? '-' : '+',
@@ -60,16 +67,17 @@ bool operator_size::is_readable() const {
 
 // The terms are formatted twice: first to learn where each rank's lines start.
 operator_size write_operator(const actors::communicator& ranks, const std::string& path,
-                             propagation& done, int qubits, std::string_view remark) {
+                             propagation& done, const problem_identity& identity, std::size_t run,
+                             std::string_view remark) {
+  auto qubits = static_cast<int>(identity.qubits);
   std::uint64_t own_bytes = 0;
   std::uint64_t own_terms = format_terms(
       done, qubits, [&](std::span<const std::byte> text) { own_bytes += text.size(); });
   std::array totals{own_terms, own_bytes};
   ranks.all_reduce(totals, actors::sum, "the operator's size");
   auto [terms, bytes] = totals;
-  std::string head =
-      fmt::format("{}{}\n# {}\n# qubits: {}, terms: {}\n{}", operator_title, operator_version,
-                  remark, qubits, terms, terms == 0 ? "+ 0 I\n" : "");
+  std::string head = fmt::format("{}# {}\n# qubits: {}, terms: {}\n{}", first_lines(identity, run),
+                                 remark, qubits, terms, terms == 0 ? "+ 0 I\n" : "");
   std::uint64_t offset =
       head.size() + ranks.exclusive_scan_value(own_bytes, actors::sum, "the operator's parts");
 
@@ -85,6 +93,13 @@ operator_size write_operator(const actors::communicator& ranks, const std::strin
   app::require_success(ranks, write, "writing the operator");
   file.commit();
   return {terms, head.size() + bytes};
+}
+
+bool holds_operator(const std::string& path, const problem_identity& identity, std::size_t run) {
+  std::string expected = first_lines(identity, run);
+  std::string found(expected.size(), '\0');
+  app::open_file file{std::fopen(path.c_str(), "rb")};
+  return file && std::fread(found.data(), found.size(), 1, file.get()) == 1 && found == expected;
 }
 
 void require_known_operator_format(std::string_view text, std::string_view source) {

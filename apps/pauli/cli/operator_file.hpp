@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/checkpoint.hpp"
 #include "engine/propagation.hpp"
 
 #include <actors/communicator.hpp>
@@ -22,7 +23,11 @@ struct operator_size {
 /// reads back exactly. Collective; throws a `job_error`.
 /// @param remark One line, which becomes a comment.
 operator_size write_operator(const actors::communicator& ranks, const std::string& path,
-                             propagation& done, int qubits, std::string_view remark);
+                             propagation& done, const problem_identity& identity, std::size_t run,
+                             std::string_view remark);
+
+/// Whether `path` is the operator that `write_operator` has saved of this run of this problem.
+bool holds_operator(const std::string& path, const problem_identity& identity, std::size_t run);
 
 /// Throws `input_error` if `text` is a saved operator in a format of another version.
 void require_known_operator_format(std::string_view text, std::string_view source);

@@ -24,7 +24,6 @@ struct run_record {
   /// How many ranks last worked on it.
   int ranks = 0;
   double seconds = 0;
-  bool has_saved_operator = false;
 
   bool is_finished() const { return status == run_status::finished; }
   bool is_under_way() const { return status != run_status::waiting && !is_finished(); }

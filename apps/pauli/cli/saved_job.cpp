@@ -24,12 +24,11 @@ run_record record_of(const checkpoint_row& row, std::vector<double> series) {
                  .remote_gates = row.remote_gates,
                  .bytes_moved = row.bytes_moved,
                  .imbalance = row.imbalance};
-  return {.status = static_cast<run_status>(std::min<std::uint16_t>(row.status, UINT8_MAX)),
+  return {.status = static_cast<run_status>(std::min<std::uint32_t>(row.status, UINT8_MAX)),
           .state = {row.position, std::move(so_far)},
           .gates_done = row.gates_done,
           .ranks = static_cast<int>(row.ranks),
-          .seconds = row.seconds,
-          .has_saved_operator = row.has_saved_operator != 0};
+          .seconds = row.seconds};
 }
 
 bool is_sound(const run_record& run, std::size_t series_steps) {

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 #include <utility>
 
@@ -110,11 +109,9 @@ void scheduler::restore(const std::string& path) {
 void scheduler::redo_missing_operators() {
   std::vector<std::size_t> missing;
   for (std::size_t run = 0; run < reached_.runs.size() && job_.ranks.rank() == 0; ++run) {
-    const run_record& record = reached_.runs[run];
     const std::string* path = operator_path(run);
-    if (std::error_code unknown;
-        record.is_finished() && path != nullptr &&
-        !(record.has_saved_operator && std::filesystem::exists(*path, unknown)))
+    if (reached_.runs[run].is_finished() && path != nullptr &&
+        !holds_operator(*path, job_.checkpoints.identity(), run))
       missing.push_back(run);
   }
   for (std::size_t run : job_.ranks.broadcast_value(missing, 0, "missing operators"))
@@ -288,7 +285,7 @@ const std::string* scheduler::operator_path(std::size_t run) const {
   return is_last_rung && !paths.empty() ? &paths[job_.asked.observable_index(run)] : nullptr;
 }
 
-void scheduler::save_operator(live_run& run, run_record& record) {
+void scheduler::save_operator(live_run& run, const run_record& record) {
   const std::string* path = operator_path(run.index());
   if (path == nullptr)
     return;
@@ -297,9 +294,8 @@ void scheduler::save_operator(live_run& run, run_record& record) {
       "{} after {}, at cutoff {}, with dropped weight {}",
       short_name(job_.asked.observable_of(run.index())), app::counted(record.gates_done, "gate"),
       job_.asked.rules_of(run.index()).cutoff, record.state.so_far.dropped.squares);
-  operator_size size =
-      write_operator(run.ranks(), *path, run.work(), job_.asked.setup.step.qubits, remark);
-  record.has_saved_operator = true;
+  operator_size size = write_operator(run.ranks(), *path, run.work(), job_.checkpoints.identity(),
+                                      run.index(), remark);
   if (!size.is_readable() && run.ranks().rank() == 0) {
     bar_.erase();
     job_.program.say(fmt::format("warning: {} has {} in {}, more than --observable can read", *path,

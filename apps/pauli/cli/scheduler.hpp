@@ -60,7 +60,7 @@ private:
   void meet(const std::vector<run_news>& own);
 
   void advance(live_run& run);
-  void save_operator(live_run& run, run_record& record);
+  void save_operator(live_run& run, const run_record& record);
   const std::string* operator_path(std::size_t run) const;
   void offer_checkpoint(pause_point point, live_run* shared = nullptr);
   void update_time();

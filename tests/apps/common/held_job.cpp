@@ -69,6 +69,13 @@ support::program_result held_job::finish() {
   return result;
 }
 
+support::program_result run_terminated(const words& command) {
+  held_job job{1, command};
+  job.await_lines(1);
+  job.signal_each_thread(0, SIGTERM);
+  return job.finish();
+}
+
 support::program_result run_signalled(const words& command, int signal, const std::string& path,
                                       const std::string& content) {
   std::filesystem::remove(path);

@@ -39,6 +39,9 @@ private:
   std::string said_;
 };
 
+/// Runs one process with much to say, and sends it SIGTERM after its first line.
+support::program_result run_terminated(const words& command);
+
 /// Runs one process that reads the pipe `path`, which this makes. It gets `signal` while it waits
 /// for the pipe's `content`, and so before its first step. Afterwards `path` is a plain file.
 support::program_result run_signalled(const words& command, int signal, const std::string& path,

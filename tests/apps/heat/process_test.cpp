@@ -64,15 +64,15 @@ TEST_CASE("SIGUSR1 saves a checkpoint and goes on, and SIGTERM saves one and end
                 start,
                 "--checkpoint",
                 saved,
-                "--checkpoint-every",
-                "1000000"};
+                "--checkpoint-every"};
   std::string expected = field_of({"--restart", sample_path, "--steps", "5000"});
 
-  program_result asked = run_signalled(command, SIGUSR1, start, support::read_file(sample_path));
+  program_result asked =
+      run_signalled(command + words{"1000000"}, SIGUSR1, start, support::read_file(sample_path));
   CHECK(field_in(asked) == expected);
   CHECK(std::ranges::count(asked.err, '\n') >= 2);
 
-  program_result stopped = run_signalled(command, SIGTERM, start, support::read_file(sample_path));
+  program_result stopped = run_terminated(command + words{"10"});
   CHECK(stopped.status == 128 + SIGTERM);
   CHECK(stopped.out.empty());
   CHECK(has(stopped.err, "go on with --restart " + saved));

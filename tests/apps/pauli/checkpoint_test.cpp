@@ -50,14 +50,13 @@ struct noisy_ring {
 TEST_CASE("SIGTERM saves a run, which goes on with other ranks and on the other device") {
   noisy_ring ring;
   program_result expected = pauli_program(ring.job);
-  words saving = ring.job + words{"--checkpoint", ring.saved};
+  words saving = ring.job + ring.saving_often();
   words restart{"--restart", ring.saved};
-  program_result stopped = run_signalled(pauli_command() + saving + words{"--ranks", "3"}, SIGTERM,
-                                         ring.circuit, ring_step(5));
+  program_result stopped = run_terminated(pauli_command() + saving + words{"--ranks", "3"});
   CHECK(stopped.status == 128 + SIGTERM);
   CHECK(stopped.out.empty());
   CHECK(has(stopped.err, " of 180 gates ("));
-  CHECK(has(stopped.err, "go on with --restart " + ring.saved));
+  CHECK(has(stopped.err, "go on with --restart " + ring.saving_often()[1]));
   check_same_results(pauli_program(ring.job + restart + words{"--ranks", "1"}), expected);
 
   if (fixtures::host_back_end() == nullptr) {
@@ -66,19 +65,43 @@ TEST_CASE("SIGTERM saves a run, which goes on with other ranks and on the other 
     words on_device{support::program_path("pauli-on-host-back-end"), "--device", "cuda", "--ranks",
                     "2"};
     check_same_results(support::run_program(on_device + ring.job + restart), expected);
-    CHECK(run_signalled(on_device + saving + restart, SIGTERM, ring.circuit, ring_step(5)).status ==
-          128 + SIGTERM);
+    CHECK(run_terminated(on_device + saving + restart).status == 128 + SIGTERM);
   }
-  check_same_results(pauli_program(saving + restart + words{"--ranks", "4"}), expected);
+  check_same_results(
+      pauli_program(ring.job + restart + words{"--checkpoint", ring.saved, "--ranks", "4"}),
+      expected);
   program_result finished = pauli_program(ring.job + restart);
   check_same_results(finished, expected);
   CHECK(has(finished.err, "holds the finished job"));
+}
 
-  // The terms are gone, so asking for them takes the run again.
-  std::string evolved = ring.folder.path("evolved.txt");
-  check_same_results(pauli_program(ring.job + restart + words{"--save-operator", evolved}),
-                     expected);
-  CHECK(std::filesystem::exists(evolved));
+TEST_CASE("a restart does a finished run again unless the file has that run's operator") {
+  noisy_ring ring;
+  std::string first = ring.folder.path("first.txt");
+  std::string other = ring.folder.write("other.txt", "Z0");
+  REQUIRE(pauli_program(ring.job +
+                        words{"--checkpoint", ring.saved, "--save-operator", first, "--ranks", "1"})
+              .status == 0);
+  std::string evolved = support::read_file(first);
+  auto after_restart = [&](const std::string& path) {
+    CHECK(pauli_program(ring.job +
+                        words{"--restart", ring.saved, "--save-operator", path, "--ranks", "1"})
+              .status == 0);
+    return support::read_file(path);
+  };
+  CHECK(after_restart(other) == evolved);
+  REQUIRE(pauli_program({ring.circuit, "--observable", "Z1", "--save-operator", first}).status ==
+          0);
+  CHECK(after_restart(first) == evolved);
+  CHECK(after_restart(ring.folder.write("first.txt", evolved + "# kept")).ends_with("# kept"));
+}
+
+TEST_CASE("SIGTERM ends a job that is still waiting for its input") {
+  noisy_ring ring;
+  program_result result = run_signalled(
+      pauli_command() + ring.job + words{"--checkpoint", ring.saved}, SIGTERM, ring.circuit, "");
+  CHECK(result.status == 128 + SIGTERM);
+  CHECK_FALSE(std::filesystem::exists(ring.saved));
 }
 
 TEST_CASE("SIGTERM to one process has all of them save the run and end") {
@@ -104,21 +127,25 @@ TEST_CASE("SIGUSR1 saves a run, which goes on") {
 }
 
 TEST_CASE("a checkpoint holds the runs that single ranks are working on") {
-  support::scratch_folder folder;
-  std::string circuit = folder.path("wide.qasm");
-  std::string saved = folder.path("run.pauli");
-  words job{circuit,        "--repeat",     "1",
-            "--observable", wide_product(), "--observable",
-            "Z0",           "--observable", "2 " + wide_product(),
+  noisy_ring files;
+  words job{files.folder.write("wide.qasm", widening_step()),
+            "--repeat",
+            "3",
+            "--observable",
+            wide_product(),
+            "--observable",
+            "Z0",
+            "--observable",
+            "2 " + wide_product(),
             "--json"};
   program_result stopped =
-      run_signalled(pauli_command() + job + words{"--checkpoint", saved, "--ranks", "4"}, SIGTERM,
-                    circuit, widening_step());
+      run_terminated(pauli_command() + job + files.saving_often() + words{"--ranks", "4"});
   CHECK(stopped.status == 128 + SIGTERM);
   CHECK(has(stopped.err, "Z16 after "));
   program_result expected = pauli_program(job);
   for (const char* ranks : {"1", "3"})
-    check_same_results(pauli_program(job + words{"--restart", saved, "--ranks", ranks}), expected);
+    check_same_results(pauli_program(job + words{"--restart", files.saved, "--ranks", ranks}),
+                       expected);
 }
 
 /// Sees the files of a folder being written and replaced.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <sstream>
 
 namespace run_tests {
@@ -270,6 +271,12 @@ TEST_CASE("options that do not go together, and files that cannot be written, ar
   refuse({"--csv", "-", "--json"}, 2, "cannot both");
   refuse({"--observable", "Z1", "--save-operator", folder.path("a")}, 2, "once for each");
   refuse({"--csv", folder.path("a"), "--checkpoint", folder.path("./a")}, 2, "two purposes");
+  std::string input = folder.write("input", "Z0");
+  std::filesystem::create_symlink(input, folder.path("link"));
+  for (const char* option : {"--observable", "--noise", "--state", "--ones"})
+    refuse({option, "@" + input, "--csv", folder.path("link")}, 2, "two purposes");
+  refuse({"--restart", input, "--checkpoint", folder.path("b"), "--csv", input}, 2, "two purposes");
+  refuse({"--save-operator", input + ".part", "--checkpoint", input}, 2, "input.part would serve");
   for (const char* option : {"--csv", "--plot", "--save-operator", "--checkpoint"})
     refuse({option, folder.path("no/a.svg")}, 1, "a.svg: cannot write it");
   pauli_program.check_failure({"a.qasm", "--observable", "Z0", "--plot", "a.svg"}, 2, "--repeat");
