@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -39,13 +40,15 @@ public:
              const std::function<job_snapshot()>& take, const speaker& say);
 
   /// Reads and checks a checkpoint. Collective; throws a `job_error`.
-  saved_job open(const actors::communicator& ranks, const std::string& path, const speaker& say);
+  std::unique_ptr<saved_job> open(const actors::communicator& ranks, const std::string& path,
+                                  const speaker& say);
 
   /// Which checkpoint the job could go on from, for an error's message.
   std::string describe_latest() const;
 
-private:
   const problem_identity& identity();
+
+private:
   bool is_due(pause_point point) const;
 
   const settings& chosen_;
