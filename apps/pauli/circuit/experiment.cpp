@@ -2,7 +2,10 @@
 
 #include "circuit/standard_gates.hpp"
 
+// The analyzer takes the header's own check for a null pointer to mean that there is one.
+#ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 namespace pauli {

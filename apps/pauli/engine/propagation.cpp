@@ -16,13 +16,13 @@ namespace pauli {
 class propagation::work {
 public:
   work(actors::communicator& world, const experiment& setup, const truncation& rules,
-       term_store& store, const propagation_state& saved)
+       term_store& store, propagation_state saved)
       : world_{world}, store_{store}, words_{words_for(setup.step.qubits)},
         series_length_{setup.has_series ? setup.repeats : 0},
         source_{setup, words_,
                 rules.max_weight ? frame_policy::keep_weights : frame_policy::all_cliffords},
-        reach_{setup.step.qubits, world.size()}, reached_{saved}, current_{first_stage()},
-        sorter_{sorter_for(current_)} {
+        reach_{setup.step.qubits, world.size()}, reached_{std::move(saved)},
+        current_{first_stage()}, sorter_{sorter_for(current_)} {
     add_terms({});
   }
 

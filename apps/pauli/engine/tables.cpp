@@ -69,7 +69,8 @@ readout::readout(const clifford_frame& frame, int qubits, const product_state& s
   std::vector<std::uint64_t> images;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the filters affect only the speed
   std::mt19937 random;
-  for (qubit_index qubit = 0; qubit < qubits; ++qubit) {
+  for (int number = 0; number < qubits; ++number) {
+    auto qubit = static_cast<qubit_index>(number);
     auto image_of = [&](axis matrix) { return frame.image(std::array{factor{qubit, matrix}}); };
     bloch_vector state = qubit < start.size() ? start[qubit] : bloch_vector{};
     states.push_back(
