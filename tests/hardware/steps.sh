@@ -18,6 +18,7 @@ all_steps() {
   step pauli-1-rank 20 pauli threads 1
   step pauli-3-threads 20 pauli threads 3
   step pauli-3-nccl 45 pauli nccl 3
+  step pauli-noise 15 noisy_pauli threads 2
   step on-device-1-rank 15 example 'the largest gradient.*' on_device threads 1
   step on-device-3-staged 15 example 'the largest gradient.*' on_device staged 3
   step linear-layers-2-threads 20 example '.*: equal to.*' linear_layers threads 2
@@ -139,7 +140,21 @@ heat() {
 }
 
 pauli() {
-  local run=(actors-pauli --kicked-ising 20 --observable Z62 --cutoff 2^-12 --json) key
+  local run=(actors-pauli --kicked-ising 20 --observable Z62 --cutoff 2^-12 --json)
+  pauli_as_on_cpu "$@"
+}
+
+# It has a scratch folder of its own, since the other keeps the CPU's result for `pauli`.
+noisy_pauli() {
+  local run=(actors-pauli --kicked-ising 7 --observable Z62 --cutoff 2^-10 --json
+    --noise depolarizing=0.002 --noise amplitude-damping=0.002 --state '(0.3,0.2)')
+  local scratch=$scratch/noisy
+  mkdir -p "$scratch"
+  pauli_as_on_cpu "$@"
+}
+
+pauli_as_on_cpu() {
+  local key
   on_cpu "${run[@]}"
   [[ $device == cpu ]] || run+=(--device "$device")
   "$@" "${run[@]}" | tee "$scratch/found"

@@ -58,7 +58,7 @@ damping::damping(std::span<const framed_channel> channels, std::size_t width) {
     std::uint64_t* table = &words_[factors_at_ + start / 8 * 256];
     for (std::size_t byte = 0; byte < 256; ++byte)
       table[byte] = std::bit_cast<std::uint64_t>(std::bit_cast<double>(table[byte]) *
-                                                 factors[(byte >> start % 8) % factors.size()]);
+                                                 factors[byte >> start % 8 & (factors.size() - 1)]);
   }
 }
 
