@@ -25,8 +25,9 @@ function(actors_target_defaults target)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
   if(ACTORS_SANITIZE)
+    # The check of dynamic types opens a pipe, and so accuses a process that has no descriptor left.
     target_compile_options(${target} PRIVATE
-      -fsanitize=${ACTORS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+      -fsanitize=${ACTORS_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${ACTORS_SANITIZE})
   endif()
 endfunction()

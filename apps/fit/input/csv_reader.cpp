@@ -30,8 +30,8 @@ bool names_summary(std::string_view label) {
 
 } // namespace
 
-csv_reader::csv_reader(std::string path, const csv_request& request)
-    : file_{std::move(path)}, is_mark_given_{request.decimal.has_value()} {
+csv_reader::csv_reader(const std::string& path, const csv_request& request)
+    : file_{path}, is_mark_given_{request.decimal.has_value()} {
   std::string_view start = window();
   if (start.size() > limits::row_bytes && start.find('\0') == std::string_view::npos) {
     start = whole_lines(start);

@@ -9,7 +9,7 @@ namespace fit {
 /// rows and repeats of the header; anything else is a row or an `input_error`.
 class csv_reader {
 public:
-  csv_reader(std::string path, const csv_request& request);
+  csv_reader(const std::string& path, const csv_request& request);
 
   /// Moves to the next row and checks its shape. Returns false at the end.
   bool next();
