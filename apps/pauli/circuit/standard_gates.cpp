@@ -14,6 +14,18 @@ using values = const gate_parameters&;
 
 void nothing(list /*out*/, values /*unused*/) {}
 
+void phase_shift(list out, values v) {
+  out.phase("Z", v[0]);
+}
+
+void controlled_phase_shift(list out, values v) {
+  out.phase("CZ", v[0]);
+}
+
+void controlled_not(list out, values /*unused*/) {
+  out.phase("CX", pi);
+}
+
 void euler(list out, values v) {
   out.rotate("Z", v[2]).rotate("Y", v[0]).rotate("Z", v[1]).shift_phase(v[1] / 2 + v[2] / 2);
 }
@@ -60,8 +72,8 @@ constexpr auto kinds = std::to_array<gate_kind>({
     {"u", 3, 1, euler},
     {"u3", 3, 1, euler},
     {"u2", 2, 1, [](list out, values v) { euler(out, {pi / 2, v[0], v[1]}); }},
-    {"u1", 1, 1, [](list out, values v) { out.phase("Z", v[0]); }},
-    {"p", 1, 1, [](list out, values v) { out.phase("Z", v[0]); }},
+    {"u1", 1, 1, phase_shift},
+    {"p", 1, 1, phase_shift},
     {"id", 0, 1, nothing},
     {"u0", 1, 1, nothing},
     {"delay", 1, 1, nothing},
@@ -78,8 +90,8 @@ constexpr auto kinds = std::to_array<gate_kind>({
     {"rx", 1, 1, [](list out, values v) { out.rotate("X", v[0]); }},
     {"ry", 1, 1, [](list out, values v) { out.rotate("Y", v[0]); }},
     {"rz", 1, 1, [](list out, values v) { out.rotate("Z", v[0]); }},
-    {"CX", 0, 2, [](list out, values) { out.phase("CX", pi); }},
-    {"cx", 0, 2, [](list out, values) { out.phase("CX", pi); }},
+    {"CX", 0, 2, controlled_not},
+    {"cx", 0, 2, controlled_not},
     {"cy", 0, 2, [](list out, values) { out.phase("CY", pi); }},
     {"cz", 0, 2, [](list out, values) { out.phase("CZ", pi); }},
     {"ch", 0, 2, controlled_hadamard},
@@ -88,8 +100,8 @@ constexpr auto kinds = std::to_array<gate_kind>({
     {"crx", 1, 2, [](list out, values v) { out.rotate("CX", v[0]); }},
     {"cry", 1, 2, [](list out, values v) { out.rotate("CY", v[0]); }},
     {"crz", 1, 2, [](list out, values v) { out.rotate("CZ", v[0]); }},
-    {"cu1", 1, 2, [](list out, values v) { out.phase("CZ", v[0]); }},
-    {"cp", 1, 2, [](list out, values v) { out.phase("CZ", v[0]); }},
+    {"cu1", 1, 2, controlled_phase_shift},
+    {"cp", 1, 2, controlled_phase_shift},
     {"cu3", 3, 2, controlled_euler},
     {"cu", 4, 2, controlled_euler},
     {"rxx", 1, 2, [](list out, values v) { out.rotate("XX", v[0]); }},
@@ -154,6 +166,16 @@ const gate_kind* find_standard_gate(std::string_view name) {
     if (auto found = std::ranges::find(known, name, &gate_kind::name); found != known.end())
       return &*found;
   return nullptr;
+}
+
+std::vector<std::string_view> names_of_gate(std::string_view name) {
+  std::vector<std::string_view> names;
+  if (const gate_kind* kind = find_standard_gate(name))
+    for (std::span<const gate_kind> known : {standard_gates(), version_3_gates()})
+      for (const gate_kind& each : known)
+        if (each.lower == kind->lower && each.parameters == kind->parameters)
+          names.push_back(each.name);
+  return names;
 }
 
 void lower(const gate& applied, rotation_list& out) {

@@ -37,6 +37,9 @@ std::span<const gate_kind> version_3_gates();
 /// The gate called `name` in either list, or null.
 const gate_kind* find_standard_gate(std::string_view name);
 
+/// All names of the standard gate `name`, such as `CX`, `cx` and `cnot`; none if there is no such.
+std::vector<std::string_view> names_of_gate(std::string_view name);
+
 /// The name by which a rule of noise refers to the gate.
 inline std::string_view name_of(const gate& applied) {
   return applied.derived ? applied.derived->name : applied.kind->name;

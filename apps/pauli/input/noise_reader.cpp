@@ -101,8 +101,8 @@ private:
   }
 
   std::vector<qubit_index> qubit_list(const json& value, std::string_view name) const {
-    std::string cause =
-        fmt::format("'{}' must be a list of different qubits from 0 to {}", name, max_qubits - 1);
+    std::string cause = fmt::format(
+        "'{}' must be a list of different qubits, as integers from 0 to {}", name, max_qubits - 1);
     require(value.is_array() && !value.empty(), cause);
     std::vector<qubit_index> qubits;
     for (const json& each : value) {
@@ -312,6 +312,20 @@ bool does_any_apply(std::span<const noise_rule> rules, const circuit& step) {
                              [&](const gate& each) { return !model.after(each).empty(); });
 }
 
+/// Refuses a file whose noise would go missing because the circuit has another name for its gate.
+void check_gate_names(std::span<const noise_rule> rules, const gate_census& gates,
+                      std::string_view source) {
+  std::set<std::string_view> named;
+  for (const noise_rule& each : rules)
+    named.insert(each.gate);
+  for (std::string_view name : named)
+    for (std::string_view other : names_of_gate(name))
+      if (!named.contains(other) && gates.widest(other, {}) != 0)
+        throw input_error{source, fmt::format("it has noise after {0}, but the circuit writes that "
+                                              "gate as {1}; add an entry for {1}, or rename it",
+                                              shown(name), shown(other))};
+}
+
 } // namespace
 
 std::vector<noise_rule> read_noise_file(std::string_view text, std::string_view source,
@@ -320,8 +334,9 @@ std::vector<noise_rule> read_noise_file(std::string_view text, std::string_view 
   if (!file.is_object() || !file.contains("version"))
     throw input_error{source, R"(expected {"version": 1, "noise": [...]})"};
   if (file["version"] != format_version)
-    throw input_error{
-        source, fmt::format("this program reads only version {} of noise files", format_version)};
+    throw input_error{source,
+                      fmt::format("this program reads only version {} of noise files, but found {}",
+                                  format_version, shown(file["version"].dump()))};
   if (file.size() != 2 || !file["noise"].is_array())
     throw input_error{source, "beside 'version' it must have only the list 'noise'"};
 
@@ -332,6 +347,7 @@ std::vector<noise_rule> read_noise_file(std::string_view text, std::string_view 
     std::ranges::move(
         entry_reader{fmt::format("{}: entry {}", source, ++number), gates}.read(entry),
         std::back_inserter(rules));
+  check_gate_names(rules, gates, source);
   if (!rules.empty() && !step.gates.empty() && !does_any_apply(rules, step))
     throw input_error{source, "none of its entries applies to any gate of the circuit"};
   return rules;

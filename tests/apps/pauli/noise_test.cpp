@@ -190,6 +190,7 @@ TEST_CASE("a bad entry of a noise file is refused with its number and the cause"
            {R"({"after": "cx", "operands": [1, 0], "depolarizing": 0.1})", "none of its entries"},
            {R"({"after": "cx", "operands": [0], "depolarizing": 0.1})", "cx has 2 operands"},
            {R"({"qubits": [1, 1], "depolarizing": 0.1})", "different qubits"},
+           {R"({"qubits": [1.0], "depolarizing": 0.1})", "as integers"},
            {R"({"qubits": [-1], "depolarizing": 0.1})", "from 0 to 1023"},
            {R"({"qubits": [1], "pauli": {"XX": 0.1}})", "'qubits' is for a channel on one"},
            {R"({"joint-depolarizing": 0.1})", "more than 4 qubits"},
@@ -216,6 +217,25 @@ TEST_CASE("a file for a whole device may have a model for gates and qubits that 
   CHECK(refusal_of_entry(R"({"after": "cx", "operands": [0, 1], "lindblad": [["X", [0], 0.1]]},
                             {"after": "cx", "operands": [7, 8], "lindblad": [["X", [8], 0.1]]})") ==
         "accepted");
+}
+
+TEST_CASE("noise after a gate is not left out because the circuit has another name for it") {
+  auto refusal_on = [](const std::string& gates, const std::string& name) {
+    std::string file = R"({"version": 1, "noise": [{"after": "h", "depolarizing": 0.1},
+                           {"after": ")" +
+                       name + R"(", "depolarizing": 0.1}]})";
+    return refusal([&] { read_noise_file(file, "f", read_qasm("qreg q[2]; h q;" + gates, "-")); });
+  };
+  CHECK(has(refusal_on("cx q[0], q[1];", "cnot"),
+            "'cnot', but the circuit writes that gate as 'cx'"));
+  CHECK(has(refusal_on("cx q[0], q[1]; CX q[1], q[0];", "cx"), "add an entry for 'CX'"));
+  CHECK(has(refusal_on("u1(1) q;", "phase"), "as 'u1'"));
+  CHECK(has(refusal_on("u3(1, 2, 3) q;", "U"), "as 'u3'"));
+  CHECK(has(refusal_on("cp(1) q[0], q[1];", "cu1"), "as 'cp'"));
+  CHECK(refusal_on("rz(1) q;", "p") == "accepted");
+  CHECK(refusal_on("id q;", "delay") == "accepted");
+  CHECK(refusal_of_entry(R"({"after": "cnot", "depolarizing": 0.1},
+                            {"after": "cx", "depolarizing": 0})") == "accepted");
 }
 
 TEST_CASE("a noise file with any one byte changed is read or refused") {
