@@ -64,10 +64,11 @@ int connect_to(int port) {
   return connection;
 }
 
-/// Sends `bytes`, and returns what comes back before the job hangs up.
+/// Sends what the socket takes of `bytes`, and returns what comes back before the job hangs up. If
+/// the job did that with its window closed, a blocking send would fail only minutes later.
 std::string answer_to(int port, const std::string& bytes) {
   int connection = connect_to(port);
-  send(connection, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  CHECK(send(connection, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT) > 0);
   std::string answer;
   for (char letter = 0; read(connection, &letter, 1) == 1;)
     answer += letter;
