@@ -46,7 +46,7 @@ void at_every_size(const std::function<void(actors::communicator&, std::size_t c
       {1, 2, 3, 5, 11},
       [&](actors::communicator& world) {
         for (std::size_t count : {0, 1, 7, 128, 129, 1500, 2049, 70'001}) {
-          if (count * world.size() > 400'000)
+          if (count * world.size() > (is_sanitized ? 250'000 : 400'000))
             count = 9001;
           with_note(std::to_string(count) + " elements", [&] { test(world, count); });
         }

@@ -17,7 +17,7 @@ std::string site(int line) {
 
 TEST_CASE("a difference in any field names the odd rank on every rank, and writes no buffer") {
   each_job({3, 11}, [](const actors::options& options) {
-    for (std::size_t count : {2, 409'600}) {
+    for (std::size_t count : {2, is_sanitized ? 40'960 : 409'600}) {
       using doubles = std::vector<double>;
       auto differ = [&](const std::string& field,
                         const std::function<void(communicator&, doubles&)>& odd) {
