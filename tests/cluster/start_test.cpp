@@ -8,7 +8,9 @@
 #include <future>
 #include <numeric>
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 namespace starting {
 namespace {
@@ -240,6 +242,21 @@ TEST_CASE("on sockets, a process ends up connected to its neighbours alone") {
     std::ranges::sort(heard);
     CHECK(heard == expected);
   }
+}
+
+TEST_CASE("a broker that stops closes a connection that it has only just been given") {
+  int left_open = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    std::array<int, 2> ends{};
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
+    descriptor other_end{ends[1]};
+    internal_failure failure;
+    connection_table table{key_from("secret"), 0, 2, {.on_event = [](const connection_event&) {}}};
+    start_caf_broker(table, failure)
+        ->send(add_connection{1, std::make_shared<descriptor>(ends[0])});
+    left_open += fcntl(ends[0], F_GETFD) != -1 ? 1 : 0;
+  }
+  CHECK(left_open == 0);
 }
 
 } // namespace

@@ -10,6 +10,8 @@
 #include <caf/io/middleman.hpp>
 #include <caf/io/system_messages.hpp>
 
+#include <future>
+
 #include <poll.h>
 
 namespace actors::detail {
@@ -36,8 +38,11 @@ public:
     own_system::leave_thread();
   }
 
+  // CAF 0.17 leaks a socket that is added and closed in one round of its loop.
   ~caf_broker() override {
+    await_next_round();
     until_allocated([this] { send_message(record_.handle, drop_peers{}); });
+    await_next_round();
     record_.tell_to_stop();
     record_.handle = nullptr;
   }
@@ -80,6 +85,9 @@ private:
           owner->has_started_ = owner->has_started_ || std::holds_alternative<watch_peer>(message);
           if (owner->has_started_ && std::holds_alternative<check_peers>(message))
             owner->check_callers();
+          if (std::holds_alternative<drop_peers>(message))
+            while (!owner->acceptors_.empty())
+              owner->listen({});
           table->receive(std::move(message));
         },
         [=](const caf::io::new_connection_msg& message) {
@@ -96,6 +104,16 @@ private:
           table->on_closed(number(message.handle));
         },
         [](const caf::io::acceptor_closed_msg& /*message*/) {});
+  }
+
+  /// Returns once the broker has handled the messages that were sent to it before.
+  void await_next_round() {
+    until_allocated([this] {
+      auto reached = std::make_shared<std::promise<void>>();
+      std::future<void> is_reached = reached->get_future();
+      system_.get().middleman().run_later([reached] { reached->set_value(); });
+      is_reached.wait();
+    });
   }
 
   // CAF does not say when it has no descriptor for a caller, who would then blame the network.
