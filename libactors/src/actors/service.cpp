@@ -19,13 +19,13 @@ namespace actors::detail {
 
 namespace {
 
-class group_front final : public detachable<caf::event_based_actor>, private service_front {
+class group_front final : public shared_detachable<caf::event_based_actor>, private service_front {
 public:
   /// The fronts in `ranks` live as long as this one does.
   group_front(caf::actor_config& config, std::shared_ptr<service_core> core,
               service_plan::group_factory make_handlers, std::size_t queue_limit,
               std::vector<caf::actor> ranks)
-      : detachable<caf::event_based_actor>(config), core_(std::move(core)),
+      : shared_detachable<caf::event_based_actor>(config), core_(std::move(core)),
         make_handlers_(make_handlers), queue_limit_(queue_limit), ranks_(std::move(ranks)) {
     die_of_exceptions(*this);
   }

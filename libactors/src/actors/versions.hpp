@@ -36,6 +36,10 @@ void monitor_actor(Self* self, const Handle& other, const OnDown& on_down) {
 template <class Actor>
 using detachable = Actor;
 
+/// The same, for one whose handles clients have.
+template <class Actor>
+using shared_detachable = Actor;
+
 inline void register_types(caf::actor_system_config& /*config*/) {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -86,6 +90,23 @@ public:
       }
       throw;
     }
+  }
+};
+
+// CAF's system waits for a detached actor's thread, and that for the last handle. CAF's network
+// broker can keep one in an unread message until after that wait, so the thread ends with the
+// actor.
+template <class Actor>
+class shared_detachable : public detachable<Actor> {
+public:
+  using detachable<Actor>::detachable;
+
+  bool cleanup(caf::error&& reason, caf::execution_unit* unit) override {
+    bool is_first = Actor::cleanup(std::move(reason), unit);
+    this->unsetf(caf::abstract_actor::is_detached_flag);
+    if (auto* thread = std::exchange(this->private_thread_, nullptr))
+      thread->notify_self_destroyed();
+    return is_first;
   }
 };
 
