@@ -18,9 +18,12 @@ add_library(actors_pauli STATIC
   device/device_redistributor.cpp
   device/device_store.cpp
   device/device_terms.cpp
+  device/route_map.cpp
   engine/chunk_pool.cpp
   engine/clifford_frame.cpp
+  engine/column_index.cpp
   engine/host_store.cpp
+  engine/key_matcher.cpp
   engine/operation_source.cpp
   engine/partition.cpp
   engine/pauli_operator.cpp

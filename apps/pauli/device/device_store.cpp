@@ -3,6 +3,7 @@
 #include "device/device_redistributor.hpp"
 #include "device/device_terms.hpp"
 #include "device/pass_queue.hpp"
+#include "device/route_map.hpp"
 #include "engine/selection.hpp"
 
 #include <algorithm>
@@ -22,6 +23,8 @@ public:
         redistributor_{world, queue_, terms_} {}
 
   bool uses_buckets() const override { return world_.size() > 1; }
+
+  std::size_t most_steps() const override { return max_route_steps; }
 
   void add(packed_terms terms, const partition& /*sorter*/) override {
     std::size_t term_words = terms_.array().width + 1;
@@ -76,7 +79,8 @@ private:
   /// Copies the strings of `plan` to the device, and gives the terms their routes.
   void load(const stage& plan) {
     std::size_t width = terms_.array().width;
-    std::vector<std::uint64_t> words = plan.conflicts.tables(width);
+    routes_ = routes_of(plan, width);
+    std::vector<std::uint64_t> words = routes_.conflicts.tables(width);
     std::size_t table_words = words.size();
     for (const step& each : plan.steps) {
       const auto* decay = std::get_if<step::relaxation>(&each.action);
@@ -86,7 +90,7 @@ private:
     plan_words_ = device_.from_host(words);
     const auto* tables = address_of<std::uint64_t>(plan_words_);
     step_strings_ = tables + table_words;
-    queue_.run(set_routes{terms_.array(), terms_.end(), tables, plan.common_route,
+    queue_.run(set_routes{terms_.array(), terms_.end(), tables, routes_.common,
                           filter_of(plan, 0, rules_), sums()},
                terms_.end());
   }
@@ -148,20 +152,21 @@ private:
   }
 
   void queue_step(const stage& plan, std::size_t index) {
+    const step& turn = plan.steps[index];
     step_context at = terms_.context(index);
     string_ref generator{step_strings_ + 2 * index * at.terms.width, at.terms.width};
     std::size_t owner = std::ranges::upper_bound(plan.step_ends, index) - plan.step_ends.begin();
     auto queue_with = [&]<class Rule>(const Rule& rule) {
       terms_.pick(index, step_set{1} << index);
-      queue_.run(pair_terms{at, generator, rule.routes.pivot}, at.lists.capacity);
-      queue_.run(mix_terms<Rule>{at, generator, rule, filter_of(plan, owner, rules_), sums()},
+      queue_.run(pair_terms{at, generator, lowest_bit(turn.generator)}, at.lists.capacity);
+      queue_.run(mix_terms<Rule>{at, generator, rule, routes_.after(index, turn.generator),
+                                 filter_of(plan, owner, rules_), sums()},
                  at.lists.capacity);
     };
-    const auto& action = plan.steps[index].action;
-    if (const auto* decay = std::get_if<step::relaxation>(&action))
-      queue_with(rule_of(plan, index, *decay, generator.words + generator.width));
+    if (const auto* decay = std::get_if<step::relaxation>(&turn.action))
+      queue_with(rule_of(turn, *decay, generator.words + generator.width));
     else
-      queue_with(rule_of(plan, index, std::get<step::rotation>(action)));
+      queue_with(rule_of(turn, std::get<step::rotation>(turn.action)));
   }
 
   void keep_largest(std::int64_t limit) {
@@ -198,10 +203,11 @@ private:
   actors::buffer sums_;
   device_terms terms_;
   device_redistributor redistributor_;
+  route_map routes_;
   /// The current stage's tables of conflicts, then each step's generator and probe.
   actors::buffer plan_words_;
   const std::uint64_t* step_strings_ = nullptr;
-  std::array<std::uint32_t, max_stage_steps + 1> terms_before_{};
+  std::array<std::uint32_t, max_route_steps + 1> terms_before_{};
   std::int64_t visits_ = 0;
 };
 

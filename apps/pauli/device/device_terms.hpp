@@ -36,7 +36,7 @@ public:
   step_context context(std::size_t step) const;
 
   /// Queues a pass that clears the counts, before passes that use `context`.
-  void reset() const { queue_.run(reset_counts{context(0).counts, end_}, max_stage_steps + 1); }
+  void reset() const { queue_.run(reset_counts{context(0).counts, end_}, max_route_steps + 1); }
 
   /// Queues the pick of a step.
   void pick(std::size_t step, step_set wanted) const;

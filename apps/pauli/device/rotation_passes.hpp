@@ -26,17 +26,17 @@ struct step_counts {
 };
 
 struct stage_counts {
-  static constexpr std::uint32_t not_stalled = max_stage_steps + 1;
+  static constexpr std::uint32_t not_stalled = max_route_steps + 1;
 
   /// The places in use. After a stall it may be beyond the capacity.
   std::uint32_t end;
   std::uint32_t stalled_step;
   // NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call the members of std::array
   /// The entry after the last step is for a pick that only counts.
-  step_counts steps[max_stage_steps + 1];
+  step_counts steps[max_route_steps + 1];
   /// How many terms have asked each step for a hole. It is apart from `steps`, which the workers
   /// read while they add to this.
-  std::uint32_t holes_taken[max_stage_steps + 1];
+  std::uint32_t holes_taken[max_route_steps + 1];
   // NOLINTEND(modernize-avoid-c-arrays)
 };
 
@@ -82,7 +82,7 @@ struct reset_counts {
   std::uint32_t end = 0;
 
   PAULI_PORTABLE void operator()(worker self) const {
-    for (std::uint32_t step = self.index; step <= max_stage_steps; step += self.count) {
+    for (std::uint32_t step = self.index; step <= max_route_steps; step += self.count) {
       counts->steps[step] = {};
       counts->holes_taken[step] = 0;
     }
@@ -181,6 +181,7 @@ struct mix_terms {
   step_context at;
   string_ref generator;
   Rule rule;
+  step_routes routes;
   gate_filter filter;
   partial_sums* sums = nullptr;
 
@@ -205,8 +206,8 @@ struct mix_terms {
   PAULI_PORTABLE void mix(std::uint32_t index, std::uint32_t partner, losses& dropped) const {
     term_array::place first = at.terms[index];
     term_array::place second = at.terms[partner == 0 ? index : partner - 1];
-    step_set route = *first.route & rule.routes.later;
-    step_set other_route = route ^ rule.routes.detour;
+    step_set route = *first.route & routes.later;
+    step_set other_route = route ^ routes.detour;
     string_ref bits = first.bits();
     masked_product<string_ref> other_bits{bits, generator};
     coefficient_pair after =

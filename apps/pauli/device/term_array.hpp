@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/route.hpp"
 #include "device/worker.hpp"
 #include "engine/portable.hpp"
 #include "engine/term.hpp"

@@ -1,9 +1,9 @@
 #include "engine/host_store.hpp"
 
 #include "circuit/pauli.hpp"
-#include "engine/calendar.hpp"
 #include "engine/keep_largest.hpp"
 #include "engine/redistribute.hpp"
+#include "engine/working_set.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -23,17 +23,20 @@ public:
   host_store(actors::communicator& world, const truncation& rules,
              std::pmr::memory_resource& memory)
       : world_{world}, max_terms_{rules.max_terms}, pool_{term_pile<Words>::chunk_bytes, memory},
-        calendar_{rules, pool_, memory}, redistributor_{world, pool_}, keys_{&memory} {}
+        working_{rules, pool_, memory}, redistributor_{world, pool_}, keys_{&memory} {}
 
   bool uses_buckets() const override { return true; }
+
+  std::size_t most_steps() const override { return 1024; }
 
   void add(packed_terms terms, const partition& sorter) override {
     if (buckets_.empty())
       buckets_ = std::vector<term_pile<Words>>(sorter.buckets());
     for (; !terms.empty(); terms = terms.subspan(2 * Words + 1)) {
-      term<Words> added{{}, std::bit_cast<double>(terms[2 * Words]), 0};
+      term<Words> added{
+          {}, std::bit_cast<double>(terms[2 * Words]), linear_hash(terms.first(2 * Words)), 0};
       std::ranges::copy(terms.first(2 * Words), added.bits.begin());
-      sort_in(added, sorter);
+      sort_in({&added, 1}, sorter);
     }
   }
 
@@ -66,6 +69,7 @@ public:
 
   stage_result advance(const stage& plan, const partition& sorter) override {
     auto sources = std::exchange(buckets_, std::vector<term_pile<Words>>(sorter.buckets()));
+    working_.prepare(plan);
     std::size_t count = plan.operations.size();
     stage_result found{std::vector<std::int64_t>(count), {}};
     std::vector<long double> sums(count);
@@ -73,16 +77,16 @@ public:
     std::size_t batch = max_terms_ ? sources.size() : 1;
     for (std::size_t first = 0; first < sources.size(); first += batch) {
       for (term_pile<Words>& source : std::span{sources}.subspan(first, batch))
-        calendar_.load(source, plan);
-      for (std::size_t index = 0; index < count && (max_terms_ || calendar_.size() > 0); ++index) {
-        calendar_.apply(plan, index);
+        working_.load(source, plan);
+      for (std::size_t index = 0; index < count && (max_terms_ || working_.size() > 0); ++index) {
+        working_.apply(plan, index);
         if (max_terms_)
-          keep_largest(world_, calendar_, *max_terms_, keys_);
+          keep_largest(world_, working_, *max_terms_, keys_);
         if (const auto* reading = std::get_if<readout>(&plan.operations[index].pass))
-          sums[index] += calendar_.expectation(*reading);
-        found.terms[index] += calendar_.size();
+          sums[index] += working_.expectation(*reading);
+        found.terms[index] += working_.size();
       }
-      calendar_.unload([&](const term<Words>& each) { sort_in(each, sorter); });
+      working_.unload([&](std::span<term<Words>> some) { sort_in(some, sorter); });
     }
     for (std::size_t index = 0; index < count; ++index)
       if (std::holds_alternative<readout>(plan.operations[index].pass))
@@ -90,23 +94,30 @@ public:
     return found;
   }
 
-  std::int64_t visits() const override { return calendar_.visits(); }
+  std::int64_t visits() const override { return working_.visits(); }
 
-  store_totals totals() override { return {calendar_.dropped(), redistributor_.bytes_sent()}; }
+  store_totals totals() override { return {working_.dropped(), redistributor_.bytes_sent()}; }
 
 private:
-  void sort_in(const term<Words>& each, const partition& sorter) {
-    bucket_index bucket = sorter.bucket_of(each.bits);
-    term<Words>& place = buckets_[bucket].vacancy(pool_);
-    __builtin_prefetch(reinterpret_cast<const char*>(&place) + 128, 1);
-    place = {each.bits, each.coefficient, bucket};
-    buckets_[bucket].commit(true);
+  /// Copies terms to their buckets. There are too many buckets for the cache, so each loop asks for
+  /// what the next one needs.
+  [[gnu::noinline]] void sort_in(std::span<term<Words>> some, const partition& sorter) {
+    for (term<Words>& each : some) {
+      each.bucket = sorter.bucket_of(each.bits);
+      __builtin_prefetch(&buckets_[each.bucket]);
+    }
+    for (const term<Words>& each : some)
+      prefetch(&buckets_[each.bucket].vacancy(pool_));
+    for (const term<Words>& each : some) {
+      buckets_[each.bucket].vacancy(pool_) = each;
+      buckets_[each.bucket].commit(!each.is_hole());
+    }
   }
 
   actors::communicator& world_;
   std::optional<std::int64_t> max_terms_;
   chunk_pool pool_;
-  calendar<Words> calendar_;
+  working_set<Words> working_;
   redistributor<Words> redistributor_;
   std::vector<term_pile<Words>> buckets_;
   std::pmr::vector<std::uint64_t> keys_;

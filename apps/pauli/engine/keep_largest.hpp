@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/calendar.hpp"
 #include "engine/selection.hpp"
 #include "engine/term_order.hpp"
+#include "engine/working_set.hpp"
 
 #include <actors/actors.hpp>
 
@@ -13,9 +13,9 @@
 
 namespace pauli {
 
-/// Drops all but the `limit` largest terms of all ranks' calendars. Collective; `keys` is scratch.
+/// Drops all but the `limit` largest terms of all ranks. Collective; `keys` is scratch.
 template <std::size_t Words>
-void keep_largest(actors::communicator& world, calendar<Words>& terms, std::int64_t limit,
+void keep_largest(actors::communicator& world, working_set<Words>& terms, std::int64_t limit,
                   std::pmr::vector<std::uint64_t>& keys) {
   auto count = [&](std::span<const std::uint64_t> known, int shift) {
     std::size_t level = known.size() - 1;

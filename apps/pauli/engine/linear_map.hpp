@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,9 +25,9 @@ public:
   Value operator()(std::span<const std::uint64_t> bits) const {
     Value sum = 0;
     for (const word_tables& tables : words_) {
-      std::uint64_t word = bits[tables.word];
+      const auto* bytes = reinterpret_cast<const unsigned char*>(&bits[tables.word]);
       for (std::size_t byte = 0; byte < 8; ++byte)
-        sum ^= tables.values[byte][word >> (8 * byte) & 0xff];
+        sum ^= tables.values[byte][bytes[byte]];
     }
     return sum;
   }
@@ -41,6 +42,8 @@ public:
   }
 
 private:
+  static_assert(std::endian::native == std::endian::little, "a word is read byte by byte");
+
   struct word_tables {
     std::size_t word;
     std::array<std::array<Value, 256>, 8> values;

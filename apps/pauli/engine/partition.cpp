@@ -12,13 +12,14 @@ namespace pauli {
 
 // Each basis member is sent to zero by correcting the column of its pivot. No later member has that
 // bit, so going through the basis backwards never spoils a correction already made.
-partition::partition(const subspace& kernel, std::size_t words, std::size_t buckets)
-    : buckets_{buckets} {
+partition::partition(const subspace& kernel, int qubits, std::size_t buckets) : buckets_{buckets} {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): every rank must draw the same
   std::mt19937 random;
-  std::vector<bucket_index> columns(128 * words);
-  for (bucket_index& column : columns)
-    column = static_cast<bucket_index>(random() & (buckets - 1));
+  std::size_t part_bits = 64 * words_for(qubits);
+  std::vector<bucket_index> columns(2 * part_bits);
+  for (std::size_t part : {std::size_t{0}, part_bits})
+    for (bucket_index& column : std::span{columns}.subspan(part, qubits))
+      column = static_cast<bucket_index>(random() & (buckets - 1));
   for (std::size_t index = kernel.dimension(); index-- > 0;) {
     const subspace::member& member = kernel.basis()[index];
     bucket_index value = 0;

@@ -22,8 +22,8 @@ inline constexpr std::size_t max_buckets = std::size_t{1} << 16;
 class partition {
 public:
   /// A function that is zero on `kernel` and otherwise pseudo-random, the same on every rank.
-  /// `buckets` is a power of two, and each part of a string has `words` words.
-  partition(const subspace& kernel, std::size_t words, std::size_t buckets);
+  /// `buckets` is a power of two.
+  partition(const subspace& kernel, int qubits, std::size_t buckets);
 
   bucket_index bucket_of(std::span<const std::uint64_t> bits) const { return function_(bits); }
 

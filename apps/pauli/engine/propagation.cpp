@@ -17,12 +17,12 @@ class propagation::work {
 public:
   work(actors::communicator& world, const experiment& setup, const truncation& rules,
        term_store& store, propagation_state saved)
-      : world_{world}, store_{store}, words_{words_for(setup.step.qubits)},
+      : world_{world}, store_{store}, qubits_{setup.step.qubits},
         series_length_{setup.has_series ? setup.repeats : 0},
-        source_{setup, words_,
+        source_{setup, words_for(qubits_),
                 rules.max_weight ? frame_policy::keep_weights : frame_policy::all_cliffords},
-        reach_{setup.step.qubits, world.size()}, reached_{std::move(saved)},
-        current_{first_stage()}, sorter_{sorter_for(current_)} {
+        reach_{qubits_, world.size()}, reached_{std::move(saved)}, current_{first_stage()},
+        sorter_{sorter_for(current_)} {
     add_terms({});
   }
 
@@ -98,12 +98,12 @@ private:
   }
 
   stage plan_stage() {
-    return next_stage(source_, words_,
-                      store_.uses_buckets() ? reach_.dimensions() : max_stage_steps);
+    std::size_t steps = store_.most_steps();
+    return next_stage(source_, {steps, store_.uses_buckets() ? reach_.dimensions() : steps});
   }
 
   partition sorter_for(const stage& plan) const {
-    return {plan.reach, words_, bucket_count(reached_.so_far.terms, world_.size())};
+    return {plan.reach, qubits_, bucket_count(reached_.so_far.terms, world_.size())};
   }
 
   /// Gives each bucket to one rank.
@@ -131,7 +131,7 @@ private:
 
   actors::communicator& world_;
   term_store& store_;
-  std::size_t words_;
+  int qubits_;
   int series_length_;
   operation_source source_;
   reach_limit reach_;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "engine/stage.hpp"
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -16,8 +14,7 @@ namespace pauli {
 class reach_limit {
 public:
   reach_limit(int qubits, int ranks)
-      : ceiling_{std::min(static_cast<std::size_t>(qubits), max_stage_steps)}, limit_{ceiling_},
-        ranks_{ranks} {}
+      : ceiling_{static_cast<std::size_t>(qubits)}, limit_{ceiling_}, ranks_{ranks} {}
 
   /// Notes how a partition with a kernel of `dimension` dimensions has spread the terms.
   void observe(std::size_t dimension, std::int64_t terms, std::int64_t largest_bucket) {

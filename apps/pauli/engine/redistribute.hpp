@@ -15,7 +15,7 @@ namespace pauli {
 /// Moves terms to the ranks that own their buckets.
 ///
 /// The terms travel in rounds of bounded size, so that the parcels stay in the cache and the chunks
-/// emptied by one round take in the terms that it brings. A term's route names its bucket.
+/// emptied by one round take in the terms that it brings.
 template <std::size_t Words>
 class redistributor {
 public:
@@ -49,7 +49,7 @@ public:
       parcels_ = world_.exchange(std::move(parcels_), "terms");
       for (std::vector<term<Words>>& parcel : parcels_) {
         for (const term<Words>& each : parcel)
-          buckets[each.route].push(each, pool_);
+          buckets[each.bucket].push(each, pool_);
         parcel.clear();
       }
     }

@@ -1,7 +1,5 @@
 #include "engine/stage.hpp"
 
-#include "circuit/standard_gates.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -11,10 +9,17 @@ namespace pauli {
 
 namespace {
 
-static_assert(max_gate_rotations <= max_stage_steps, "a stage must be able to hold any one gate");
-
 /// A stage takes no further operation once its tables have this many words.
 constexpr std::size_t most_table_words = std::size_t{1} << 18;
+
+/// Strings that differ by a product of a stage's generators share a bucket. Generators that do not
+/// commute join far more strings in this way, so a stage with such has at most this many steps.
+constexpr std::size_t most_noncommuting_steps = 63;
+
+bool commutes_with_all(const bit_string& bits, const subspace& others) {
+  return std::ranges::none_of(
+      others.basis(), [&](const subspace::member& each) { return anticommute(bits, each.bits); });
+}
 
 std::size_t table_words(const sweep& pass) {
   if (const auto* noise = std::get_if<damping>(&pass))
@@ -23,40 +28,24 @@ std::size_t table_words(const sweep& pass) {
   return reading != nullptr ? reading->words().size() : 0;
 }
 
-// A string anticommutes with a generator if its X part meets the generator's Z part, or its Z part
-// the generator's X part, an odd number of times.
-void lay_routes(stage& plan, std::size_t words) {
-  std::vector<step_set> columns(128 * words);
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    step_set own = step_set{1} << index;
-    if (std::holds_alternative<step::relaxation>(plan.steps[index].action))
-      plan.common_route |= own;
-    else
-      for_each_bit(plan.steps[index].generator, [&](std::size_t position) {
-        columns[(position + 64 * words) % columns.size()] |= own;
-      });
-  }
-  plan.conflicts = linear_map<step_set>{columns};
-}
-
-step_routes routes_of(const stage& plan, std::size_t index) {
-  const bit_string& generator = plan.steps[index].generator;
-  step_set later = ~steps_before(index + 1);
-  return {lowest_bit(generator), later, plan.conflicts(generator) & later};
-}
-
 } // namespace
 
-stage next_stage(operation_source& source, std::size_t words, std::size_t max_dimension) {
+stage next_stage(operation_source& source, stage_limits most) {
   stage plan;
+  bool all_commute = true;
   for (std::size_t tables = 0; tables < most_table_words; source.pop()) {
     operation* next = source.peek();
-    if (next == nullptr || plan.steps.size() + next->steps.size() > max_stage_steps)
+    if (next == nullptr)
       break;
     std::size_t dimension = plan.reach.dimension();
-    for (const step& each : next->steps)
+    for (const step& each : next->steps) {
+      all_commute = all_commute && commutes_with_all(each.generator, plan.reach);
       plan.reach.add(each.generator);
-    if (dimension > 0 && plan.reach.dimension() > std::max(dimension, max_dimension)) {
+    }
+    std::size_t most_steps =
+        all_commute ? most.steps : std::min(most.steps, most_noncommuting_steps);
+    if (!plan.steps.empty() && (plan.steps.size() + next->steps.size() > most_steps ||
+                                plan.reach.dimension() > std::max(dimension, most.dimensions))) {
       plan.reach.shrink_to(dimension);
       break;
     }
@@ -65,30 +54,27 @@ stage next_stage(operation_source& source, std::size_t words, std::size_t max_di
     tables += table_words(next->pass);
     plan.operations.push_back(std::move(*next));
   }
-  lay_routes(plan, words);
   return plan;
 }
 
-rotation_rule rule_of(const stage& plan, std::size_t index, const step::rotation& action) {
-  bool odd_y = has_odd_y(plan.steps[index].generator);
-  return {.routes = routes_of(plan, index),
-          .cosine = action.cosine,
+rotation_rule rule_of(const step& turn, const step::rotation& action) {
+  bool odd_y = has_odd_y(turn.generator);
+  return {.cosine = action.cosine,
           .even_sine = odd_y ? -action.sine : action.sine,
           .own_y = odd_y ? 0 : ~std::uint64_t{0}};
 }
 
-relaxation_rule rule_of(const stage& plan, std::size_t index, const step::relaxation& action,
+relaxation_rule rule_of(const step& turn, const step::relaxation& action,
                         const std::uint64_t* probe) {
-  return {.routes = routes_of(plan, index),
-          .probe = probe,
+  return {.probe = probe,
           .z_factor = 1 - action.probability,
           .x_factor = std::sqrt(1 - action.probability),
           .even_gain = action.sign * action.probability,
-          .own_y = has_odd_y(plan.steps[index].generator) ? ~std::uint64_t{0} : 0};
+          .own_y = has_odd_y(turn.generator) ? ~std::uint64_t{0} : 0};
 }
 
-gate_filter filter_of(const stage& plan, std::size_t index, const truncation& rules) {
-  return {rules.cutoff, rules.max_weight.value_or(-1), steps_before(plan.step_ends[index])};
+term_filter filter_of(const truncation& rules) {
+  return {rules.cutoff, rules.max_weight.value_or(-1)};
 }
 
 } // namespace pauli

@@ -62,16 +62,6 @@ PAULI_PORTABLE double with_sign(double value, const Bits& bits, const Bits& gene
   return same_bits<double>(same_bits<std::uint64_t>(value) ^ std::uint64_t{parity(overlap)} << 63);
 }
 
-/// How the terms of a step find each other, and where they go next.
-struct step_routes {
-  /// The position of a set bit of G.
-  std::size_t pivot = 0;
-  /// The steps after this one, and the end of the stage.
-  step_set later = 0;
-  /// Those of them by which the routes of S and SG differ.
-  step_set detour = 0;
-};
-
 // The `mix` of each rule gives the same bits whichever string of the pair is taken for S.
 
 /// What a rotation about G does to the terms that anticommute with G.
@@ -80,7 +70,6 @@ struct step_routes {
 /// Y, the sign is the opposite of the parity of S's X part within G's Z part. If not, it is that
 /// parity plus the parity of S's own Y factors.
 struct rotation_rule {
-  step_routes routes;
   double cosine = 1;
   /// The sine, with the sign that it has at an even parity.
   double even_sine = 0;
@@ -100,7 +89,6 @@ struct rotation_rule {
 /// On that qubit, X and Y shrink by sqrt(1 - p), and Z becomes (1 - p) Z + p I. The sign of SG
 /// has the parity of S's own Y factors in it if G has an odd number of Y.
 struct relaxation_rule {
-  step_routes routes;
   /// The qubit's X.
   const std::uint64_t* probe = nullptr;
   double z_factor = 1;
@@ -121,24 +109,16 @@ struct relaxation_rule {
   }
 };
 
-/// Truncates by coefficient and by weight during one gate.
-///
-/// A coefficient changes only at the steps on its route. So once a term has no step of the gate
-/// left, it has its value after that gate, and can be truncated on the spot.
-struct gate_filter {
+/// Truncates by coefficient and by weight. By default it keeps all terms that are not zero.
+struct term_filter {
   double cutoff = 0;
   /// Negative for no limit.
   int max_weight = -1;
-  /// The steps up to the end of the gate.
-  step_set gate = 0;
 
   template <class Bits>
-  PAULI_PORTABLE bool keeps(const Bits& bits, double coefficient, step_set route) const {
-    bool settled = (route & gate) == 0;
-    double threshold = settled ? cutoff : 0;
-    if (max_weight >= 0 && settled && weight_of(bits) > max_weight) [[unlikely]]
-      threshold = HUGE_VAL;
-    return std::fabs(coefficient) > threshold;
+  PAULI_PORTABLE bool keeps(const Bits& bits, double coefficient) const {
+    bool is_large = std::fabs(coefficient) > cutoff;
+    return max_weight < 0 ? is_large : is_large && weight_of(bits) <= max_weight;
   }
 };
 

@@ -8,17 +8,6 @@
 
 namespace pauli {
 
-/// A set of a stage's steps, one bit for each.
-using step_set = std::uint64_t;
-
-/// One bit of a `step_set` is left over to stand for the end of the stage.
-inline constexpr std::size_t max_stage_steps = 63;
-inline constexpr step_set stage_end = step_set{1} << max_stage_steps;
-
-PAULI_PORTABLE inline step_set steps_before(std::size_t index) {
-  return (step_set{1} << index) - 1;
-}
-
 /// A `bit_string` with `Words` words in each part.
 template <std::size_t Words>
 using fixed_string = std::array<std::uint64_t, 2 * Words>;
@@ -28,9 +17,30 @@ template <std::size_t Words>
 struct term {
   fixed_string<Words> bits;
   double coefficient;
-  /// Where it goes next: within a stage the steps that it has yet to meet, between two its bucket.
-  std::uint64_t route;
+  /// The `linear_hash` of `bits`.
+  std::uint32_t hash;
+  /// Between two stages, where it goes next.
+  std::uint32_t bucket;
+
+  /// Whether it only holds the place of a term that was dropped.
+  bool is_hole() const { return coefficient == 0; }
 };
+
+/// A string with its `linear_hash`.
+template <std::size_t Words>
+struct hashed_string {
+  fixed_string<Words> bits;
+  std::uint32_t hash;
+};
+
+/// Asks for the cache lines at both ends of a term, unless it is null.
+template <std::size_t Words>
+void prefetch(const term<Words>* wanted) {
+  if (wanted == nullptr)
+    return;
+  __builtin_prefetch(&wanted->bits);
+  __builtin_prefetch(&wanted->bucket);
+}
 
 // The functions on strings take anything that has `size()` and gives its words by index.
 

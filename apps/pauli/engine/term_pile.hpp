@@ -10,6 +10,10 @@
 
 namespace pauli {
 
+/// Some of the terms of a pile.
+template <std::size_t Words>
+using term_list = std::span<term<Words>*>;
+
 /// Terms in no particular order, in chunks that belong to a pool.
 template <std::size_t Words>
 class term_pile {
@@ -27,6 +31,11 @@ public:
   std::size_t size() const {
     return chunks_.size() * chunk_terms - static_cast<std::size_t>(end_ - next_);
   }
+
+  std::size_t chunks() const { return chunks_.size(); }
+
+  /// The terms in chunk number `index`. All chunks but the last are full.
+  std::span<value_type> chunk(std::size_t index) const { return filled(chunks_[index]); }
 
   /// Room for one more term, which joins the pile only through `commit`.
   value_type& vacancy(chunk_pool& pool) {
@@ -46,7 +55,7 @@ public:
   template <class Visit>
   void for_each(Visit visit) const {
     for (value_type* chunk : chunks_)
-      for (const value_type& each : filled(chunk))
+      for (value_type& each : filled(chunk))
         visit(each);
   }
 
@@ -54,7 +63,7 @@ public:
   template <class Visit>
   void drain_chunk(chunk_pool& pool, Visit visit) {
     if (chunks_.size() > 1)
-      prefetch(chunks_[chunks_.size() - 2]);
+      prefetch_chunk(chunks_[chunks_.size() - 2]);
     visit(filled(chunks_.back()));
     pool.give_back(chunks_.back());
     chunks_.pop_back();
@@ -71,13 +80,6 @@ public:
       });
   }
 
-  void clear(chunk_pool& pool) {
-    for (value_type* chunk : chunks_)
-      pool.give_back(chunk);
-    chunks_.clear();
-    next_ = end_ = nullptr;
-  }
-
   friend void swap(term_pile& left, term_pile& right) noexcept {
     std::swap(left.next_, right.next_);
     std::swap(left.end_, right.end_);
@@ -85,11 +87,11 @@ public:
   }
 
 private:
-  std::span<const value_type> filled(const value_type* chunk) const {
+  std::span<value_type> filled(value_type* chunk) const {
     return {chunk, chunk == chunks_.back() ? next_ : chunk + chunk_terms};
   }
 
-  static void prefetch(const value_type* chunk) {
+  static void prefetch_chunk(const value_type* chunk) {
     for (std::size_t offset = 0; offset < chunk_bytes; offset += 64)
       __builtin_prefetch(reinterpret_cast<const char*>(chunk) + offset);
   }

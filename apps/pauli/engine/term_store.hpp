@@ -5,7 +5,6 @@
 #include "engine/stage.hpp"
 #include "engine/truncation.hpp"
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,11 +12,6 @@
 #include <vector>
 
 namespace pauli {
-
-/// The words in each part of a stored string: a power of two.
-inline std::size_t words_for(int qubits) {
-  return std::bit_ceil((static_cast<std::size_t>(qubits) + 63) / 64);
-}
 
 /// Whole terms in a row. Each is the words of its X part, those of its Z part, and the bits of its
 /// coefficient.
@@ -52,6 +46,9 @@ public:
 
   /// If not, it ignores partitions, and is never asked for `bucket_sizes` or to `redistribute`.
   virtual bool uses_buckets() const = 0;
+
+  /// The most steps that a stage may have. Any one gate must fit.
+  virtual std::size_t most_steps() const = 0;
 
   /// Takes in terms before the first stage, into the buckets of `sorter`.
   virtual void add(packed_terms terms, const partition& sorter) = 0;

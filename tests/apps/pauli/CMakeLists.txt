@@ -15,6 +15,7 @@ actors_add_test(pauli UNITY LABELS quick
     qasm3_test.cpp
     qasm_reader_test.cpp
     runs_test.cpp
+    term_search_test.cpp
   LIBRARIES actors_pauli actors_pauli_cuda app_test_support pauli_host_back_end)
 set_target_properties(test-pauli PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 

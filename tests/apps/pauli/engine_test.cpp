@@ -191,9 +191,9 @@ TEST_CASE("the 127-qubit result is the published one on any number of ranks") {
 TEST_CASE("a partition is linear, is zero on its stage's generators, and uses every bucket") {
   experiment setup{kicked_ising(3)};
   operation_source source{setup, 2, frame_policy::all_cliffords};
-  stage plan = next_stage(source, 2, 40);
+  stage plan = next_stage(source, {.steps = 63, .dimensions = 40});
   CHECK(plan.reach.dimension() == 40);
-  partition sorter{plan.reach, 2, 16};
+  partition sorter{plan.reach, 127, 16};
   for (const step& each : plan.steps)
     CHECK(sorter.bucket_of(each.generator) == 0);
 
@@ -207,6 +207,35 @@ TEST_CASE("a partition is linear, is zero on its stage's generators, and uses ev
     used.insert(sorter.bucket_of(a));
   }
   CHECK(used.size() == 16);
+}
+
+TEST_CASE("a stage is long only while its generators commute") {
+  auto lengths = [](std::string_view text, std::size_t most_steps) {
+    experiment setup{read_qasm(text, "-")};
+    operation_source source{setup, 2, frame_policy::all_cliffords};
+    std::vector<std::size_t> found;
+    while (source.peek() != nullptr)
+      found.push_back(next_stage(source, {most_steps, 200}).steps.size());
+    return found;
+  };
+  using counts = std::vector<std::size_t>;
+  CHECK(lengths("qreg q[100]; rz(1) q; rz(2) q; rx(1) q;", 1000) == counts{100, 200});
+  CHECK(lengths("qreg q[100]; rz(1) q; rz(2) q; rx(1) q;", 150) == counts{100, 150, 50});
+  CHECK(lengths("qreg q[40]; rz(1) q; rx(1) q;", 1000) == counts{63, 17});
+}
+
+TEST_CASE("small angles, which leave most terms without a new one, agree with the matrices") {
+  std::mt19937 random{9};
+  for (int ranks : {1, 2}) {
+    circuit source{4, {}};
+    for (int round = 0; round < 10; ++round) {
+      for (const char* name : {"rx", "rzz", "ry", "rxx"}) {
+        source.gates.push_back(random_gate(*find_standard_gate(name), 4, random));
+        source.gates.back().parameters[0] /= 10;
+      }
+    }
+    check_against_matrices(source, random_observable(4, 100, random), {0.05, {}, {}}, ranks);
+  }
 }
 
 TEST_CASE("buckets are dealt so that the ranks' loads are even") {
