@@ -146,6 +146,7 @@ actors_add_layer(collectives ON supervision LIBRARIES actors_stacks SOURCES
   engine_actor.cpp
   engine_stacks.cpp
   history.cpp
+  host_reduction_schedule.cpp
   link_channel.cpp
   member.cpp
   open_channel.cpp
@@ -153,11 +154,13 @@ actors_add_layer(collectives ON supervision LIBRARIES actors_stacks SOURCES
   rank_context.cpp
   rank_verdicts.cpp
   reduction_schedule.cpp
+  relay_writer.cpp
   request.cpp
   request_state.cpp
   schedule.cpp
   script_tracker.cpp
   span_index.cpp
+  step_writer.cpp
   transfer_matcher.cpp
   transfer_matcher_cancel.cpp
   tree_agreement.cpp)

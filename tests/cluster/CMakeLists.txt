@@ -1,5 +1,7 @@
 get_property(layers GLOBAL PROPERTY actors_layers)
 actors_add_test(wire LABELS quick SOURCES wire_test.cpp LIBRARIES ${layers} actors_caf CAF::core CAF::io)
+actors_add_test(host-traffic LABELS quick SOURCES host_traffic_test.cpp
+  LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 actors_add_test(start UNITY SOURCES simulated_start.cpp start_test.cpp
   LIBRARIES ${layers} actors_caf CAF::core CAF::io)
 

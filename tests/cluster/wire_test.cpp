@@ -3,13 +3,9 @@
 #include "cluster/connection.hpp"
 #include "cluster/connection_table.hpp"
 #include "cluster/join_check.hpp"
-#include "collectives/link_channel.hpp"
-#include "transport/mailbox/mailbox_transport.hpp"
 
 #include <doctest/doctest.h>
 
-#include <deque>
-#include <numeric>
 #include <random>
 
 #include <sys/socket.h>
@@ -191,72 +187,6 @@ TEST_CASE("a process of another protocol version is named, though its profile ca
   denial refused = roll.trouble().value_or(denial{});
   CHECK(refused.suspects == std::vector{2, 3});
   CHECK(refused.report.starts_with("ranks 2-3 started with another protocol version"));
-}
-
-/// The most that any rank sends in one all_reduce.
-struct effort_count {
-  std::size_t packets = 0;
-  std::size_t packets_to_other_hosts = 0;
-  std::size_t bytes_from_first_host = 0;
-};
-
-effort_count count_all_reduce(int hosts, int ranks_each, std::size_t elements) {
-  std::vector<placement::process> processes;
-  processes.reserve(hosts);
-  for (int host = 0; host < hosts; ++host)
-    processes.push_back({.ranks = ranks_each, .host = host});
-  placement where{processes, 0};
-  auto world = std::make_shared<communicator_info>(
-      communicator_info{1, "world", std::vector<int>(where.size())});
-  std::iota(world->ranks.begin(), world->ranks.end(), 0);
-
-  std::vector<effort_count> counts(world->ranks.size());
-  std::deque<mailbox_transport> wires;
-  std::deque<link_channel> channels;
-  std::vector data(counts.size(), std::vector<int>(elements, 1));
-  std::vector<call> calls(counts.size());
-  for (int rank : world->ranks) {
-    wires.emplace_back(rank, [&, rank](int to, mailbox_message message) {
-      const auto* packet = std::get_if<owned_packet>(&message);
-      bool is_far = where.host_of(to) != where.host_of(rank);
-      ++counts[rank].packets;
-      counts[rank].packets_to_other_hosts += is_far ? 1 : 0;
-      counts[0].bytes_from_first_host +=
-          is_far && rank < ranks_each && packet != nullptr ? packet->payload.size() : 0;
-      wires[to].accept(std::move(message));
-    });
-    calls[rank].args = reducing_args_for(operation::all_reduce, data[rank], data[rank], sum);
-    calls[rank].count = elements;
-    channels
-        .emplace_back(wires.back(), world, link_layout{world->ranks, rank, where, 4096, false},
-                      nullptr)
-        .begin(calls[rank]);
-  }
-  for (std::vector<int> busy = world->ranks; !busy.empty();)
-    std::erase_if(busy, [&](int rank) {
-      return channels[rank].advance(effort::full) == step_result::complete;
-    });
-  CHECK(data == std::vector(counts.size(), std::vector<int>(elements, where.size())));
-  return {
-      std::ranges::max(counts, {}, &effort_count::packets).packets,
-      std::ranges::max(counts, {}, &effort_count::packets_to_other_hosts).packets_to_other_hosts,
-      counts[0].bytes_from_first_host};
-}
-
-TEST_CASE("a rank's work in a small call grows with the logarithm of the number of hosts") {
-  for (std::size_t doublings : {1, 3, 5, 7}) {
-    effort_count most = count_all_reduce(1 << doublings, 8, 2);
-    CHECK(most.packets_to_other_hosts == doublings);
-    CHECK(most.packets == doublings + 3);
-  }
-  CHECK(count_all_reduce(100, 3, 2).packets_to_other_hosts == 7);
-}
-
-TEST_CASE("a host sends less than twice a large payload, however many ranks it has") {
-  constexpr std::size_t elements = 200'000;
-  for (int ranks_each : {1, 4})
-    CHECK(count_all_reduce(5, ranks_each, elements).bytes_from_first_host ==
-          doctest::Approx(2.0 * 4 / 5 * elements * sizeof(int)).epsilon(0.01));
 }
 
 } // namespace

@@ -8,7 +8,7 @@
 namespace actors::detail {
 
 /// It changes with any message, and with the layout of a `host_segment`.
-inline constexpr std::uint32_t protocol_version = 8;
+inline constexpr std::uint32_t protocol_version = 9;
 
 /// To process 0, first of all. It and `denial` are the same in every version, so that a process of
 /// another version can be named.

@@ -86,7 +86,11 @@ step_result link_channel::carry_out(effort allowed) {
       return steps_done_ > before ? step_result::moved : step_result::blocked;
     bytes += next.bytes != 0 ? next.bytes : tuning::step_bytes;
   }
-  return step_result::complete;
+  if (!plan_.finds_lengths)
+    return step_result::complete;
+  plan_with_lengths(*call_, layout_, plan_);
+  steps_done_ = 0;
+  return step_result::moved;
 }
 
 bool link_channel::try_step(const schedule_step& next) {
@@ -140,11 +144,12 @@ void link_channel::apply(const schedule_step& next, const packet_view& input) co
   } else if (next.what == schedule_step::fill_parcel) {
     fill_parcel(args.parcels, next.parcel, input.payload);
   } else {
-    reducer op{args.op, *args.type, layout_.size};
+    bool is_total = next.what == schedule_step::add_total;
+    reducer op{is_total ? op_for_totals(args.op) : args.op, *args.type, layout_.size};
     std::size_t count = next.bytes / op.element_size();
     if (next.what == schedule_step::start)
       op.start(next.to, input.payload.data(), count);
-    else if (next.what == schedule_step::add)
+    else if (next.what == schedule_step::add || is_total)
       op.add(next.to, next.so_far, input.payload.data(), count);
     else if (next.what == schedule_step::pair)
       op.pair(next.to, next.so_far, input.payload.data(), count);

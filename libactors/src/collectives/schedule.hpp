@@ -17,11 +17,13 @@ struct schedule_step {
     /// Copies the input to `to`.
     copy,
     /// The stages of a fold into `to`. `pair` takes another input at `so_far` first, and
-    /// `reversed_pair` takes it second; `add` takes the running total there.
+    /// `reversed_pair` takes it second; `add` takes the running total there. So does
+    /// `add_total`, whose input is a total too.
     start,
     pair,
     reversed_pair,
     add,
+    add_total,
     finish,
     identity,
     /// Moves the call's container number `parcel` to the member `target`.
@@ -49,9 +51,18 @@ struct schedule_step {
 struct schedule {
   std::vector<schedule_step> steps;
   std::vector<std::byte> scratch;
+  /// Where a packet of several runs is put together or taken apart.
+  std::vector<std::byte> merged_packet;
+  /// The bytes of parts that the call's arguments do not tell this member.
+  std::vector<std::size_t> lengths;
+  /// The steps only fill `lengths`, and the rest can be planned once they are done.
+  bool finds_lengths = false;
 };
 
 /// Replaces `plan` by the member's for `made`.
 void plan_collective(const call& made, const link_layout& member, schedule& plan);
+
+/// Replaces a `plan` that has found its lengths by the rest of the call.
+void plan_with_lengths(const call& made, const link_layout& member, schedule& plan);
 
 } // namespace actors::detail

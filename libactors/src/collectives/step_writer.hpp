@@ -4,7 +4,7 @@
 #include "transport/slices.hpp"
 #include "transport/tuning.hpp"
 
-#include <bit>
+#include <functional>
 
 namespace actors::detail {
 
@@ -28,6 +28,54 @@ public:
 protected:
   /// Where each member's part lies in a buffer, in bytes.
   using parts = std::vector<slice>;
+
+  /// Stretches of memory that go to one member, or come from one.
+  using run = std::span<std::byte>;
+  using runs = std::vector<run>;
+
+  /// One packet's share of some runs: several whole ones, or a piece of the one at `first`.
+  struct packet_cut {
+    std::size_t first;
+    std::size_t end;
+    std::size_t skipped;
+    std::size_t bytes;
+  };
+
+  /// A member's neighbours in a tree. The root is its own parent.
+  struct tree_node {
+    int parent;
+    std::vector<int> children;
+  };
+
+  /// Some of the input as a run, which is only to be sent.
+  run input_run(slice part) const {
+    return {const_cast<std::byte*>(in_) + part.begin, part.size()};
+  }
+
+  runs output_runs(const parts& all) const;
+
+  /// `count` of the schedule's `lengths`, from `first` on, each as a run.
+  runs length_runs(std::size_t first, std::size_t count) const;
+
+  team everyone() const;
+
+  /// This member's place in a team that has it.
+  std::size_t place_in(const team& members) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(members, rank_) - members.begin());
+  }
+
+  /// Calls `work(index)` for each index below `count` but `own`, starting with the next.
+  template <class Work>
+  static void each_other(std::size_t own, std::size_t count, Work work) {
+    for (std::size_t distance = 1; distance < count; ++distance)
+      work((own + distance) % count);
+  }
+
+  /// Calls `work(place)` for the others of `members`, each member starting with another.
+  template <class Work>
+  void each_other(const team& members, Work work) const {
+    each_other(place_in(members), members.size(), work);
+  }
 
   parts parts_of(counts sizes) const {
     parts all;
@@ -80,39 +128,46 @@ protected:
     });
   }
 
-  /// Scratch memory for `pieces` pieces of a payload of `bytes`. It must be asked for only once.
-  std::byte* scratch(std::size_t pieces, std::size_t bytes) {
-    plan_.scratch.resize(std::max(plan_.scratch.size(), pieces * std::min(bytes, piece_)));
+  /// The packets for `all`. Runs of up to `small` bytes share them. Only lengths count, so both
+  /// ends cut alike wherever their runs lie.
+  std::vector<packet_cut> cut_up(const runs& all, std::size_t small) const;
+
+  /// The most bytes of a run that may share a packet.
+  std::size_t small_run() const { return piece_ / 4; }
+
+  /// The most bytes of a part that is worth a detour within a host, to share a packet between
+  /// hosts.
+  std::size_t small_part() const { return std::min(small_run(), tuning::merged_part_bytes); }
+
+  /// Where a packet's bytes lie in a row. If they have to be copied, that holds until the next
+  /// call.
+  const std::byte* put_together(const runs& all, const packet_cut& packet);
+
+  void send_runs(int target, const runs& all);
+  void take_runs(int source, const runs& all);
+
+  /// Scratch memory. It must be asked for only once.
+  std::byte* scratch(std::size_t bytes) {
+    plan_.scratch.resize(std::max(plan_.scratch.size(), bytes));
     return plan_.scratch.data();
   }
 
-  /// This member's parent in the binomial tree under the root; the root is its own.
-  int parent() const {
-    int place = wrapped(rank_ - root_);
-    return wrapped(root_ + (place & (place - 1)));
+  /// This host's node in a binary tree of all hosts under the root's.
+  tree_node host_tree() const;
+
+  /// This member's node in a tree under the root that enters each host once.
+  tree_node broadcast_tree() const;
+
+  void broadcast(const std::byte* from);
+
+  /// Into how many shares a host divides `bytes` of work, each for another of its members.
+  std::size_t stripes_for(std::size_t bytes) const {
+    return std::clamp<std::size_t>(bytes / tuning::spread_reduction_bytes, 1,
+                                   layout_.smallest_host());
   }
 
-  /// Its children there, the one with the largest subtree first.
-  std::vector<int> children() const {
-    int place = wrapped(rank_ - root_);
-    int span =
-        place == 0 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(size_))) : place & -place;
-    std::vector<int> members;
-    for (int distance = span / 2; distance > 0; distance /= 2)
-      if (place + distance < size_)
-        members.push_back(wrapped(rank_ + distance));
-    return members;
-  }
-
-  // Down a binomial tree: log(members) hops, with the pieces following each other.
-  void broadcast(const std::byte* from) {
-    std::vector<int> below = children();
-    each_piece(made_.part_bytes(), [&](std::size_t at, std::size_t length) {
-      take(step::copy, parent(), rank_ == root_ ? from + at : nullptr, out_ + at, length);
-      for (int child : below)
-        send(child, out_ + at, length);
-    });
-  }
+  /// Fills each member's run in `by_member` from that member.
+  void share_with_all(const runs& by_member);
 
   const call& made_;
   const link_layout& layout_;
@@ -123,12 +178,15 @@ protected:
   int size_;
   std::size_t piece_;
   std::size_t window_;
+  schedule& plan_;
 
 private:
-  schedule& plan_;
-};
+  using run_lister = std::function<void(std::size_t place, runs& to)>;
 
-/// Adds the steps of a call that `is_reduction`.
-void plan_reduction(const call& made, const link_layout& member, schedule& plan);
+  std::byte* merged_packet();
+  void take_packet(int source, const runs& all, const packet_cut& packet);
+  void send_and_take(int target, const runs& given, int source, const runs& taken);
+  void share_by_doubling(const team& members, std::size_t own, const run_lister& list_runs);
+};
 
 } // namespace actors::detail

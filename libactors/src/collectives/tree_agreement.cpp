@@ -18,8 +18,8 @@ tree_agreement::tree_agreement(links& wires, const communicator_info& info,
     plan_doubling(layout.rank, layout.size, [](int member) { return member; });
     return;
   }
-  const std::vector<int>& near = layout.hosts[layout.own_host];
-  auto place = static_cast<std::size_t>(std::ranges::find(near, layout.rank) - near.begin());
+  const team& near = layout.near();
+  std::size_t place = layout.place_of(layout.rank);
   std::vector<step> down;
   for (std::size_t bit = 1; (place & bit) == 0 && place + bit < near.size(); bit *= 2) {
     steps_.push_back({step::merge, near[place + bit]});
@@ -64,7 +64,7 @@ tree_agreement::load tree_agreement::load_for(const call& made) const {
       std::max(tuning::round_payload_bytes, tuning::agreement_payload_bytes / rounds);
   std::size_t input = made.input_bytes(layout_.size);
   bool has_one_input = args.what == operation::broadcast || args.what == operation::scatter;
-  bool is_total = args.what == operation::all_reduce || args.what == operation::reduce;
+  bool is_total = is_reduction(args.what) && !is_scan(args.what);
   if (is_total && (layout_.may_regroup(args.op) || (layout_.size == 2 && args.op.user == nullptr)))
     return input <= room ? load::total : load::nothing;
   return input <= room / (has_one_input ? 1 : layout_.size) ? load::inputs : load::nothing;
@@ -80,6 +80,9 @@ void tree_agreement::begin(const call& made) {
   std::span<const std::byte> in = made.args.in;
   if (load_ == load::total) {
     append_bytes(inline_payload_, in);
+    if (made.args.op.builtin == reduce_op::avg)
+      reducer{made.args.op, *made.args.type, layout_.size}.start(inline_payload_.data(), in.data(),
+                                                                 in.size() / made.args.type->size);
   } else if (load_ == load::inputs && !in.empty()) {
     input_head head{static_cast<std::uint64_t>(layout_.rank), in.size()};
     inline_payload_.resize(head.entry_bytes());
@@ -129,9 +132,10 @@ void tree_agreement::merge_payload(std::span<const std::byte> theirs, int from) 
     append_bytes(inline_payload_, theirs);
   } else if (load_ == load::total) {
     bool is_first = layout_.rank < from;
-    reducer{call_->args.op, *call_->args.type, layout_.size}.pair(
+    reducer{op_for_totals(call_->args.op), *call_->args.type, layout_.size}.pair(
         inline_payload_.data(), is_first ? inline_payload_.data() : theirs.data(),
-        is_first ? theirs.data() : inline_payload_.data(), call_->count);
+        is_first ? theirs.data() : inline_payload_.data(),
+        inline_payload_.size() / call_->args.type->size);
   }
 }
 
@@ -140,7 +144,8 @@ void tree_agreement::deliver() {
   if (args.out.empty())
     return;
   if (load_ == load::total) {
-    copy_bytes(args.out.data(), inline_payload_.data(), inline_payload_.size());
+    std::size_t before = args.what == operation::reduce_scatter ? layout_.rank : 0;
+    copy_bytes(args.out.data(), &inline_payload_[before * args.out.size()], args.out.size());
     reducer{args.op, *args.type, layout_.size}.finish(args.out.data(), call_->count);
     return;
   }

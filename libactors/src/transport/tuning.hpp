@@ -35,6 +35,9 @@ inline constexpr std::size_t split_copy_bytes = std::size_t{16} << 10U;
 /// Over links, a reduction of at least this many bytes for each member is spread over all members.
 inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;
 
+/// Between hosts, parts of up to this many bytes are gathered within a host, to share a packet.
+inline constexpr std::size_t merged_part_bytes = std::size_t{8} << 10U;
+
 /// Over links that copy, a message of up to this many bytes rides on its announcement.
 inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
 
