@@ -12,7 +12,7 @@ actors_target_defaults(actors_heat_files)
 set_target_properties(actors_heat_files PROPERTIES UNITY_BUILD ${ACTORS_UNITY})
 target_link_libraries(actors_heat_files PUBLIC actors_app PNG::PNG)
 
-actors_add_program(actors-heat command_line.cpp job.cpp main.cpp solver.cpp start.cpp)
+actors_add_program(actors-heat command_line.cpp job.cpp main.cpp solver.cpp start.cpp wavefront.cpp)
 target_link_libraries(actors-heat PRIVATE actors_heat_files actors_heat_kernel)
 
 # nvcc's code cannot be instrumented, so a sanitized build does not look for it.

@@ -5,6 +5,7 @@
 #include "common/save_signals.hpp"
 #include "picture.hpp"
 #include "start.hpp"
+#include "wavefront.hpp"
 
 #include <fmt/core.h>
 
@@ -58,10 +59,12 @@ void simulation::check_flags() const {
 
 // Within one host a halo is a short copy, and there is no wait to hide.
 halo_policy simulation::choose_policy(grid_size size) const {
-  bool is_near = ranks_.split_by_host("host").size() == ranks_.size() &&
-                 self_.device().kind() == actors::device_kind::cpu;
-  std::size_t depth = choose_depth(size, arrange_ranks(size, ranks_.size()),
-                                   is_near ? exchange_within_host : exchange_between_devices);
+  bool is_on_cpu = self_.device().kind() == actors::device_kind::cpu;
+  bool is_near = ranks_.split_by_host("host").size() == ranks_.size() && is_on_cpu;
+  grid_size mesh = arrange_ranks(size, ranks_.size());
+  std::size_t depth =
+      std::max(choose_depth(size, mesh, is_near ? exchange_within_host : exchange_between_devices),
+               is_on_cpu ? steps_for_each_pass(size, mesh) : 1);
   return {chosen_.timing.value_or(is_near ? halo_timing::before : halo_timing::meanwhile),
           chosen_.depth.value_or(depth)};
 }

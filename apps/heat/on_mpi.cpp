@@ -1,4 +1,5 @@
-// actors-heat's default pattern and kernel on MPI, for scripts/bench-heat.
+// actors-heat's default pattern and kernel on MPI, for scripts/bench-heat. Each step is a pass over
+// the whole block.
 // Usage: mpirun -n RANKS heat-on-mpi WIDTH HEIGHT STEPS HALO, where HALO is a depth or "deep".
 
 #include "block.hpp"

@@ -1,5 +1,7 @@
 #include "solver.hpp"
 
+#include "wavefront.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -80,11 +82,6 @@ void solver::diffuse(const tile& part) const {
 }
 
 void solver::exchange_and_compute(std::size_t margin) {
-  if (policy_.timing == halo_timing::before) {
-    now_.exchange();
-    diffuse(block_.grown(margin));
-    return;
-  }
   now_.start();
   diffuse(block_.interior());
   now_.finish();
@@ -93,21 +90,36 @@ void solver::exchange_and_compute(std::size_t margin) {
 }
 
 // Each step spoils one more line of the halo, from the outside in.
+void solver::use_up_halo(std::size_t steps) {
+  if (now_.padded().memory() == actors::memory_kind::device) {
+    for (; steps > 0; std::swap(now_, next_))
+      diffuse(block_.grown(--steps));
+  } else if (steps > 0) {
+    diffuse_in_one_pass(now_.padded().host<double>().data(), next_.padded().host<double>().data(),
+                        block_, steps, rate_);
+    if (steps % 2 != 0)
+      std::swap(now_, next_);
+  }
+}
+
 void solver::advance(std::uint64_t steps) {
-  for (std::size_t margin = 0; steps > 0; --steps) {
-    if (margin == 0) {
-      margin = std::min(policy_.depth, steps) - 1;
-      exchange_and_compute(margin);
+  while (steps > 0) {
+    std::size_t depth = std::min(policy_.depth, steps);
+    steps -= depth;
+    if (policy_.timing == halo_timing::before) {
+      now_.exchange();
     } else {
-      diffuse(block_.grown(--margin));
+      exchange_and_compute(--depth);
+      std::swap(now_, next_);
     }
-    std::swap(now_, next_);
+    use_up_halo(depth);
   }
   device_.synchronize();
 }
 
 field_summary solver::summarize() {
-  exchange_and_compute(0);
+  now_.exchange();
+  diffuse(block_.whole());
   actors::buffer now = on_host(device_, now_.padded());
   actors::buffer next = on_host(device_, next_.padded());
   const double* cells = now.host<double>().data();

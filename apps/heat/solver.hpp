@@ -16,7 +16,7 @@ enum class halo_timing : std::uint8_t {
 /// How the ranks exchange halos. It has no effect on the field.
 struct halo_policy {
   halo_timing timing = halo_timing::before;
-  /// The steps for each exchange.
+  /// The steps for each exchange, which a CPU takes in one pass over memory.
   std::size_t depth = 1;
 };
 
@@ -49,8 +49,10 @@ public:
   actors::buffer gather() const { return now_.interior().gather(0, "field"); }
 
 private:
-  /// Exchanges halos, and computes the next field of the block and `margin` cells around it.
+  /// Computes the next field of the block and `margin` cells around it, while halos travel.
   void exchange_and_compute(std::size_t margin);
+  /// Takes as many steps as the halo has lines that are right.
+  void use_up_halo(std::size_t steps);
   void diffuse(const tile& part) const;
 
   actors::device_context& device_;

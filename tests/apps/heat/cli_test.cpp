@@ -21,6 +21,17 @@ TEST_CASE("the field is the same for every number of ranks, transport and halo")
   }
 }
 
+TEST_CASE("several steps in one pass give the field of single steps") {
+  // Blocks of many windows, of windows side by side, and of 2 x 2 ranks that have corners.
+  for (auto [size, ranks] : {std::pair{"610x450", "1"}, {"11000x7", "2"}, {"400x410", "4"}}) {
+    words problem{"--size", size, "--steps", "37", "--pattern", "sine", "--ranks", ranks};
+    std::string expected = field_of(problem + words{"--halo", "1"});
+    CHECK(field_of(problem) == expected);
+    CHECK(field_of(problem + words{"--halo", "5", "--overlap", "off"}) == expected);
+    CHECK(field_of(problem + words{"--halo", "64", "--overlap", "on"}) == expected);
+  }
+}
+
 TEST_CASE("a sine mode decays at the analytic rate") {
   program_result result = heat_program({"--pattern", "sine", "--size", "63x31", "--rate", "0.1",
                                         "--steps", "1000", "--ranks", "4", "--json"});
