@@ -219,7 +219,28 @@ private:
     return *known;
   }
 
+  // The first packet sets off UCX's own exchange, which must not have to wait behind others.
   void send(peer& target, const header& front, std::span<const std::byte> payload) {
+    if (target.sent == 0 || !try_send_at_once(target, front, payload))
+      send_through_callbacks(target, front, payload);
+  }
+
+  // UCX does this only for what it calls a short message, which over TCP is up to a segment. That
+  // goes from the caller's memory to the socket, and UCX copies just what the socket does not take.
+  bool try_send_at_once(peer& target, const header& front, std::span<const std::byte> payload) {
+    ucp_request_param_t how{};
+    how.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL;
+    how.flags = UCP_AM_SEND_FLAG_EAGER;
+    ucs_status_ptr_t outcome = ucx_.ucp_am_send_nbx(target.endpoint, 0, &front, sizeof front,
+                                                    payload.data(), payload.size(), &how);
+    ucs_status_t status = UCS_PTR_STATUS(outcome);
+    if (status != UCS_OK && status != UCS_ERR_NO_RESOURCE)
+      fail(target, status);
+    return status != UCS_ERR_NO_RESOURCE;
+  }
+
+  void send_through_callbacks(peer& target, const header& front,
+                              std::span<const std::byte> payload) {
     if (spares_.empty())
       spares_.emplace_back();
     outgoing& packet = spares_.front();
