@@ -30,7 +30,10 @@ routed_transport::routed_transport(int rank, routes ways)
 }
 
 std::size_t routed_transport::eager_limit(int peer) const {
-  return shares_memory(peer) ? threads_.eager_limit(peer) : tuning::eager_bytes;
+  if (shares_memory(peer))
+    return threads_.eager_limit(peer);
+  return places_[peer] >= 0 ? tuning::eager_bytes
+                            : std::min(tuning::eager_bytes_across_hosts, piece_bytes());
 }
 
 bool routed_transport::try_send(route to, const envelope& head,

@@ -41,6 +41,9 @@ inline constexpr std::size_t merged_part_bytes = std::size_t{8} << 10U;
 /// Over links that copy, a message of up to this many bytes rides on its announcement.
 inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
 
+/// The same across hosts, where a further packet costs more than a copy of this size.
+inline constexpr std::size_t eager_bytes_across_hosts = std::size_t{64} << 10U;
+
 /// Inputs ride on the tallies of an agreement if all its rounds together carry no more than the
 /// first size, or if each carries no more than the second.
 inline constexpr std::size_t agreement_payload_bytes = std::size_t{64} << 10U;
