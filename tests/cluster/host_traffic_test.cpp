@@ -59,7 +59,7 @@ public:
   void call_with(const std::function<call_args(int rank)>& arguments) {
     auto hosts = static_cast<std::size_t>(std::ranges::max(hosts_)) + 1;
     sent = received = std::vector<traffic>(hosts);
-    tallies = far_tallies = lengths(hosts_.size());
+    tallies = far_tallies = carried = lengths(hosts_.size());
     std::vector<call> calls(hosts_.size());
     for (int rank : world_->ranks) {
       calls[rank].args = arguments(rank);
@@ -85,9 +85,10 @@ public:
   /// By host: the last call's payloads on the network.
   std::vector<traffic> sent;
   std::vector<traffic> received;
-  /// By rank: the packets of its agreement, and those of them on the network.
+  /// By rank: the packets of its agreement, those of them on the network, and the bytes on them.
   lengths tallies;
   lengths far_tallies;
+  lengths carried;
 
 private:
   void carry(int from, int to, mailbox_message message) {
@@ -95,6 +96,7 @@ private:
     const auto* packet = std::get_if<owned_packet>(&message);
     if (packet == nullptr) {
       ++tallies[from];
+      carried[from] += std::get<tally_message>(message).inputs.size();
       far_tallies[from] += is_far ? 1 : 0;
     } else if (is_far) {
       std::size_t bytes = packet->parcel
@@ -215,6 +217,12 @@ number append(number so_far, number next) {
   return so_far * 31 + next;
 }
 
+const auto& in_order() {
+  static const user_op op{"append",
+                          [](number so_far, number next) { return append(so_far, next); }};
+  return op;
+}
+
 /// Makes a reduction in place, and compares each rank's result with a plain loop's.
 void check_folding(job_on_hosts& job, operation what, extent shape, int root,
                    const count_rule& count, erased_op op = {}) {
@@ -282,11 +290,10 @@ TEST_CASE("parts reach their ranks wherever those are") {
 
 TEST_CASE("reductions are right wherever the ranks are, and a user's operator keeps the order") {
   using enum operation;
-  const user_op in_order{"append", [](number so_far, number next) { return append(so_far, next); }};
   for (const host_list& hosts : placements()) {
     job_on_hosts job{hosts};
     INFO(job.size, " ranks");
-    for (erased_op op : {erased_op{}, erased_op{reduce_op::avg}, erase_op<number>(in_order)}) {
+    for (erased_op op : {erased_op{}, erased_op{reduce_op::avg}, erase_op<number>(in_order())}) {
       for (std::size_t count : {3, 5500, 23'001}) {
         check_folding(job, reduce, extent::fixed, 0, always(count), op);
         check_folding(job, reduce, extent::fixed, job.size - 2, always(count), op);
@@ -296,7 +303,7 @@ TEST_CASE("reductions are right wherever the ranks are, and a user's operator ke
         check_folding(job, reduce_scatter, extent::fixed, 0, always(count), op);
       check_folding(job, reduce_scatter, extent::per_rank, 0, ragged, op);
     }
-    check_folding(job, scan, extent::fixed, 0, always(1500), erase_op<number>(in_order));
+    check_folding(job, scan, extent::fixed, 0, always(1500), erase_op<number>(in_order()));
   }
 }
 
@@ -403,6 +410,25 @@ TEST_CASE("small parts share their packets between hosts") {
   // Three pieces go up the tree of hosts, and come down to two children.
   check_folding(job, all_reduce, extent::fixed, 0, always(3 * piece_bytes / sizeof(number)));
   CHECK(most(job.sent, &traffic::packets) == 9);
+}
+
+TEST_CASE("each of two ranks sends only what the other needs, in the packet that agrees") {
+  using enum operation;
+  constexpr std::size_t count = 5000;
+  constexpr std::size_t bytes = count * sizeof(number);
+  job_on_hosts job{{0, 1}};
+  auto check_carried = [&](std::size_t by_first, std::size_t by_second) {
+    CHECK(job.carried == lengths{by_first, by_second});
+    CHECK(most(job.sent, &traffic::packets) == 0);
+  };
+  for (operation what : {broadcast, scatter, gather, all_gather, all_to_all}) {
+    check_moving(job, what, extent::fixed, is_rooted(what) ? 1 : 0, always(count));
+    check_carried(what == broadcast || what == scatter ? 0 : bytes, what == gather ? 0 : bytes);
+  }
+  for (operation what : {reduce, scan, all_reduce, reduce_scatter}) {
+    check_folding(job, what, extent::fixed, 0, always(count), erase_op<number>(in_order()));
+    check_carried(what == reduce ? 0 : bytes, what == scan ? 0 : bytes);
+  }
 }
 
 TEST_CASE("an empty part costs no packet between hosts") {

@@ -124,7 +124,7 @@ void link_channel::read(const packet_view& packet) noexcept {
     apply(whole, packet);
     return;
   }
-  alignas(tuning::cache_line) std::array<std::byte, short_run_bytes> block;
+  alignas(tuning::cache_line) std::array<std::byte, fold_block::bytes> block;
   schedule_step part = whole;
   for (std::size_t at = 0; at < whole.bytes; at += block.size()) {
     part.to = whole.to + at;

@@ -62,12 +62,24 @@ tree_agreement::load tree_agreement::load_for(const call& made) const {
   auto rounds = static_cast<std::size_t>(std::bit_width(layout_.size - 1U));
   std::size_t room =
       std::max(tuning::round_payload_bytes, tuning::agreement_payload_bytes / rounds);
+  if (layout_.size == 2)
+    return made.part_bytes() <= room ? load::needed_part : load::nothing;
   std::size_t input = made.input_bytes(layout_.size);
   bool has_one_input = args.what == operation::broadcast || args.what == operation::scatter;
   bool is_total = is_reduction(args.what) && !is_scan(args.what);
-  if (is_total && (layout_.may_regroup(args.op) || (layout_.size == 2 && args.op.user == nullptr)))
+  if (is_total && layout_.may_regroup(args.op))
     return input <= room ? load::total : load::nothing;
   return input <= room / (has_one_input ? 1 : layout_.size) ? load::inputs : load::nothing;
+}
+
+/// What the output of one of two members needs of this member's input.
+std::span<const std::byte> tree_agreement::input_for(int member) const {
+  const call_args& args = call_->args;
+  bool is_for_root = args.what == operation::reduce || args.what == operation::gather;
+  if ((is_for_root && member != args.peer) || (is_scan(args.what) && member < layout_.rank))
+    return {};
+  std::size_t part = call_->part_bytes();
+  return args.in.size() > part ? args.in.subspan(member * part, part) : args.in;
 }
 
 void tree_agreement::begin(const call& made) {
@@ -104,7 +116,8 @@ step_result tree_agreement::advance() {
 bool tree_agreement::try_step(const step& next) {
   route peer{info_.ranks[next.member], info_.id};
   if (next.what == step::send)
-    return links_.try_send_tally(peer, tally_, inline_payload_);
+    return links_.try_send_tally(
+        peer, tally_, load_ == load::needed_part ? input_for(next.member) : inline_payload_);
 
   std::optional<tally> theirs = links_.try_receive_tally(peer, their_payload_);
   bool was_awaited = std::exchange(is_awaiting_tally_, !theirs);
@@ -139,10 +152,29 @@ void tree_agreement::merge_payload(std::span<const std::byte> theirs, int from) 
   }
 }
 
+// With the inputs cut down to this member's parts, a call that divides them is one that does not.
+void tree_agreement::deliver_between_two() {
+  call undivided = *call_;
+  operation& what = undivided.args.what;
+  what = what == operation::scatter          ? operation::broadcast
+         : what == operation::all_to_all     ? operation::all_gather
+         : what == operation::reduce_scatter ? operation::all_reduce
+                                             : what;
+  std::array<peer_buffers, 2> both{};
+  both[layout_.rank].in = input_for(layout_.rank).data();
+  both[layout_.rank].out = undivided.args.out.data();
+  both[1 - layout_.rank].in = their_payload_.data();
+  perform_own(undivided, layout_.rank, {both.data(), sizeof(peer_buffers), 2});
+}
+
 void tree_agreement::deliver() {
   const call_args& args = call_->args;
   if (args.out.empty())
     return;
+  if (load_ == load::needed_part) {
+    deliver_between_two();
+    return;
+  }
   if (load_ == load::total) {
     std::size_t before = args.what == operation::reduce_scatter ? layout_.rank : 0;
     copy_bytes(args.out.data(), &inline_payload_[before * args.out.size()], args.out.size());

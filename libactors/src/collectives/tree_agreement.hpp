@@ -36,6 +36,8 @@ private:
     inputs,
     /// The total of the inputs.
     total,
+    /// Between two members: what each needs of the other's input.
+    needed_part,
   };
 
   struct alignas(16) input_head {
@@ -58,7 +60,9 @@ private:
   template <class MemberAt>
   void plan_doubling(int own, int count, MemberAt member_at);
   load load_for(const call& made) const;
+  std::span<const std::byte> input_for(int member) const;
   bool try_step(const step& next);
+  void deliver_between_two();
   void merge_payload(std::span<const std::byte> theirs, int from);
 
   links& links_;
