@@ -227,13 +227,13 @@ const auto& in_order() {
 void check_folding(job_on_hosts& job, operation what, extent shape, int root,
                    const count_rule& count, erased_op op = {}) {
   INFO(call_name(what, shape), " with root ", root, " and ", count(0, 0), " numbers");
-  std::vector<numbers> data;
+  std::vector<numbers> data(job.size);
   lengths counts;
   for (int rank = 0; rank < job.size; ++rank)
     if (what == operation::reduce_scatter || rank == 0)
       counts.push_back(count(0, rank));
   for (int rank = 0; rank < job.size; ++rank)
-    data.push_back(part_of(rank, 0, std::reduce(counts.begin(), counts.end())));
+    data[rank] = part_of(rank, 0, std::reduce(counts.begin(), counts.end()));
   std::vector<numbers> prefixes = data;
   for (int rank = 1; rank < job.size; ++rank)
     std::ranges::transform(prefixes[rank - 1], data[rank], prefixes[rank].begin(),
@@ -400,7 +400,7 @@ TEST_CASE("small parts share their packets between hosts") {
     CHECK(most(job.sent, &traffic::packets) == passes * 15);
     check_moving(job, shape == extent::any ? exchange : all_to_all, shape, 0, always(100));
     CHECK(most(job.sent, &traffic::packets) == passes * 60);
-    CHECK(most(job.sent, &traffic::bytes) == 4 * 60 * (400 + (passes - 1) * sizeof(std::size_t)));
+    CHECK(most(job.sent, &traffic::bytes) == (400 + (passes - 1) * sizeof(std::size_t)) * 4 * 60);
     // The rounds have the parts of 1, 2, 4 and 8 hosts, of which a piece holds 4.
     check_moving(job, all_gather, shape, 0, always(64));
     CHECK(most(job.sent, &traffic::packets) == 5 + (passes - 1) * 4);
