@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcaf-dev, libpmix2, libucx0, libunwind8")
 if(NOT BUILD_SHARED_LIBS)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcaf-dev, libfmt-dev, libsodium-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcaf-dev, libfmt-dev, libhwloc-dev, libsodium-dev")
 endif()
 # With this, CPack has the package refresh the loader's cache.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

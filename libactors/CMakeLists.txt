@@ -39,11 +39,12 @@ if(ACTORS_HAS_CUDA)
 else()
   set(cuda_sources cuda/no_cuda.cpp)
 endif()
-actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOURCES
+actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack Hwloc::Hwloc ${cuda_libraries} SOURCES
   ${cuda_sources}
   block_copy.cpp
   budget.cpp
   buffer.cpp
+  buffer_arena.cpp
   control_groups.cpp
   cores.cpp
   device_context.cpp
@@ -54,7 +55,8 @@ actors_add_layer(device ON reduce LIBRARIES dlpack::dlpack ${cuda_libraries} SOU
   machine.cpp
   pool.cpp
   selection.cpp
-  text.cpp)
+  text.cpp
+  topology.cpp)
 
 # UCX is loaded at run time, so the build needs only its header.
 find_path(ACTORS_UCX_INCLUDE_DIR ucp/api/ucp.h)
@@ -67,13 +69,17 @@ actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
   ${ucx_sources}
   direct.cpp
   direct_folds.cpp
+  distance.cpp
   internal_failure.cpp
   links.cpp
   mailbox/mailbox_transport.cpp
   routed_transport.cpp
   shared/counted_channel.cpp
+  shared/domain_board.cpp
+  shared/domain_channel.cpp
   shared/flat_channel.cpp
   shared/host_segment.cpp
+  shared/lending_channel.cpp
   shared/segment_board.cpp
   shared/shared_transport.cpp
   slices.cpp)
@@ -295,7 +301,7 @@ target_include_directories(actors PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(actors PUBLIC Threads::Threads PRIVATE fmt::fmt CAF::core CAF::io Sodium::Sodium
-  Libbacktrace::Libbacktrace ${CMAKE_DL_LIBS})
+  Hwloc::Hwloc Libbacktrace::Libbacktrace ${CMAKE_DL_LIBS})
 foreach(layer IN LISTS layers ITEMS actors_caf)
   target_link_libraries(actors PRIVATE $<BUILD_INTERFACE:${layer}>)
 endforeach()

@@ -18,6 +18,7 @@ install(FILES
   "${CMAKE_CURRENT_BINARY_DIR}/actorsConfig.cmake"
   "${CMAKE_CURRENT_BINARY_DIR}/actorsConfigVersion.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/FindCAF.cmake"
+  "${PROJECT_SOURCE_DIR}/cmake/FindHwloc.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/FindLibbacktrace.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/FindSodium.cmake"
   "${PROJECT_SOURCE_DIR}/cmake/cuda_cxx20.cmake"
@@ -46,7 +47,7 @@ endif()
 
 set(static_libraries "")
 if(NOT BUILD_SHARED_LIBS)
-  set(static_libraries "${caf_search_flags} -lcaf_io -lcaf_core -lfmt -lsodium -lbacktrace -ldl")
+  set(static_libraries "${caf_search_flags} -lcaf_io -lcaf_core -lfmt -lhwloc -lsodium -lbacktrace -ldl")
   if(ACTORS_HAS_CUDA)
     string(APPEND static_libraries " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt")
   endif()

@@ -5,9 +5,10 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build libcaf-dev libcli11-dev libdlpack-dev libfmt-dev
-  libnlopt-dev libpng-dev libsodium-dev libucx-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+  libhwloc-dev libnlopt-dev libpng-dev libsodium-dev libucx-dev libxxhash-dev nlohmann-json3-dev
+  zlib1g-dev)
 test_packages=(doctest-dev dpkg-dev file git iproute2 libopenblas-serial-dev libthrust-dev
-  libunwind8 nftables pkg-config util-linux)
+  libunwind8 nftables pkg-config python3 util-linux)
 mpi_packages=(libopenmpi-dev openmpi-bin libmpich-dev mpich gfortran python3-mpi4py)
 lint_packages=(clang-format-19 clang-tidy-22 python3 python3-venv shellcheck)
 

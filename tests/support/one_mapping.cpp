@@ -26,7 +26,7 @@ struct mapping {
 };
 
 std::mutex mappings_mutex;
-std::map<std::pair<dev_t, ino_t>, mapping> mappings;
+std::map<std::tuple<dev_t, ino_t, off_t>, mapping> mappings;
 
 } // namespace
 
@@ -35,7 +35,7 @@ void* map_once(void* at, std::size_t bytes, int access, int flags, int file, off
   if ((flags & MAP_SHARED) == 0 || fstat(file, &facts) != 0)
     return real_map(at, bytes, access, flags, file, offset);
   std::scoped_lock lock{mappings_mutex};
-  mapping& shared = mappings[{facts.st_dev, facts.st_ino}];
+  mapping& shared = mappings[{facts.st_dev, facts.st_ino, offset}];
   if (shared.users++ == 0)
     shared.address = real_map(at, bytes, access, flags, file, offset);
   return shared.address;

@@ -144,6 +144,15 @@ struct options {
   /// Whether an `announcer` holds each call back until all ranks have announced it alike.
   /// `ACTORS_WAIT_FOR_AGREEMENT`.
   std::optional<bool> wait_for_agreement;
+
+  /// Whether each blocking body keeps to its own share of the cores. Collectives between threads
+  /// then follow the machine's topology. `ACTORS_PIN`.
+  std::optional<bool> pin;
+
+  /// Whether the device context's host buffers lie in memory that the job's other processes on the
+  /// host can read, so that calls copy them once. A forked child shares them too, and gets no copy.
+  /// `ACTORS_SHARE_BUFFERS`.
+  std::optional<bool> share_buffers;
 };
 
 /// The options that are set, other than `log` and `ticket`, as a JSON object with a format version.

@@ -22,6 +22,7 @@ struct join_settings {
   bool compare_sites = false;
   bool keep_stacks = false;
   bool rank_order = false;
+  bool share_buffers = false;
   bool summary = false;
   /// Whether every process is to be connected to every other, and not only to its neighbours in the
   /// `ring`.

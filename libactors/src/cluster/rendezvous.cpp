@@ -197,12 +197,12 @@ introduction rendezvous::introduce(const std::string& address) const {
               .pid = getpid(),
               .pid_namespace = std::filesystem::read_symlink("/proc/self/ns/pid", unknown),
               .cores = allowed_cores(),
-              .terms =
-                  fmt::format("transport {}, compare_sites {:d}{}, rank_order {:d}{}",
-                              job_.transport == transport_kind::shared ? "shared" : "mailbox",
-                              job_.compare_sites,
-                              job_.compare_sites && job_.keep_stacks ? " with keep_stacks" : "",
-                              job_.rank_order, job_.terms),
+              .terms = fmt::format(
+                  "transport {}, compare_sites {:d}{}, rank_order {:d}{}{}",
+                  job_.transport == transport_kind::shared ? "shared" : "mailbox",
+                  job_.compare_sites,
+                  job_.compare_sites && job_.keep_stacks ? " with keep_stacks" : "",
+                  job_.rank_order, job_.share_buffers ? ", share_buffers" : "", job_.terms),
               .wants_summary = job_.summary,
               .gpus = job_.gpus,
               .problem = problem_};

@@ -1,6 +1,7 @@
 #include "collectives/open_channel.hpp"
 
 #include "collectives/link_channel.hpp"
+#include "transport/shared/lending_channel.hpp"
 
 namespace actors::detail {
 
@@ -32,10 +33,17 @@ std::unique_ptr<channel> open_channel(const collective_queue& queue, transport& 
     return std::make_unique<shrink_channel>(gpu_calls, job);
   if (std::unique_ptr<channel> own = wires.open_channel(info, queue.rank()))
     return own;
-  return std::make_unique<link_channel>(
+  std::unique_ptr<channel> board = wires.open_board(info, queue.rank());
+  channel* rounds = board.get();
+  auto linked = std::make_unique<link_channel>(
       wires, info,
       link_layout{info->ranks, queue.rank(), job.where, wires.piece_bytes(), job.keeps_rank_order},
-      wires.open_board(info, queue.rank()));
+      std::move(board));
+  arena_view arenas = wires.arenas_with(info->ranks.front());
+  if (rounds == nullptr || arenas.all.empty())
+    return linked;
+  return std::make_unique<lending_channel>(std::move(linked), *rounds, arenas, queue.rank(),
+                                           static_cast<int>(info->ranks.size()));
 }
 
 } // namespace actors::detail

@@ -27,13 +27,18 @@ enum class pace : std::uint8_t {
 struct transfer_progress {
   /// The message's length, which a receive of any length learns from the send.
   std::size_t bytes = 0;
-  /// The other end's buffer, where the two share memory.
+  /// The other end's buffer, where the two share memory or it is lent.
   std::byte* peer_buffer = nullptr;
+  /// Between threads: the send has found the receiver far, and so copies all of it.
+  bool is_far = false;
+  /// Between processes: the send has lent its buffer, to be read by the receive.
+  bool is_lent = false;
   /// The bytes that this end has yet to copy, send or receive.
   std::size_t next = 0;
   std::size_t end = 0;
   bool owes_release = false;
   bool awaits_release = false;
+  bool owes_refusal = false;
   /// On device memory, where nothing else rides on an announcement: the other end is in a group.
   bool is_peer_in_group = false;
   /// The body has asked to take this receive back; and it has been taken back.

@@ -57,7 +57,7 @@ match_key transfer_matcher::own_call::key() const {
 // With this much room, blocking calls allocate nothing however the two ends are timed.
 transfer_matcher::transfer_matcher(links& wires, job_context& job, int rank, int peer)
     : links_(wires), job_(job), rank_(rank), route_{peer}, eager_limit_(wires.eager_limit(peer)),
-      shares_memory_(wires.shares_memory(peer)) {
+      shares_memory_(wires.shares_memory(peer)), arenas_(wires.arenas_with(peer)) {
   constexpr std::size_t room = 4;
   for (auto* calls : {&unannounced_, &unmatched_, &moving_, &short_steps_, &long_steps_})
     calls->make_room(room / 2);
@@ -127,11 +127,19 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
                 .fingerprint = made.made.fingerprint,
                 .bytes = made.announced().part_bytes()};
   const std::byte* address = is_send(made) ? args.in.data() : args.out.data();
+  std::optional<std::uint64_t> loan = arenas_.offset_of(address);
   std::span<const std::byte> payload;
-  if (head.bytes <= eager_limit_)
+  if (head.bytes <= eager_limit_) {
     payload = args.in;
-  else if (shares_memory_)
+  } else if (shares_memory_) {
+    made.transfer.is_far =
+        is_send(made) && head.bytes >= tuning::streaming_bytes && links_.is_far(route_.peer);
+    head.is_far = made.transfer.is_far;
     payload = std::as_bytes(std::span{&address, 1});
+  } else if (loan && is_send(made) && head.bytes >= tuning::lending_bytes) {
+    made.transfer.is_lent = true;
+    payload = std::as_bytes(std::span{&*loan, 1});
+  }
   if (!links_.try_send(route_, head, payload))
     return false;
 
@@ -172,14 +180,15 @@ void transfer_matcher::pack_early_payloads(std::size_t more) {
 bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
                                    call_listener& listener) {
   const envelope& head = packet.head;
-  if (head.kind == packet_kind::data || head.kind == packet_kind::release) {
+  if (head.kind == packet_kind::data || head.kind == packet_kind::release ||
+      head.kind == packet_kind::refusal) {
     own_call* found = moving_.find(head.serial);
     if (found == nullptr || found->made->standing != call_standing::matched)
       return true;
     pending_call& mine = *found->made;
     transfer_progress& progress = mine.transfer;
-    if (head.kind == packet_kind::release) {
-      progress.awaits_release = false;
+    if (head.kind != packet_kind::data) {
+      read_answer(mine, head.kind);
     } else {
       if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
         return false;
@@ -205,6 +214,20 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
   }
   ++received_;
   return true;
+}
+
+void transfer_matcher::read_answer(pending_call& mine, packet_kind answer) {
+  transfer_progress& progress = mine.transfer;
+  progress.awaits_release = false;
+  if (!progress.is_lent || !is_send(mine))
+    return;
+  if (answer == packet_kind::release) {
+    progress.owes_release = true;
+  } else {
+    progress.is_lent = false;
+    progress.end = progress.bytes;
+  }
+  queue_step(mine);
 }
 
 void transfer_matcher::match(pending_call& mine, const envelope& theirs,
@@ -233,19 +256,9 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   } else if (progress.bytes <= eager_limit_) {
     if (!is_send(mine) && size_container(mine))
       copy_bytes(mine.made.args.out.data(), payload.data(), progress.bytes);
-  } else if (!shares_memory_) {
-    progress.end = progress.bytes;
   } else {
-    // The receiver copies up to the middle and the sender from there, if it copies at all.
-    bool is_split = !is_open && progress.bytes >= tuning::split_copy_bytes;
-    std::size_t middle =
-        is_split ? progress.bytes / 2 / tuning::cache_line * tuning::cache_line : progress.bytes;
-    if (!payload.empty())
-      progress.peer_buffer = load_element<std::byte*>(payload.data());
-    progress.next = is_send(mine) ? middle : 0;
-    progress.end = is_send(mine) ? progress.bytes : middle;
-    progress.owes_release = is_split || !is_send(mine);
-    progress.awaits_release = is_split || is_send(mine);
+    progress.is_far = !is_open && (progress.is_far || theirs.is_far);
+    plan_payload(mine, payload, is_open);
   }
 
   if (is_finished(progress) && !progress.thrown) {
@@ -256,12 +269,44 @@ void transfer_matcher::match(pending_call& mine, const envelope& theirs,
   if (is_finished(progress))
     listener.on_fault(mine, progress.thrown);
   else if (has_own_step(mine))
-    (progress.bytes > tuning::brief_bytes ? long_steps_ : short_steps_).push({&mine});
+    queue_step(mine);
+}
+
+void transfer_matcher::plan_payload(pending_call& mine, std::span<const std::byte> payload,
+                                    bool is_open) {
+  transfer_progress& progress = mine.transfer;
+  if (!shares_memory_) {
+    if (!is_send(mine) && !payload.empty()) {
+      const std::byte* lent = arenas_.at(load_element<std::uint64_t>(payload.data()));
+      progress.peer_buffer = const_cast<std::byte*>(lent);
+      progress.owes_refusal = lender_.is_far_from(lent);
+      progress.is_lent = progress.owes_release = !progress.owes_refusal;
+    }
+    progress.awaits_release = progress.is_lent;
+    progress.end = progress.is_lent && is_send(mine) ? 0 : progress.bytes;
+    return;
+  }
+  // The receiver copies up to the middle and the sender from there, if it copies at all.
+  bool is_split = !is_open && progress.bytes >= tuning::split_copy_bytes;
+  std::size_t middle =
+      is_split ? progress.bytes / 2 / tuning::cache_line * tuning::cache_line : progress.bytes;
+  if (progress.is_far)
+    middle = 0;
+  if (!payload.empty())
+    progress.peer_buffer = load_element<std::byte*>(payload.data());
+  progress.next = is_send(mine) ? middle : 0;
+  progress.end = is_send(mine) ? progress.bytes : middle;
+  progress.owes_release = progress.next != progress.end;
+  progress.awaits_release = progress.end - progress.next != progress.bytes;
+}
+
+void transfer_matcher::queue_step(pending_call& mine) {
+  (mine.transfer.bytes > tuning::brief_bytes ? long_steps_ : short_steps_).push({&mine});
 }
 
 bool transfer_matcher::has_own_step(const pending_call& mine) const {
   const transfer_progress& progress = mine.transfer;
-  return progress.owes_release ||
+  return progress.owes_release || progress.owes_refusal ||
          (progress.next != progress.end && (shares_memory_ || is_send(mine)));
 }
 
@@ -278,22 +323,25 @@ void transfer_matcher::conclude(own_call& finished, call_listener& listener) {
 pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
   transfer_progress& progress = mine.transfer;
   const call_args& args = mine.made.args;
-  if (progress.next == progress.end) {
-    if (!links_.try_send(route_, {.kind = packet_kind::release, .serial = mine.partner}, {}))
+  if (progress.next == progress.end || progress.owes_refusal) {
+    packet_kind answer = progress.owes_refusal ? packet_kind::refusal : packet_kind::release;
+    if (!links_.try_send(route_, {.kind = answer, .serial = mine.partner}, {}))
       return pace::idle;
-    progress.owes_release = false;
+    progress.owes_release = progress.owes_refusal = false;
     return pace::moved;
   }
   if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
     return pace::deferred;
 
-  std::size_t length = std::min(progress.end - progress.next,
-                                shares_memory_ ? tuning::step_bytes : links_.piece_bytes());
-  if (!shares_memory_) {
+  bool is_direct = shares_memory_ || progress.is_lent;
+  std::size_t length =
+      std::min(progress.end - progress.next, is_direct ? tuning::step_bytes : links_.piece_bytes());
+  if (!is_direct) {
     if (!links_.try_send(route_, {.serial = mine.partner}, args.in.subspan(progress.next, length)))
       return pace::idle;
   } else if (is_send(mine)) {
-    copy_bytes(progress.peer_buffer + progress.next, args.in.data() + progress.next, length);
+    copy_for_peer(progress.peer_buffer + progress.next, args.in.data() + progress.next, length,
+                  progress.is_far);
   } else if (size_container(mine)) {
     copy_bytes(args.out.data() + progress.next, progress.peer_buffer + progress.next, length);
   }

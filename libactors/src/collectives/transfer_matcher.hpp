@@ -4,6 +4,7 @@
 #include "collectives/match_queue.hpp"
 #include "collectives/pending_call.hpp"
 #include "transport/channel.hpp"
+#include "transport/distance.hpp"
 #include "transport/links.hpp"
 
 #include <vector>
@@ -17,6 +18,10 @@ namespace actors::detail {
 /// without an acknowledgement. A small payload rides on the send's announcement. A larger one moves
 /// only after the match: straight between the buffers if the ends share memory, else in data
 /// packets.
+///
+/// A send to another process of the host may instead lend its buffer. The receive reads it and
+/// sends a `release`, which the send returns, to confirm that it has not left the call meanwhile. A
+/// receive that finds the lender far answers with a `refusal`, and gets data packets after all.
 ///
 /// A receive that has been announced may already be matched at the other end, so only that end can
 /// cancel it. The receiver sends a `retraction`, and goes on matching as before. If the sender
@@ -88,6 +93,9 @@ private:
   bool read_packet(const packet_view& packet, effort allowed, call_listener& listener);
   void match(pending_call& mine, const envelope& theirs, std::span<const std::byte> payload,
              call_listener& listener);
+  void plan_payload(pending_call& mine, std::span<const std::byte> payload, bool is_open);
+  void queue_step(pending_call& mine);
+  void read_answer(pending_call& mine, packet_kind answer);
   void keep_notice(const packet_view& packet);
   void pack_early_payloads(std::size_t more);
   void conclude(own_call& finished, call_listener& listener);
@@ -105,6 +113,8 @@ private:
   route route_;
   std::size_t eager_limit_;
   bool shares_memory_;
+  arena_view arenas_;
+  distance_gauge lender_;
   std::uint64_t posted_ = 0;
   std::uint64_t received_ = 0;
   /// How many calls each queue is known to have room for.

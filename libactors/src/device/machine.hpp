@@ -2,6 +2,7 @@
 
 #include "actors/budget.hpp"
 #include "actors/device_choice.hpp"
+#include "device/buffer_arena.hpp"
 #include "device/gpu.hpp"
 
 #include <atomic>
@@ -69,6 +70,11 @@ public:
   budget_share host_share();
   budget_share device_share(gpu& taken);
 
+  /// Where host buffers go so that other processes can read them; null if they do not. It is set
+  /// before the ranks run.
+  buffer_arena* arena() const { return arena_.get(); }
+  void set_arena(std::shared_ptr<buffer_arena> arena) { arena_ = std::move(arena); }
+
   /// Notes that some stream will never finish. Freeing memory could then wait forever, on any GPU.
   void mark_wedged() { wedged_ = true; }
   bool is_wedged() const { return wedged_; }
@@ -78,6 +84,7 @@ private:
   int ranks_on(const std::string& uuid);
 
   device_settings settings_;
+  std::shared_ptr<buffer_arena> arena_;
   std::mutex mutex_;
   std::optional<std::vector<gpu_info>> selected_;
   gpu_survey survey_;

@@ -15,6 +15,9 @@ namespace {
 /// What CUDA and DLPack align to.
 constexpr std::size_t alignment = 256;
 
+/// No call on a smaller buffer is large enough to lend it.
+constexpr std::size_t smallest_in_arena = std::size_t{256} << 10U;
+
 std::uint64_t divide_up(std::uint64_t dividend, std::uint64_t divisor) {
   return dividend / divisor + (dividend % divisor == 0 ? 0 : 1);
 }
@@ -115,8 +118,13 @@ std::uint64_t memory_pool::cached() const {
 }
 
 memory_pool::block memory_pool::obtain(std::size_t bytes, trimming trim) {
-  if (!source_)
-    return {operator new(bytes, std::align_val_t{alignment}, std::nothrow), bytes};
+  if (!source_) {
+    buffer_arena* arena = bytes >= smallest_in_arena ? host_->arena() : nullptr;
+    void* start = arena != nullptr ? arena->allocate(bytes) : nullptr;
+    return {start != nullptr ? start
+                             : operator new(bytes, std::align_val_t{alignment}, std::nothrow),
+            bytes};
+  }
   std::size_t capacity = std::max(bytes, divide_up(bytes, alignment) * alignment);
   {
     std::scoped_lock lock{mutex_};
@@ -141,7 +149,8 @@ memory_pool::block memory_pool::obtain(std::size_t bytes, trimming trim) {
 
 void memory_pool::give_back(block returned) noexcept {
   if (!source_) {
-    operator delete(returned.start, std::align_val_t{alignment});
+    if (buffer_arena* arena = host_->arena(); arena == nullptr || !arena->release(returned.start))
+      operator delete(returned.start, std::align_val_t{alignment});
     return;
   }
   std::scoped_lock lock{mutex_};

@@ -1,6 +1,7 @@
 #include "job/local_rank.hpp"
 
 #include "collectives/member.hpp"
+#include "device/topology.hpp"
 #include "job/exit_watch.hpp"
 
 #include <pthread.h>
@@ -101,6 +102,8 @@ void local_rank::run(body& work) noexcept {
 local_rank::root local_rank::run_as_coroutine(body& work) {
   std::exception_ptr thrown;
   try {
+    if (!cores_.empty() && !work.is_coroutine())
+      pin_this_thread(cores_);
     // Under the automatic choice CUDA is left alone until the body asks for its device.
     if (engine_->job().devices->settings().device.kind() == device_kind::cuda)
       context_.device();

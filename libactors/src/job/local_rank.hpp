@@ -38,6 +38,9 @@ public:
   /// No body may be running.
   ~local_rank();
 
+  /// Keeps its blocking bodies to `cores`. It must be called before the first.
+  void pin_to(std::vector<int> cores) { cores_ = std::move(cores); }
+
   void receive(rank_message message);
 
   /// The engine is safe to share. The watchdog reads its counter, and the progress actor answers
@@ -86,6 +89,8 @@ private:
   body* next_ = nullptr;
   std::optional<body_ended> ending_;
   bool is_stopping_ = false;
+  /// Empty unless it is pinned.
+  std::vector<int> cores_;
   std::optional<sized_thread> thread_;
 };
 

@@ -188,6 +188,8 @@ void for_each_option(Options& all, Visit visit) {
   visit("rank_order", all.rank_order, flag);
   visit("ucx", all.ucx, flag);
   visit("wait_for_agreement", all.wait_for_agreement, flag);
+  visit("pin", all.pin, flag);
+  visit("share_buffers", all.share_buffers, flag);
 }
 
 template <class T>

@@ -77,6 +77,8 @@ settings resolve_locally(const options& given, launcher_rule launcher) {
   all.keep_stacks = set.keep_stacks.value_or(false);
   all.signal_handlers = set.signal_handlers.value_or(all.launcher() != nullptr);
   all.check_finite = set.check_finite.value_or(false);
+  all.pin = set.pin.value_or(false);
+  all.share_buffers = set.share_buffers.value_or(false);
   all.device_staging = set.device_staging.value_or(true);
   all.summary = set.summary.value_or(false);
   all.report = set.report.value_or("");

@@ -25,6 +25,10 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) 
     std::memcpy(to, from, bytes);
 }
 
+/// Copies between buffers that are apart, and leaves the target in no cache. Later stores of this
+/// thread are seen after it, as after a plain copy.
+void stream_bytes(std::byte* to, const std::byte* from, std::size_t bytes);
+
 /// Adds `bytes` to the end of `whole`, in such short runs.
 void append_bytes(std::vector<std::byte>& whole, std::span<const std::byte> bytes);
 

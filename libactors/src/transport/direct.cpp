@@ -181,21 +181,53 @@ void perform_share(const call& mine, int rank, const all_peer_buffers& all, shar
   }
 }
 
-void perform_own(const call& mine, int rank, const all_peer_buffers& all) {
+bool perform_nearby(const call& mine, int rank, const all_peer_buffers& all, std::size_t step) {
+  auto members = static_cast<std::size_t>(all.size());
+  std::size_t shares = share_count(mine, all);
+  std::size_t steps = std::max<std::size_t>(1, shares / members);
+  if (divides_by_receiver(mine.args))
+    perform_share(mine, rank, all, {rank * steps + step, members * steps});
+  else if (mine.args.what == operation::broadcast || mine.args.what == operation::scatter)
+    take_part(mine, all, rank, {step, steps});
+  else if (rank * steps + step < shares)
+    perform_share(mine, rank, all, {rank * steps + step, shares});
+  return step + 1 < steps;
+}
+
+void perform_own(const call& mine, int rank, const all_peer_buffers& all, share part) {
   operation what = mine.args.what;
   std::byte* out = mine.args.out.data();
   if (mine.args.out.empty())
     return;
   if (what == operation::all_reduce || what == operation::reduce)
-    fold_into_one(mine, all, 0, out, {0, mine.count});
-  else if (what == operation::scan)
-    fold_into_one(mine, all.first(rank + 1), 0, out, {0, mine.count});
-  else if (what == operation::exclusive_scan)
-    fold_into_one(mine, all.first(rank), 0, out, {0, mine.count});
+    fold_into_one(mine, all, 0, out, element_slice(mine, mine.count, part));
+  else if (is_scan(what))
+    fold_into_one(mine, all.first(what == operation::scan ? rank + 1 : rank), 0, out,
+                  element_slice(mine, mine.count, part));
   else if (what == operation::broadcast || what == operation::scatter)
-    take_part(mine, all, rank, {});
+    take_part(mine, all, rank, part);
   else
-    fill_receiver(mine, all, rank, {});
+    fill_receiver(mine, all, rank, part);
+}
+
+bool suits_senders(const call_args& args) {
+  return args.shape == extent::fixed &&
+         (args.what == operation::gather || args.what == operation::all_gather ||
+          args.what == operation::all_to_all);
+}
+
+// Each begins with the next member, so that they do not all write to the same one at once.
+void perform_as_sender(const call& mine, int rank, const all_peer_buffers& all, share part,
+                       std::span<const distance_gauge> distances) {
+  std::size_t bytes = mine.part_bytes();
+  slice run = slice_of(bytes, part, tuning::cache_line);
+  for (int turn = 1; turn <= all.size(); ++turn) {
+    int receiver = (rank + turn) % all.size();
+    std::size_t skipped = mine.args.what == operation::all_to_all ? receiver * bytes : 0;
+    if (mine.args.what != operation::gather || receiver == mine.args.peer)
+      copy_for_peer(all[receiver].out + rank * bytes + run.begin,
+                    all[rank].in + skipped + run.begin, run.size(), distances[receiver].is_far());
+  }
 }
 
 } // namespace actors::detail

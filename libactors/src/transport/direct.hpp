@@ -3,6 +3,7 @@
 // The collectives between members that can reach each other's memory. No payload is staged: each
 // byte is read where its sender has it and written where its receiver wants it.
 
+#include "transport/distance.hpp"
 #include "transport/slices.hpp"
 
 #include <vector>
@@ -52,8 +53,20 @@ std::size_t share_count(const call& mine, const all_peer_buffers& all);
 /// by side. Of as many shares as members, share r is the one closest to member r's own memory.
 void perform_share(const call& mine, int rank, const all_peer_buffers& all, share part);
 
-/// Fills the output of member `rank` alone, for a call with a fixed count. Of the others it
-/// needs only `in`.
-void perform_own(const call& mine, int rank, const all_peer_buffers& all);
+/// Does that step of the part of member `rank`, in a division of the work that has members write
+/// their own outputs where that keeps all busy. Returns whether there is a further step.
+bool perform_nearby(const call& mine, int rank, const all_peer_buffers& all, std::size_t step);
+
+/// Fills a share of the output of member `rank` alone, for a call with a fixed count. Of the others
+/// it needs only `in`.
+void perform_own(const call& mine, int rank, const all_peer_buffers& all, share part = {});
+
+/// Whether `perform_as_sender` can carry out the call.
+bool suits_senders(const call_args& args);
+
+/// Copies a share of the input of member `rank` to all that are to have it, each in the way that
+/// suits its distance.
+void perform_as_sender(const call& mine, int rank, const all_peer_buffers& all, share part,
+                       std::span<const distance_gauge> distances);
 
 } // namespace actors::detail

@@ -2,6 +2,8 @@
 
 #include "transport/tuning.hpp"
 
+#include <utility>
+
 namespace actors::detail {
 
 namespace {
@@ -71,6 +73,21 @@ void fold_into_all(const call& mine, const all_peer_buffers& all, int rank, slic
     for (int member = 0; member < all.size(); ++member)
       copy_bytes(all[member].out + at, total, count * op.element_size());
   });
+}
+
+void fold_onto(const call& mine, const all_peer_buffers& all, slice members, std::byte* total,
+               slice elements) {
+  reducer op{mine.args.op, *mine.args.type, all.size()};
+  std::size_t at = elements.begin * op.element_size();
+  for (auto member = static_cast<int>(members.begin); std::cmp_less(member, members.end);
+       ++member) {
+    if (member == 0)
+      op.start(total + at, all[0].in + at, elements.size());
+    else
+      op.add(total + at, total + at, all[member].in + at, elements.size());
+  }
+  if (std::cmp_equal(members.end, all.size()))
+    op.finish(total + at, elements.size());
 }
 
 void scan_into_all(const call& mine, const all_peer_buffers& all, slice elements) {

@@ -20,4 +20,9 @@ void fold_into_all(const call& mine, const all_peer_buffers& all, int rank, slic
 /// Writes the running totals of `elements` to every output.
 void scan_into_all(const call& mine, const all_peer_buffers& all, slice elements);
 
+/// Adds the inputs of `members` to `total`, which holds those of all before them. It may be the
+/// first member's input.
+void fold_onto(const call& mine, const all_peer_buffers& all, slice members, std::byte* total,
+               slice elements);
+
 } // namespace actors::detail

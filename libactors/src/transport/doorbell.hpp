@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace actors::detail {
@@ -87,5 +88,16 @@ private:
 
 /// A job's bells, by world rank. Only those of the ranks on this host can be rung.
 using doorbells = std::vector<doorbell>;
+
+/// Rings `count` members of `ranks` at most, from `first` on, but not the member `own`.
+inline void ring_members(doorbells& bells, const std::vector<int>& ranks, std::size_t first,
+                         std::size_t count, int own) {
+  std::size_t end = std::min(first + count, ranks.size());
+  if (first < end)
+    store_load_fence();
+  for (std::size_t member = first; member < end; ++member)
+    if (std::cmp_not_equal(member, own))
+      bells[ranks[member]].ring_after_fence();
+}
 
 } // namespace actors::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/position.hpp"
+#include "transport/arena_view.hpp"
 
 #include <optional>
 #include <span>
@@ -37,8 +38,12 @@ enum class packet_kind : std::uint8_t {
   retraction,
   /// Grants that.
   retracted,
-  /// Tells the other end of a transfer that this one is done with its buffer.
+  /// Tells the other end of a transfer that this one is done with its buffer; or, from a sender
+  /// that
+  /// has lent its buffer, that it was still in the call when it heard that.
   release,
+  /// Asks for a payload in data packets, and not to read the buffer that was lent.
+  refusal,
   /// Part of a payload.
   data,
   /// A `tally`, followed by the inputs that ride on it.
@@ -60,6 +65,9 @@ struct envelope {
   /// up, with more to follow.
   bool is_collective = false;
   bool continues = false;
+  /// In an offer between threads: the sender will copy all of the payload. It never leaves a
+  /// process.
+  bool is_far = false;
   int tag = 0;
   communicator_id communicator = 0;
   /// In an announcement, the sender's call; after it, the recipient's.
@@ -116,6 +124,12 @@ public:
 
   /// Whether the two ends of a transfer with `peer` may use each other's addresses.
   virtual bool shares_memory(int peer) const = 0;
+
+  /// For such a peer: whether its core is far, as a `distance_gauge` has it.
+  virtual bool is_far(int /*peer*/) { return false; }
+
+  /// The arenas in which `peer` and this rank can lend each other buffers, if any.
+  virtual arena_view arenas_with(int /*peer*/) const { return {}; }
 
   /// The most bytes that may ride on an announcement to or from `peer`.
   virtual std::size_t eager_limit(int peer) const = 0;

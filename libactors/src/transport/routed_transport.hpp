@@ -23,13 +23,17 @@ struct routes {
 /// A rank's transport in a job of several processes. It takes the shortest way to each peer: as
 /// between threads, through the host's segment, or over the network.
 ///
-/// Only transfers and communicators within one process touch a peer's buffers. So a rank can leave
-/// any call that involves a lost process at any point.
+/// Only transfers and communicators within one process write to a peer's buffers. So a rank can
+/// leave any call that involves a lost process at any point.
 class routed_transport final : public transport {
 public:
   routed_transport(int rank, routes ways);
 
   bool shares_memory(int peer) const override { return ways_.where.is_own(peer); }
+  bool is_far(int peer) override { return threads_.is_far(peer); }
+  arena_view arenas_with(int peer) const override {
+    return places_[peer] >= 0 ? ways_.segment->arenas() : arena_view{};
+  }
   std::size_t eager_limit(int peer) const override;
   std::size_t piece_bytes() const override { return ways_.segment->piece_bytes(); }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;

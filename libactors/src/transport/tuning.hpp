@@ -26,11 +26,28 @@ constexpr std::size_t segment_payload(int members) {
 /// an engine stays locked.
 inline constexpr std::size_t step_bytes = std::size_t{256} << 10U;
 
+/// A reduction goes from domain to domain in slices of this size.
+inline constexpr std::size_t domain_slice_bytes = 4096;
+
 /// The most work that a non-blocking call does itself, and does not leave to the rank's actor.
 inline constexpr std::size_t brief_bytes = std::size_t{16} << 10U;
 
+/// From this size, a copy for a far peer goes through memory and not from cache to cache.
+inline constexpr std::size_t streaming_bytes = 2048;
+
+/// On a flat board, the members measure their distances after about this many bytes of calls.
+inline constexpr std::size_t gauging_bytes = std::size_t{256} << 10U;
+
 /// From this size, sender and receiver each copy half of a message.
 inline constexpr std::size_t split_copy_bytes = std::size_t{16} << 10U;
+
+/// From this size of a message, or of one member's part, processes read each other's shared
+/// buffers.
+inline constexpr std::size_t lending_bytes = std::size_t{256} << 10U;
+
+/// Between threads with their own cores, a message of up to this many bytes rides on its
+/// announcement.
+inline constexpr std::size_t thread_eager_bytes = std::size_t{4} << 10U;
 
 /// Over links, a reduction of at least this many bytes for each member is spread over all members.
 inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;

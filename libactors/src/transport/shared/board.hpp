@@ -66,6 +66,12 @@ public:
     return start_of(member, round) + offsetof(slot, payload);
   }
 
+  /// A line of an announcement that exposes buffers, which nothing else brings into a reader's
+  /// cache.
+  std::byte* probe(int member, std::uint64_t round) {
+    return payload(member, round) + tuning::board_payload / 2;
+  }
+
   /// For a member that has just published `round` with `payload_bytes`, and may well do so again.
   void reclaim_ahead(int member, std::uint64_t round, std::size_t payload_bytes) {
     prefetch_for_write(start_of(member, round + 2), payload(member, round + 2) + payload_bytes);

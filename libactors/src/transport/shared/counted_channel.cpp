@@ -109,12 +109,7 @@ void counted_channel::end_round(counted_board::milestone reached) {
 }
 
 void counted_channel::ring(std::size_t first, std::size_t count) {
-  std::size_t end = std::min(first + count, info_->ranks.size());
-  if (first < end)
-    store_load_fence();
-  for (std::size_t member = first; member < end; ++member)
-    if (std::cmp_not_equal(member, rank_))
-      bells_[info_->ranks[member]].ring_after_fence();
+  ring_members(bells_, info_->ranks, first, count, rank_);
 }
 
 } // namespace actors::detail

@@ -23,6 +23,7 @@ void flat_channel::begin(const call& made) {
   } else {
     shown_ = buffers_to_share(made, offsets_);
     std::memcpy(payload, &shown_, sizeof shown_);
+    prepare_gauging();
   }
   publish(made.fingerprint, made.balance, rides_ ? made.args.in.size() : 0);
 }
@@ -66,6 +67,8 @@ step_result flat_channel::advance(effort allowed) {
     if (result != step_result::complete || stage_ == stage::closing || is_bare(call_->args.what))
       return result;
     stage_ = stage::working;
+    if (std::exchange(is_gauging_, false))
+      measure_distances();
   }
   if (allowed == effort::brief && call_->args.op.user != nullptr)
     return step_result::deferred;
@@ -73,6 +76,22 @@ step_result flat_channel::advance(effort allowed) {
     return work(allowed);
   work_from_payloads();
   return step_result::complete;
+}
+
+// Members whose calls agree count alike, and so all write their probes in the same round.
+void flat_channel::prepare_gauging() {
+  if (!suits_senders(call_->args))
+    return;
+  is_gauging_ = ungauged_bytes_ >= tuning::gauging_bytes;
+  ungauged_bytes_ = (is_gauging_ ? 0 : ungauged_bytes_) + call_->part_bytes();
+  if (is_gauging_)
+    *board_->probe(rank_, round_ + 1) = {};
+}
+
+void flat_channel::measure_distances() {
+  for (int member = 0; member < size_; ++member)
+    if (member != rank_)
+      distances_[member].is_far_from(board_->probe(member, round_));
 }
 
 step_result flat_channel::work(effort allowed) {
@@ -86,7 +105,10 @@ step_result flat_channel::work(effort allowed) {
 
   std::size_t steps = std::max<std::size_t>(1, share_count(*call_, all) / size_);
   try {
-    perform_share(*call_, rank_, all, {rank_ * steps + steps_done_, size_ * steps});
+    if (suits_senders(call_->args))
+      perform_as_sender(*call_, rank_, all, {steps_done_, steps}, distances_);
+    else
+      perform_share(*call_, rank_, all, {rank_ * steps + steps_done_, size_ * steps});
   } catch (...) {
     thrown_ = std::current_exception();
   }

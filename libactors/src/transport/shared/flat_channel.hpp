@@ -3,6 +3,7 @@
 #include "protocol/position.hpp"
 #include "transport/channel.hpp"
 #include "transport/direct.hpp"
+#include "transport/distance.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/shared/board.hpp"
 
@@ -33,6 +34,8 @@ private:
   /// `complete` once all members have published this round alike.
   step_result await_round();
 
+  void prepare_gauging();
+  void measure_distances();
   step_result work(effort allowed);
   void work_from_payloads();
 
@@ -54,6 +57,10 @@ private:
   bool rides_ = false;
   peer_buffers shown_{};
   std::size_t steps_done_ = 0;
+  /// What has been sent since the distances were last measured.
+  std::size_t ungauged_bytes_ = tuning::gauging_bytes;
+  bool is_gauging_ = false;
+  std::array<distance_gauge, tuning::most_flat_members> distances_;
   std::exception_ptr thrown_;
   std::vector<std::size_t> offsets_;
 };

@@ -17,6 +17,12 @@ namespace actors::detail {
 
 namespace {
 
+constexpr int read_and_write = PROT_READ | PROT_WRITE;
+
+/// The arenas lie far beyond all else in the memory, and take at most this much of it.
+constexpr std::size_t arenas_at = std::size_t{1} << 44U;
+constexpr std::size_t most_arena_bytes = std::size_t{1} << 44U;
+
 [[noreturn]] void lack_memory(std::size_t bytes) {
   throw error{fmt::format("the ranks of this host need {} of address space to share, little of "
                           "which is ever used: {}; raise ulimit -v and ulimit -f, or set "
@@ -60,9 +66,9 @@ descriptor host_segment::create(const placement& where) {
   return memory;
 }
 
-host_segment::mapping host_segment::map(std::size_t offset, std::size_t bytes) const {
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                     memory_.get(), static_cast<off_t>(offset));
+host_segment::mapping host_segment::map(std::size_t offset, std::size_t bytes, int access) const {
+  void* start = mmap(nullptr, bytes, access, MAP_SHARED | MAP_NORESERVE, memory_.get(),
+                     static_cast<off_t>(offset));
   if (start == MAP_FAILED)
     lack_memory(offset + bytes);
   madvise(start, bytes, MADV_DONTDUMP);
@@ -75,7 +81,7 @@ void host_segment::unmapper::operator()(std::byte* start) const {
 
 host_segment::host_segment(descriptor memory, const placement& where, doorbells& bells)
     : where_(where), bells_(bells), layout_(where), memory_(std::move(memory)),
-      base_(map(0, layout_.bytes)) {
+      base_(map(0, layout_.bytes, read_and_write)) {
   for (int rank = 0; rank < where.size(); ++rank) {
     if (!where.is_on_this_host(rank))
       continue;
@@ -94,6 +100,21 @@ host_segment::host_segment(descriptor memory, const placement& where, doorbells&
 
 host_segment::~host_segment() {
   stop_forwarding();
+}
+
+// All processes of a host work out the same size, since they see the same kernel.
+std::shared_ptr<buffer_arena> host_segment::open_arenas() {
+  auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::size_t for_a_rank =
+      std::bit_floor(std::min(2 * installed, most_arena_bytes / layout_.places));
+  arenas_bytes_ = layout_.places * for_a_rank;
+  extend_to(arenas_at + arenas_bytes_);
+  arenas_ = map(arenas_at, arenas_bytes_, PROT_READ);
+  std::byte* own = arenas_.get() + where_.own().first_place * for_a_rank;
+  std::size_t own_bytes = where_.own().ranks * for_a_rank;
+  if (mprotect(own, own_bytes, read_and_write) != 0)
+    lack_memory(arenas_bytes_);
+  return std::make_shared<buffer_arena>(std::shared_ptr<std::byte>{arenas_, own}, own_bytes);
 }
 
 void host_segment::start_forwarding() {
@@ -126,6 +147,13 @@ void host_segment::forward_rings() {
 }
 
 // Processes may extend the memory at the same time, and fallocate never shortens it.
+void host_segment::extend_to(std::size_t end) const {
+  check_file_limit(end);
+  while (fallocate(memory_.get(), 0, static_cast<off_t>(end - 1), 1) != 0)
+    if (errno != EINTR)
+      lack_memory(end);
+}
+
 std::byte* host_segment::part_of(int place, std::size_t index) {
   auto on_shelf = [&](std::size_t slot) {
     return (slot * layout_.places + place) * sizeof(board_part);
@@ -138,11 +166,8 @@ std::byte* host_segment::part_of(int place, std::size_t index) {
   if (shelf == shelves_.end()) {
     std::size_t bytes = layout_.shelf_bytes(first);
     std::size_t end = layout_.parts_at + 2 * bytes;
-    check_file_limit(end);
-    while (fallocate(memory_.get(), 0, static_cast<off_t>(end - 1), 1) != 0)
-      if (errno != EINTR)
-        lack_memory(end);
-    shelf = shelves_.emplace(first, map(end - bytes, bytes)).first;
+    extend_to(end);
+    shelf = shelves_.emplace(first, map(end - bytes, bytes, read_and_write)).first;
   }
   return shelf->second.get() + on_shelf(index - first);
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "reduce/copy.hpp"
+#include "transport/distance.hpp"
 #include "transport/links.hpp"
+#include "transport/shared/prefetch.hpp"
 #include "transport/tuning.hpp"
 
 #include <atomic>
@@ -33,17 +34,24 @@ public:
 
   bool try_push(const envelope& head, std::span<const std::byte> payload) {
     if (count_ - freed_ == tuning::ring_pieces) {
-      freed_ = control_->freed.load(std::memory_order_acquire);
-      if (count_ - freed_ == tuning::ring_pieces)
+      auto find_room = [this] {
+        freed_ = control_->freed.load(std::memory_order_acquire);
+        return count_ - freed_ != tuning::ring_pieces;
+      };
+      if (!reader_.measure_if(has_streamable_, find_room))
         return false;
+      has_streamable_ = false;
     }
     if (count_ == 0) [[unlikely]]
       is_used_->store(true, std::memory_order_relaxed);
     cell& next = cell_at(count_);
-    copy_bytes(next.payload(payload.size()), payload.data(), payload.size());
+    has_streamable_ = has_streamable_ || payload.size() >= tuning::streaming_bytes;
+    copy_for_peer(next.payload(payload.size()), payload.data(), payload.size(), reader_.is_far());
     next.head = head;
     next.length = payload.size();
     next.number.store(++count_, std::memory_order_release);
+    if (head.kind == packet_kind::offer && head.bytes == payload.size())
+      reclaim_ahead(&cell_at(count_), cell_at(count_ + 1).payload(payload.size()), payload.size());
     return true;
   }
 
@@ -109,6 +117,9 @@ private:
   /// The packets that this end has pushed or popped, and how many it knows to be given back.
   std::uint64_t count_ = 0;
   std::uint64_t freed_ = 0;
+  /// The writer times its look at `freed`, if it has sent anything that the answer matters to.
+  distance_gauge reader_;
+  bool has_streamable_ = false;
 };
 
 } // namespace actors::detail

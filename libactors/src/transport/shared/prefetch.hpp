@@ -17,4 +17,13 @@ inline void prefetch_for_write(const std::byte* begin, const std::byte* end) {
   }
 }
 
+/// For the writer of a ring, after a small send. A receive and a like send often follow, so it
+/// takes back the next cell, and the lines for the payload after that.
+inline void reclaim_ahead(const void* next_cell, const std::byte* payload, std::size_t bytes) {
+  const auto* cell = static_cast<const std::byte*>(next_cell);
+  prefetch_for_write(cell, cell + 1);
+  if (bytes > tuning::cache_line && bytes < tuning::streaming_bytes)
+    prefetch_for_write(payload, payload + bytes);
+}
+
 } // namespace actors::detail

@@ -1,6 +1,7 @@
 #include "transport/shared/shared_transport.hpp"
 
 #include "transport/shared/counted_channel.hpp"
+#include "transport/shared/domain_channel.hpp"
 #include "transport/shared/flat_channel.hpp"
 
 namespace actors::detail {
@@ -51,6 +52,18 @@ shared_transport::open_channel(const std::shared_ptr<const communicator_info>& i
     auto board = memory_->flat_boards.join(info->id, members,
                                            [&] { return std::make_shared<flat_board>(members); });
     return std::make_unique<flat_channel>(std::move(board), info, rank, bells_);
+  }
+  if (!memory_->domains.empty()) {
+    auto board = memory_->domain_boards.join(info->id, members, [&] {
+      std::vector<domain_path> paths;
+      paths.reserve(info->ranks.size());
+      for (int each : info->ranks)
+        paths.push_back(memory_->domains.at(each));
+      domain_tree tree{paths};
+      return tree.size() > 1 ? std::make_shared<domain_board>(std::move(tree)) : nullptr;
+    });
+    if (board)
+      return std::make_unique<domain_channel>(std::move(board), info, rank, bells_);
   }
   auto board = memory_->counted_boards.join(
       info->id, members, [&] { return std::make_shared<counted_board>(members); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transport/doorbell.hpp"
-#include "transport/shared/board.hpp"
+#include "transport/shared/domain_board.hpp"
 #include "transport/shared/packet_box.hpp"
 #include "transport/shared/packet_ring.hpp"
 #include "transport/shared_registry.hpp"
@@ -18,9 +18,12 @@ struct shared_memory {
   bool has_own_cores = false;
   /// Whether channels must tell who came last to a call, which rules out flat boards.
   bool needs_last_arrivals = false;
+  /// By world rank, for the ranks of this process; empty unless they are pinned.
+  std::unordered_map<int, domain_path> domains;
 
   shared_registry<flat_board> flat_boards;
   shared_registry<counted_board> counted_boards;
+  shared_registry<domain_board> domain_boards;
   shared_registry<packet_ring> rings;
   packet_boxes boxes;
 };
@@ -33,7 +36,10 @@ public:
       : rank_(rank), memory_(std::move(memory)), bells_(bells) {}
 
   bool shares_memory(int /*peer*/) const override { return true; }
-  std::size_t eager_limit(int /*peer*/) const override { return packet_ring::payload_limit; }
+  bool is_far(int peer) override { return rings_with(peer).out->is_reader_far(); }
+  std::size_t eager_limit(int /*peer*/) const override {
+    return memory_->has_own_cores ? tuning::thread_eager_bytes : packet_ring::payload_limit;
+  }
   std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
   bool try_send_to_inbox(int peer, owned_packet& packet) override;
