@@ -13,11 +13,20 @@ namespace {
 
 class actors_library {
 public:
-  explicit actors_library(const actors::communicator& world) : world_(world) {}
+  actors_library(actors::rank_context& self, memory_source memory)
+      : self_(self), world_(self.world()), memory_(memory) {}
 
   int rank() const { return world_.rank(); }
   int size() const { return world_.size(); }
   void barrier() const { world_.barrier(); }
+
+  storage allocate(std::size_t count) const {
+    if (memory_ == memory_source::heap)
+      return on_heap(count);
+    auto whole = std::make_shared<actors::buffer>(
+        self_.device().allocate<double>({count}, actors::memory_kind::host));
+    return {whole, whole->host<double>().data()};
+  }
 
   void call(operation what, buffers& data, int root) const {
     switch (what) {
@@ -61,7 +70,9 @@ private:
       world_.send(data.in, partner);
   }
 
+  actors::rank_context& self_;
   const actors::communicator& world_;
+  memory_source memory_;
 };
 
 /// The loop of `measure` for a coroutine rank, which can only be an all_reduce.
@@ -70,9 +81,11 @@ actors::task<sample> measure_coroutine(const actors::communicator& world, trial 
   std::vector<double> data(plan.count);
   auto repeat = [&](std::uint64_t times) -> actors::task<> {
     for (std::uint64_t call = 0; call < times; ++call) {
-      if (plan.rewrites_input)
-        std::ranges::fill(data, static_cast<double>(call));
+      if (plan.touches_data)
+        write_all(data, call);
       co_await calls.all_reduce(data, actors::sum);
+      if (plan.touches_data)
+        read_all(data);
     }
     co_await calls.barrier();
   };
@@ -107,7 +120,7 @@ public:
 
   sample run(const trial& plan) override {
     auto blocking = [&](actors::rank_context& self) {
-      actors_library library{self.world()};
+      actors_library library{self, memory_source::heap};
       return measure(library, plan);
     };
     auto coroutine = [&](actors::rank_context& self) {
@@ -131,7 +144,7 @@ std::unique_ptr<contender> start_actors(int ranks, actors::transport_kind transp
 }
 
 std::unique_ptr<contender> start_actor_processes(int ranks, actors::transport_kind transport,
-                                                 placement where) {
+                                                 placement where, memory_source memory) {
   bool is_mailbox = transport == actors::transport_kind::mailbox;
   auto command = [&](const std::string& socket) {
     std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
@@ -153,15 +166,19 @@ std::unique_ptr<contender> start_actor_processes(int ranks, actors::transport_ki
              0);
     }
     words.insert(words.end(), {self, "--worker", socket});
+    if (memory == memory_source::shared_buffers)
+      words.emplace_back("--shared-buffers");
     return words;
   };
   return start_workers({is_mailbox ? "mailbox" : "actors", false, command}, ranks);
 }
 
-void serve_as_worker(const std::string& socket) {
-  actors::run({}, [&](actors::rank_context& self) {
+void serve_as_worker(const std::string& socket, memory_source memory) {
+  actors::options options;
+  options.share_buffers = memory == memory_source::shared_buffers;
+  actors::run(options, [&](actors::rank_context& self) {
     actors::phase whole_run = self.long_phase();
-    actors_library library{self.world()};
+    actors_library library{self, memory};
     serve_trials(library, socket);
   });
 }

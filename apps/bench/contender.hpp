@@ -37,13 +37,21 @@ enum class placement : std::uint8_t {
   hosts,
 };
 
+/// Where a process of libactors has its data.
+enum class memory_source : std::uint8_t {
+  heap,
+  /// In buffers of the device context, with the option `share_buffers`.
+  shared_buffers,
+};
+
 /// libactors with a process for each rank, which is this program again in `serve_as_worker`.
 std::unique_ptr<contender> start_actor_processes(int ranks, actors::transport_kind transport,
-                                                 placement where);
-void serve_as_worker(const std::string& socket);
+                                                 placement where, memory_source memory);
+void serve_as_worker(const std::string& socket, memory_source memory);
 
 /// Adds each MPI that the benchmark was built with and whose name holds `wanted`, in any letter
-/// case. One that does not start is left out, with a note on standard error.
+/// case. On one host, one that can do with or without the kernel's single copy is added both ways.
+/// One that does not start is left out, with a note on standard error.
 void start_mpis(int ranks, placement where, const std::string& wanted, contenders& all);
 
 struct worker_plan {

@@ -145,11 +145,11 @@ struct gpu_library {
 
   /// The call as `call_and_verify` wants it, from and to the host.
   void call(operation what, buffers& data, int root) const {
-    device.copy(actors::buffer::view(std::span{data.in}), in);
-    device.copy(actors::buffer::view(std::span{data.out}), out);
+    device.copy(actors::buffer::view(data.in), in);
+    device.copy(actors::buffer::view(data.out), out);
     launch(what, root);
-    data.in = device.to_host<double>(in);
-    data.out = device.to_host<double>(out);
+    std::ranges::copy(device.to_host<double>(in), data.in.begin());
+    std::ranges::copy(device.to_host<double>(out), data.out.begin());
   }
 
   // The barrier also keeps the two libraries' kernels from running at the same time.
@@ -242,10 +242,7 @@ std::vector<double> time_point(actors::rank_context& self, const plain_nccl& pla
   constexpr std::size_t bytes_per_sample = std::size_t{1} << 30U;
   trial plan{row.what, false, row.bytes / sizeof(double),
              std::min(std::max<std::size_t>(bytes_per_sample / row.bytes, 10), most_calls)};
-  buffers data{plan.count, {}, {}, {}};
-  data.in.resize(plan.count * (gives_to_each(plan.what) ? world.size() : 1));
-  if (!is_in_place(plan.what))
-    data.out.resize(plan.count * (takes_from_each(plan.what) ? world.size() : 1));
+  buffers data = buffers_for(plan, world.size(), on_heap);
   gpu_library checked{world, device, nullptr, device.from_host(data.in),
                       device.from_host(data.out)};
   std::array libraries{checked, checked};

@@ -1,26 +1,39 @@
 #pragma once
 
-// The timed loop, the same for every library. A `Library` has rank(), size(), barrier() and
-// call(operation, buffers&, root).
+// The timed loop, the same for every library. A `Library` has rank(), size(), barrier(),
+// allocate(count) and call(operation, buffers&, root).
 
 #include "sample.hpp"
 #include "worker_socket.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 namespace bench {
 
+/// Memory for doubles, from wherever a library likes to have it.
+using storage = std::shared_ptr<double>;
+
+// It starts on a page. At some other offsets the kernel's copy and memcpy are many times slower,
+// which libactors avoids and the MPIs do not.
+inline storage on_heap(std::size_t count) {
+  constexpr std::align_val_t page{4096};
+  return {new (page) double[count](), [](double* values) { operator delete[](values, page); }};
+}
+
 /// One rank's data. broadcast, all_reduce and the scans work in place on `in`, and exchange on
 /// `parcels`; ping_pong sends `in` and receives `out`.
 struct buffers {
   std::size_t count = 0;
-  std::vector<double> in;
-  std::vector<double> out;
+  std::span<double> in;
+  std::span<double> out;
   std::vector<std::vector<double>> parcels;
+  std::array<storage, 2> memory;
 };
 
 /// What `rank` has at `index`. Sums of these are exact, so results can be compared for equality.
@@ -35,6 +48,59 @@ inline double sum_at(int ranks, std::size_t index) {
 inline bool is_in_place(operation what) {
   return what == operation::broadcast || what == operation::all_reduce || what == operation::scan ||
          what == operation::exclusive_scan;
+}
+
+template <class Allocate>
+buffers buffers_for(const trial& plan, int ranks, Allocate allocate) {
+  std::size_t in = plan.count * (gives_to_each(plan.what) ? ranks : 1);
+  std::size_t out =
+      is_in_place(plan.what) ? 0 : plan.count * (takes_from_each(plan.what) ? ranks : 1);
+  std::array memory{allocate(in), allocate(out)};
+  buffers data{plan.count, {memory[0].get(), in}, {memory[1].get(), out}, {}, memory};
+  if (plan.what == operation::exchange)
+    data.parcels.assign(ranks, std::vector<double>(plan.count));
+  return data;
+}
+
+// These two are not inlined, so that every library runs the same instructions. They take a cache
+// line at a time, since a slower loop would hide the libraries' differences.
+
+inline constexpr std::size_t doubles_in_a_line = 8;
+
+[[gnu::noinline]] inline void write_all(std::span<double> values, std::uint64_t call) {
+  for (; values.size() >= doubles_in_a_line; values = values.subspan(doubles_in_a_line))
+    std::fill_n(values.data(), doubles_in_a_line, static_cast<double>(call));
+  std::ranges::fill(values, static_cast<double>(call));
+}
+
+[[gnu::noinline]] inline void read_all(std::span<const double> values) {
+  using word_pair [[gnu::vector_size(16)]] = std::uint64_t;
+  word_pair bits{};
+  for (; values.size() >= doubles_in_a_line; values = values.subspan(doubles_in_a_line)) {
+    auto pair_at = [&](std::size_t index) {
+      return std::bit_cast<word_pair>(std::array{values[index], values[index + 1]});
+    };
+    bits ^= (pair_at(0) | pair_at(2)) + (pair_at(4) | pair_at(6));
+  }
+  for (double value : values)
+    bits[0] ^= std::bit_cast<std::uint64_t>(value);
+  asm volatile("" : : "r"(bits[0] ^ bits[1]));
+}
+
+inline void write_input(operation what, buffers& data, bool is_root, std::uint64_t call) {
+  for (std::vector<double>& parcel : data.parcels)
+    write_all(parcel, call);
+  if (data.parcels.empty() &&
+      (is_root || (what != operation::broadcast && what != operation::scatter)))
+    write_all(data.in, call);
+}
+
+inline void read_result(operation what, const buffers& data, bool is_root) {
+  for (const std::vector<double>& parcel : data.parcels)
+    read_all(parcel);
+  bool is_for_root = what == operation::reduce || what == operation::gather;
+  if (data.parcels.empty() && (is_root ? what != operation::broadcast : !is_for_root))
+    read_all(is_in_place(what) ? data.in : data.out);
 }
 
 /// What element `index` of a rank's result must be, unless that is left open.
@@ -77,13 +143,12 @@ bool call_and_verify(Library& library, const trial& plan, buffers& data, int roo
     data.in[index] = input_at(library.rank(), index);
   std::ranges::fill(data.out, -1.0);
   for (std::size_t to = 0; to < data.parcels.size(); ++to)
-    std::ranges::copy(std::span{data.in}.subspan(to * plan.count, plan.count),
-                      data.parcels[to].begin());
+    std::ranges::copy(data.in.subspan(to * plan.count, plan.count), data.parcels[to].begin());
   library.call(plan.what, data, root);
   for (std::size_t from = 0; from < data.parcels.size(); ++from)
     std::ranges::copy(data.parcels[from], &data.out[from * plan.count]);
 
-  const std::vector<double>& result = is_in_place(plan.what) ? data.in : data.out;
+  std::span<const double> result = is_in_place(plan.what) ? data.in : data.out;
   for (std::size_t index = 0; index < result.size(); ++index)
     if (expected_at(plan, library.rank(), library.size(), root, index).value_or(result[index]) !=
         result[index])
@@ -95,22 +160,17 @@ bool call_and_verify(Library& library, const trial& plan, buffers& data, int roo
 template <class Library>
 sample measure(Library& library, const trial& plan) {
   int ranks = library.size();
-  buffers data{
-      plan.count, std::vector<double>(plan.count * (gives_to_each(plan.what) ? ranks : 1)), {}, {}};
-  if (!is_in_place(plan.what))
-    data.out.resize(plan.count * (takes_from_each(plan.what) ? ranks : 1));
-  if (plan.what == operation::exchange)
-    data.parcels.assign(ranks, std::vector<double>(plan.count));
+  buffers data =
+      buffers_for(plan, ranks, [&](std::size_t count) { return library.allocate(count); });
 
   int root = 0;
   auto run = [&](std::uint64_t calls) {
     for (std::uint64_t call = 0; call < calls; ++call) {
-      if (plan.rewrites_input) {
-        std::ranges::fill(data.in, static_cast<double>(call));
-        for (std::vector<double>& parcel : data.parcels)
-          std::ranges::fill(parcel, static_cast<double>(call));
-      }
+      if (plan.touches_data)
+        write_input(plan.what, data, library.rank() == root, call);
       library.call(plan.what, data, root);
+      if (plan.touches_data)
+        read_result(plan.what, data, library.rank() == root);
       root = root + 1 == ranks ? 0 : root + 1;
     }
     library.barrier();

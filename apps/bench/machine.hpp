@@ -1,10 +1,20 @@
 #pragma once
 
+#include "sample.hpp"
+
 #include <optional>
 
 namespace bench {
 
 int usable_cores();
+
+/// The seconds that a cache line takes from the first usable core to the second and back, now. It
+/// is 0 with one core.
+double cache_line_round_trip();
+
+/// The time below which no library can bring `plan` on `ranks`, given `round_trip`: one transfer
+/// of a cache line, or what the loop itself does and the fewest copies, all at one core's own rate.
+double limit_of(const trial& plan, int ranks, double round_trip);
 
 /// What the machine allows at best, and what waiting costs.
 struct machine_figures {

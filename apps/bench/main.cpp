@@ -22,6 +22,7 @@ struct request {
   std::string device;
   std::size_t most_calls = most_gpu_calls;
   placement where = placement::threads;
+  memory_source memory = memory_source::heap;
   std::string worker_socket;
   bool with_mailbox = false;
   rank_style style = rank_style::blocking;
@@ -46,7 +47,13 @@ void describe_flags(CLI::App& app, request& asked) {
   app.add_option("--rounds", asked.how.rounds, "Samples for each median")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
-  app.add_flag("--rewrite", asked.how.rewrites_input, "Write the input again before each call");
+  app.add_flag("--rewrite,!--untouched", asked.how.touches_data,
+               "Write the input before each call and read the result after it, as by default; or "
+               "touch neither");
+  app.add_option("--far", asked.how.far_nanoseconds,
+                 "The round trip of a cache line, in ns, from which cores count as far apart")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   app.add_option("--mpi", asked.mpi, "Only the MPIs whose name holds this; none for no MPI");
   app.add_option("--device", asked.device,
                  "Time device memory beside plain NCCL, on GPUs such as cuda or cuda:0,1")
@@ -64,6 +71,9 @@ void describe_flags(CLI::App& app, request& asked) {
          "Where the ranks of libactors are; by default threads")
       ->check(CLI::IsMember(placements))
       ->excludes("--device");
+  app.add_flag_callback(
+      "--shared-buffers", [&asked] { asked.memory = memory_source::shared_buffers; },
+      "Have our processes keep their data in buffers that they share");
   app.add_option("--worker", asked.worker_socket)->delimiter('\0')->group("");
   app.add_flag("--mailbox", asked.with_mailbox, "Time the mailbox transport too");
   app.add_flag_callback(
@@ -97,14 +107,14 @@ table run_table(const request& asked, int ranks) {
   auto start = [&](actors::transport_kind transport) {
     all.push_back(asked.where == placement::threads
                       ? start_actors(ranks, transport, asked.style)
-                      : start_actor_processes(ranks, transport, asked.where));
+                      : start_actor_processes(ranks, transport, asked.where, asked.memory));
   };
   start(actors::transport_kind::shared);
   if (asked.with_mailbox)
     start(actors::transport_kind::mailbox);
   start_mpis(ranks, asked.where, asked.mpi, all);
 
-  table results{ranks, {}, {}};
+  table results{.ranks = ranks, .names = {}, .points = {}, .has_distances = true};
   for (const auto& each : all)
     results.names.push_back(each->name());
   show(asked, heading_text(results));
@@ -118,8 +128,9 @@ table run_table(const request& asked, int ranks) {
                    bytes);
         continue;
       }
-      results.points.push_back(compare(all, what, bytes - bytes % sizeof(double), asked.how));
-      show(asked, row_text(results.points.back()));
+      results.points.push_back(
+          compare(all, ranks, what, bytes - bytes % sizeof(double), asked.how));
+      show(asked, row_text(results, results.points.back()));
     }
   }
   show(asked, means_text(results));
@@ -154,7 +165,7 @@ std::optional<table> run_gpu_table(const request& asked, int ranks) {
     return std::nullopt;
   show(asked, heading_text(results));
   for (const point& row : results.points)
-    show(asked, row_text(row));
+    show(asked, row_text(results, row));
   show(asked, means_text(results));
   show(asked, latencies_text(results));
   return results;
@@ -166,7 +177,7 @@ int run(int argc, char** argv) {
   describe_flags(app, asked);
   CLI11_PARSE(app, argc, argv);
   if (!asked.worker_socket.empty()) {
-    serve_as_worker(asked.worker_socket);
+    serve_as_worker(asked.worker_socket, asked.memory);
     return 0;
   }
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -38,6 +38,25 @@ std::vector<installation> find_installations() {
   return all;
 }
 
+/// One way to run an MPI.
+struct variant {
+  std::string suffix;
+  /// Each is NAME=VALUE.
+  std::vector<std::string> variables;
+};
+
+// Neither way of copying is the faster at all sizes. MPICH has the single copy from version 4.2.
+std::vector<variant> variants_of(const installation& mpi, int ranks, placement where) {
+  if (where == placement::hosts || ranks > usable_cores())
+    return {{}};
+  if (mpi.name.starts_with("Open MPI"))
+    return {{},
+            {" no CMA", {"OMPI_MCA_btl_vader_single_copy_mechanism=none", "OMPI_MCA_smsc=^cma"}}};
+  if (strverscmp(mpi.name.c_str(), "MPICH 4.2") < 0)
+    return {{}};
+  return {{}, {" CMA", {"MPIR_CVAR_CH4_CMA_ENABLE=1"}}};
+}
+
 /// The fastest settings: pinned if there are cores enough, and else yielding.
 std::vector<std::string> command_for(const installation& mpi, int ranks, placement where,
                                      const std::string& socket) {
@@ -53,7 +72,7 @@ std::vector<std::string> command_for(const installation& mpi, int ranks, placeme
   if (where == placement::hosts) {
     // The ranks on the second host reach the launcher over the link too.
     words.insert(words.begin(),
-                 {"env", "PMIX_MCA_ptl_tcp_if_include=a", "PMIX_MCA_ptl_tcp_remote_connections=1",
+                 {"PMIX_MCA_ptl_tcp_if_include=a", "PMIX_MCA_ptl_tcp_remote_connections=1",
                   "PMIX_MCA_ptl_base_if_include=a", "PMIX_MCA_ptl_base_remote_connections=1",
                   "OMPI_MCA_btl_tcp_if_exclude=lo"});
     words.insert(words.end(), {"sh", "-c", on_alternate_hosts("OMPI_COMM_WORLD_RANK"), "sh"});
@@ -73,13 +92,19 @@ void start_mpis(int ranks, placement where, const std::string& wanted, contender
       continue;
     if (where == placement::hosts && !mpi.name.starts_with("Open MPI"))
       continue;
-    try {
+    for (const variant& way : variants_of(mpi, ranks, where)) {
+      std::string name = mpi.name + way.suffix;
       auto command = [&](const std::string& socket) {
-        return command_for(mpi, ranks, where, socket);
+        std::vector<std::string> words = command_for(mpi, ranks, where, socket);
+        words.insert(words.begin(), way.variables.begin(), way.variables.end());
+        words.insert(words.begin(), "env");
+        return words;
       };
-      all.push_back(start_workers({mpi.name, true, command}, ranks));
-    } catch (const std::runtime_error& failure) {
-      fmt::print(stderr, "actors-bench: leaving out {}: {}\n", mpi.name, failure.what());
+      try {
+        all.push_back(start_workers({name, true, command}, ranks));
+      } catch (const std::runtime_error& failure) {
+        fmt::print(stderr, "actors-bench: leaving out {}: {}\n", name, failure.what());
+      }
     }
   }
 }

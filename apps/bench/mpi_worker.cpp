@@ -20,6 +20,7 @@ public:
   int rank() const { return rank_; }
   int size() const { return size_; }
   static void barrier() { MPI_Barrier(MPI_COMM_WORLD); }
+  static storage allocate(std::size_t count) { return on_heap(count); }
 
   int call(operation what, buffers& data, int root) {
     MPI_Comm world = MPI_COMM_WORLD;

@@ -41,8 +41,9 @@ constexpr bool takes_from_each(operation what) {
 /// One timed loop. It goes to the workers as bytes.
 struct trial {
   operation what = operation::barrier;
-  /// Whether each rank writes its input again before each call, as a real program would.
-  bool rewrites_input = false;
+  /// Whether each rank writes its input before each call and reads its result after it, as a real
+  /// program does.
+  bool touches_data = true;
   /// The doubles that one rank gives to another.
   std::uint64_t count = 0;
   std::uint64_t calls = 1;

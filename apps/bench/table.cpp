@@ -27,6 +27,43 @@ std::string figure(double value) {
   return fmt::format("{:.{}f}", value, value < 1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0);
 }
 
+constexpr std::size_t figure_width = 6;
+constexpr std::size_t spread_width = 19;
+
+std::size_t width_of(const std::string& name) {
+  return std::max(name.size(), figure_width);
+}
+
+std::string spread_text(const std::optional<paired_ratio>& pairs) {
+  return pairs ? fmt::format("{} ({:.2f} to {:.2f})", figure(pairs->ratio), pairs->low, pairs->high)
+               : "";
+}
+
+std::string mean_text(std::string_view name, const std::vector<double>& ratios) {
+  double logarithms = 0;
+  for (double ratio : ratios)
+    logarithms += std::log(ratio);
+  return fmt::format("{}: geometric mean {}, lowest {}\n", name,
+                     figure(std::exp(logarithms / static_cast<double>(ratios.size()))),
+                     figure(std::ranges::min(ratios)));
+}
+
+using json = nlohmann::ordered_json;
+
+void add_distances(json& entry, const table& results, const point& row) {
+  entry["limit_seconds"] = row.limit_seconds;
+  for (const auto& [name, pairs] : {std::pair{"near", row.near}, std::pair{"far", row.far}})
+    if (pairs)
+      entry[name] = json{{"ratio", pairs->ratio},
+                         {"low", pairs->low},
+                         {"high", pairs->high},
+                         {"pairs", pairs->pairs}};
+  for (std::size_t at = 0; at < row.samples.size(); ++at)
+    for (const timing& each : row.samples[at])
+      entry["samples"][results.names[at]].push_back(
+          json{{"seconds", each.seconds}, {"round_trip_seconds", each.round_trips}});
+}
+
 } // namespace
 
 std::string machine_text(const machine_figures& machine) {
@@ -44,35 +81,47 @@ std::string heading_text(const table& results) {
                                  "ours\n\n| {:14} | {:>7} |",
                                  results.ranks, results.rival, "operation", "size");
   std::string rule = fmt::format("|{:-<16}|{:->9}|", "", ":");
-  for (const std::string& name : results.names) {
-    text += fmt::format(" {:>12} |", name);
-    rule += fmt::format("{:->14}|", ":");
+  auto add_column = [&](std::string_view name, std::size_t width) {
+    text += fmt::format(" {:>{}} |", name, width);
+    rule += fmt::format("{:->{}}|", ":", width + 2);
+  };
+  for (const std::string& name : results.names)
+    add_column(name, width_of(name));
+  add_column("ratio", figure_width);
+  if (results.has_distances) {
+    add_column("near cores", spread_width);
+    add_column("far cores", spread_width);
+    add_column("limit", figure_width);
   }
-  return fmt::format("{} {:>6} |\n{}{:->8}|\n", text, "ratio", rule, ":");
+  return text + "\n" + rule + "\n";
 }
 
-std::string row_text(const point& row) {
+std::string row_text(const table& results, const point& row) {
   std::string text = fmt::format("| {:14} | {:>7} |", name_of(row.what), size_text(row.bytes));
-  for (double seconds : row.seconds)
-    text += fmt::format(" {:>12} |", figure(seconds * 1e6));
-  return text + fmt::format(" {:>6} |\n", row.ratio ? figure(*row.ratio) : "");
+  auto add_cell = [&](const std::string& cell, std::size_t width) {
+    text += fmt::format(" {:>{}} |", cell, width);
+  };
+  for (std::size_t at = 0; at < row.seconds.size(); ++at)
+    add_cell(figure(row.seconds[at] * 1e6), width_of(results.names[at]));
+  add_cell(row.ratio ? figure(*row.ratio) : "", figure_width);
+  if (results.has_distances) {
+    add_cell(spread_text(row.near), spread_width);
+    add_cell(spread_text(row.far), spread_width);
+    add_cell(figure(row.limit_seconds * 1e6), figure_width);
+  }
+  return text + "\n";
 }
 
 std::string means_text(const table& results) {
   std::map<operation, std::vector<double>> ratios;
+  std::vector<double> all;
   for (const point& row : results.points)
     if (row.ratio)
-      ratios[row.what].push_back(*row.ratio);
+      all.push_back(ratios[row.what].emplace_back(*row.ratio));
   std::string text = ratios.empty() ? "" : "\n";
-  for (const auto& [what, all] : ratios) {
-    double logarithms = 0;
-    for (double ratio : all)
-      logarithms += std::log(ratio);
-    text += fmt::format("{}: geometric mean {}, lowest {}\n", name_of(what),
-                        figure(std::exp(logarithms / static_cast<double>(all.size()))),
-                        figure(std::ranges::min(all)));
-  }
-  return text;
+  for (const auto& [what, own] : ratios)
+    text += mean_text(name_of(what), own);
+  return ratios.size() > 1 ? text + mean_text("all", all) : text;
 }
 
 std::string latencies_text(const table& results) {
@@ -91,7 +140,6 @@ std::string latencies_text(const table& results) {
 
 std::string json_text(const std::optional<machine_figures>& machine,
                       const std::vector<table>& all) {
-  using json = nlohmann::ordered_json;
   json out{{"cores", usable_cores()}, {"points", json::array()}};
   if (machine) {
     if (machine->cache_line_round_trip_seconds)
@@ -106,6 +154,8 @@ std::string json_text(const std::optional<machine_figures>& machine,
         entry["seconds"][results.names[at]] = row.seconds[at];
       if (auto ratio = row.ratio)
         entry["ratio"] = *ratio;
+      if (results.has_distances)
+        add_distances(entry, results, row);
       out["points"].push_back(std::move(entry));
     }
     for (const latency& row : results.latencies) {
