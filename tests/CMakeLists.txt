@@ -166,5 +166,4 @@ if(ACTORS_BUILD_APPS AND NOT ACTORS_SANITIZE)
   endforeach()
 endif()
 
-add_test(NAME docs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/docs_check")
-set_tests_properties(docs PROPERTIES LABELS quick)
+add_subdirectory(docs)
