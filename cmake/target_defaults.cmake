@@ -51,6 +51,12 @@ endfunction()
 
 function(actors_startup_code target)
   actors_append_flags("${ACTORS_STARTUP_FLAGS}" ${target} ${ARGN})
+  # A precompiled header serves only one level of optimisation.
+  if(ARGN)
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  else()
+    set_property(TARGET ${target} PROPERTY DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 function(actors_test_code target)

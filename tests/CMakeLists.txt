@@ -22,7 +22,17 @@ function(actors_test_defaults target)
   actors_target_defaults(${target})
   actors_test_code(${target})
   target_link_libraries(${target} PRIVATE actors_test_main)
+  if(ACTORS_UNITY AND NOT target STREQUAL "test_headers")
+    target_precompile_headers(${target} REUSE_FROM test_headers)
+  endif()
 endfunction()
+
+# Reading these headers takes two seconds in each file.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(test_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+actors_test_defaults(test_headers)
+target_include_directories(test_headers PRIVATE "${PROJECT_SOURCE_DIR}/libactors/include")
+target_precompile_headers(test_headers PRIVATE <actors/actors.hpp> <doctest/doctest.h>)
 
 # What the tests with the label "quick" need. They are for before each commit.
 add_custom_target(quick-tests)

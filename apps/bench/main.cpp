@@ -181,6 +181,9 @@ int run(int argc, char** argv) {
     return 0;
   }
 
+  if (asked.memory == memory_source::shared_buffers && asked.where == placement::threads)
+    throw std::runtime_error{"--shared-buffers needs --placement processes"};
+
   if (asked.times_messages) {
     compare_messages(asked.where, asked.how.rounds, asked.as_json);
     return 0;

@@ -53,7 +53,27 @@ TEST_CASE("actors-bench verifies and times every operation on every library") {
     CHECK(point["seconds"]["actors"] > 0);
     CHECK(point["seconds"]["mailbox"] > 0);
     CHECK(point.contains("ratio") == (point["seconds"].size() > 2));
+    CHECK(point["limit_seconds"] > 0);
+    CHECK(point["samples"]["actors"].size() == 1);
   }
+}
+
+TEST_CASE("actors-bench reports pairs of samples by the cores' distance, also on shared buffers") {
+  // No round trip takes a second, so all cores are near.
+  program_result result =
+      run_program({program_path("actors-bench"), "--json", "--no-machine", "--placement",
+                   "processes", "--shared-buffers", "--untouched", "--far", "1e9", "--rounds", "3",
+                   "--operations", "all_reduce", "--sizes", "256KiB", "--mpi", "MPICH"});
+  REQUIRE_MESSAGE(result.status == 0, text(result.err));
+  nlohmann::json point = nlohmann::json::parse(result.out)["points"][0];
+  CHECK_FALSE(point.contains("far"));
+  if (!point.contains("ratio")) {
+    skip("actors-bench was built without MPICH");
+    return;
+  }
+  CHECK(point["near"]["pairs"] == 3);
+  CHECK(point["near"]["ratio"] == point["ratio"]);
+  CHECK(point["near"]["low"] <= point["near"]["high"]);
 }
 
 } // namespace

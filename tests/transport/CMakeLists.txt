@@ -26,6 +26,7 @@ set(library "${PROJECT_SOURCE_DIR}/libactors")
 add_library(tracked_boards OBJECT
   "${library}/src/transport/direct.cpp"
   "${library}/src/transport/direct_folds.cpp"
+  "${library}/src/transport/distance.cpp"
   "${library}/src/transport/shared/counted_channel.cpp"
   "${library}/src/transport/shared/domain_board.cpp"
   "${library}/src/transport/shared/domain_channel.cpp"

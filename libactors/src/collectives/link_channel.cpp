@@ -115,24 +115,8 @@ bool link_channel::try_step(const schedule_step& next) {
   return true;
 }
 
-// A network may leave a payload at any address, and a fold needs its elements aligned. They then go
-// through a block that stays in the first cache.
 void link_channel::read(const packet_view& packet) noexcept {
-  const schedule_step& whole = plan_.steps[steps_done_];
-  if (whole.what == schedule_step::copy ||
-      reinterpret_cast<std::uintptr_t>(packet.payload.data()) % call_->args.type->size == 0) {
-    apply(whole, packet);
-    return;
-  }
-  alignas(tuning::cache_line) std::array<std::byte, fold_block::bytes> block;
-  schedule_step part = whole;
-  for (std::size_t at = 0; at < whole.bytes; at += block.size()) {
-    part.to = whole.to + at;
-    part.so_far = whole.so_far + at;
-    part.bytes = std::min(block.size(), whole.bytes - at);
-    copy_in_short_runs(block.data(), packet.payload.data() + at, part.bytes);
-    apply(part, {{}, block});
-  }
+  apply(plan_.steps[steps_done_], packet);
 }
 
 void link_channel::apply(const schedule_step& next, const packet_view& input) const {

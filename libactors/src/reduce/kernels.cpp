@@ -9,20 +9,28 @@ namespace actors::detail {
 
 namespace {
 
+#pragma pack(push, 1)
+template <class T>
+struct unaligned {
+  T value;
+};
+#pragma pack(pop)
+
 /// Sets `out[i] = Function(a[i], b[i], ranks)`. Buffers are the same or apart, never staggered.
+/// The inputs may lie at any address, as a network leaves them.
 template <class T, auto Function>
 [[gnu::always_inline]] inline void each_element(std::byte* out, const std::byte* a,
                                                 const std::byte* b, std::size_t count,
                                                 const void* state) {
   const int ranks = *static_cast<const int*>(state);
   auto* results = reinterpret_cast<T*>(out);
-  const auto* first = reinterpret_cast<const T*>(a);
-  const auto* second = reinterpret_cast<const T*>(b);
+  const auto* first = reinterpret_cast<const unaligned<T>*>(a);
+  const auto* second = reinterpret_cast<const unaligned<T>*>(b);
 #if !defined(__clang__)
 #pragma GCC ivdep
 #endif
   for (std::size_t at = 0; at < count; ++at)
-    results[at] = Function(first[at], second[at], ranks);
+    results[at] = Function(first[at].value, second[at].value, ranks);
 }
 
 template <class T, auto Function>

@@ -95,6 +95,8 @@ step_result domain_channel::advance(effort allowed) {
       return result;
     start_work();
   }
+  if (step_result slice = await_next_slice(); slice != step_result::complete)
+    return slice == step_result::blocked ? slice : close();
   if (allowed == effort::brief &&
       (call_->args.op.user != nullptr || call_->args.shape != extent::fixed ||
        work_bytes(*call_, all()) > tuning::brief_bytes))
@@ -153,13 +155,16 @@ int domain_channel::owner_in(std::size_t leaf_number, std::size_t slice_number) 
   return theirs.first + static_cast<int>(slice_number % theirs.size());
 }
 
-step_result domain_channel::await_slice(std::size_t leaf_number, std::size_t slice_number) const {
+step_result domain_channel::await_next_slice() const {
+  if (stage_ == stage::sharing || (stage_ == stage::folding && own_leaf_ == 0) ||
+      elements_of(next_slice()).size() == 0)
+    return step_result::complete;
+  std::size_t before = (stage_ == stage::folding ? own_leaf_ : board_->tree.leaves().size()) - 1;
   std::size_t folded =
-      board_->folded[owner_in(leaf_number, slice_number)].slices.load(std::memory_order_acquire);
+      board_->folded[owner_in(before, next_slice())].slices.load(std::memory_order_acquire);
   if (folded == domain_board::progress::gave_up)
     return step_result::disagreed;
-  return folded > slice_number / leaf(leaf_number).size() ? step_result::complete
-                                                          : step_result::blocked;
+  return folded > next_slice() / leaf(before).size() ? step_result::complete : step_result::blocked;
 }
 
 step_result domain_channel::fold_slice() {
@@ -173,10 +178,6 @@ step_result domain_channel::fold_slice() {
   }
   if (elements.size() == 0)
     return close();
-  if (step_result before =
-          own_leaf_ == 0 ? step_result::complete : await_slice(own_leaf_ - 1, number);
-      before != step_result::complete)
-    return before == step_result::blocked ? before : close();
 
   const domain_tree::node& own = leaf(own_leaf_);
   fold_onto(*call_, all(), {static_cast<std::size_t>(own.first), static_cast<std::size_t>(own.end)},
@@ -198,9 +199,6 @@ step_result domain_channel::spread_slice() {
   slice elements = elements_of(number);
   if (elements.size() == 0)
     return close();
-  if (step_result total = await_slice(board_->tree.leaves().size() - 1, number);
-      total != step_result::complete)
-    return total == step_result::blocked ? total : close();
   std::size_t at = elements.begin * call_->args.type->size;
   for (int member = leaf(own_leaf_).first; member < leaf(own_leaf_).end; ++member)
     copy_bytes(all()[member].out + at, total_ + at, elements.size() * call_->args.type->size);

@@ -50,8 +50,9 @@ private:
   slice elements_of(std::size_t slice_number) const;
   int owner_in(std::size_t leaf_number, std::size_t slice_number) const;
 
-  /// `complete` once that leaf has folded the slice, and `disagreed` if it never will.
-  step_result await_slice(std::size_t leaf_number, std::size_t slice_number) const;
+  /// `complete` if the next step needs nothing more of other leaves, and `disagreed` if it will
+  /// never get what it needs.
+  step_result await_next_slice() const;
 
   std::shared_ptr<domain_board> board_;
   std::shared_ptr<const communicator_info> info_;

@@ -22,6 +22,7 @@ constexpr int read_and_write = PROT_READ | PROT_WRITE;
 /// The arenas lie far beyond all else in the memory, and take at most this much of it.
 constexpr std::size_t arenas_at = std::size_t{1} << 44U;
 constexpr std::size_t most_arena_bytes = std::size_t{1} << 44U;
+constexpr std::size_t rank_arena_bytes = std::size_t{64} << 30U;
 
 [[noreturn]] void lack_memory(std::size_t bytes) {
   throw error{fmt::format("the ranks of this host need {} of address space to share, little of "
@@ -102,11 +103,10 @@ host_segment::~host_segment() {
   stop_forwarding();
 }
 
-// All processes of a host work out the same size, since they see the same kernel.
+// The sizes depend on the placement alone, so that all processes lay the arenas out alike.
 std::shared_ptr<buffer_arena> host_segment::open_arenas() {
-  auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   std::size_t for_a_rank =
-      std::bit_floor(std::min(2 * installed, most_arena_bytes / layout_.places));
+      std::bit_floor(std::min(rank_arena_bytes, most_arena_bytes / layout_.places));
   arenas_bytes_ = layout_.places * for_a_rank;
   extend_to(arenas_at + arenas_bytes_);
   arenas_ = map(arenas_at, arenas_bytes_, PROT_READ);
