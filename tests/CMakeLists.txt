@@ -108,7 +108,7 @@ actors_add_test(collectives LABELS quick LIBRARIES job_support collective_tests 
 actors_add_test(verdicts LABELS quick LIBRARIES job_support verdict_tests actors::actors)
 actors_add_test(job UNITY LABELS quick
   SOURCES job/files_test.cpp job/guest_test.cpp job/many_requests_test.cpp job/options_test.cpp
-    job/scale_test.cpp
+    job/pin_test.cpp job/scale_test.cpp
   LIBRARIES job_support actors::actors nlohmann_json::nlohmann_json)
 add_executable(uncaught-verdict support/uncaught_verdict.cpp)
 actors_target_defaults(uncaught-verdict)

@@ -38,8 +38,8 @@ foreach(group layer_tests job_tests)
 endforeach()
 
 set(bench "${PROJECT_SOURCE_DIR}/apps/bench")
-target_sources(test-device PRIVATE "${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp")
-set_source_files_properties("${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp"
+target_sources(test-device PRIVATE "${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp" "${bench}/machine.cpp")
+set_source_files_properties("${bench}/comparison.cpp" "${bench}/gpu_comparison.cpp" "${bench}/machine.cpp"
   PROPERTIES UNITY_GROUP job_tests)
 target_include_directories(test-device PRIVATE "${bench}")
 

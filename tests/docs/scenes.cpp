@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <future>
 #include <map>
+#include <thread>
 
 #include <unistd.h>
 
@@ -21,6 +22,9 @@ struct visit {
 
 /// Set to let a rank go on that computes for too long.
 std::atomic<bool> is_released;
+
+/// The same for one whose stack is shown, which must hold no function of the standard library.
+volatile bool is_refining = false;
 
 double global_sum(const communicator& world, std::size_t count) {
   std::vector<double> terms(count);
@@ -41,7 +45,7 @@ void solve(const communicator& world) {
 
 // clang-format off
 #line 5 "mesh.cpp"
-[[gnu::optimize("O1")]] void refine_mesh() { while (!is_released.load()) {} }
+void refine_mesh() { for (is_refining = true; is_refining;) {} }
 #line 6 "halo.cpp"
 void update_ghosts(volatile int* ghosts) { *ghosts = 0; }
 // clang-format on
@@ -165,9 +169,11 @@ int main(int argc, char** argv) try {
       std::future<void> watcher;
       if (scene == "status" && world.rank() == 2)
         watcher = std::async(std::launch::async, [] {
+          while (!is_refining)
+            std::this_thread::yield();
           status_with("ranks 0-1  waiting");
           std::puts(actors::job_stacks(getppid()).c_str());
-          is_released = true;
+          is_refining = false;
         });
       try {
         if (world.rank() == 2)
@@ -175,7 +181,7 @@ int main(int argc, char** argv) try {
           refine_mesh();
         world.barrier();
       } catch (const actors::group_error&) {
-        is_released = true;
+        is_refining = false;
         throw;
       }
     }

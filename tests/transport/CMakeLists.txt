@@ -1,5 +1,5 @@
 get_property(layers GLOBAL PROPERTY actors_layers)
-actors_add_test(transport UNITY LABELS threads SOURCES distance_test.cpp lending_test.cpp pin_test.cpp
+actors_add_test(transport UNITY LABELS threads SOURCES distance_test.cpp lending_test.cpp
   LIBRARIES job_support thread_driver ${layers})
 target_sources(test-transport PRIVATE ../support/one_mapping.cpp)
 target_link_options(test-transport PRIVATE LINKER:--wrap=mmap LINKER:--wrap=munmap)

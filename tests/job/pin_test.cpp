@@ -1,12 +1,22 @@
-#include "device/cores.hpp"
 #include "support/jobs.hpp"
 #include "support/program.hpp"
+
+#include <sched.h>
 
 namespace pinning {
 namespace {
 
 using namespace support;
-using actors::detail::allowed_cores;
+
+ranks allowed_cores() {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  ranks cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core)
+    if (CPU_ISSET(core, &allowed))
+      cores.push_back(core);
+  return cores;
+}
 
 void check_cores_are_divided(actors::rank_context& self) {
   ranks own = allowed_cores();
