@@ -11,11 +11,12 @@ if(ACTORS_SANITIZE MATCHES thread)
 elseif(NOT ACTORS_SANITIZE)
   set(suites collectives verdicts)
 endif()
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite}-in-domains COMMAND test-${suite}
     --source-file=*conformance*,*request_test*,*structured*,*mismatch*,*cause*,*summary*)
   set_tests_properties(${suite}-in-domains PROPERTIES TIMEOUT 900 LABELS threads
-    ENVIRONMENT "ACTORS_PIN=1;HWLOC_SYNTHETIC=package:1024 pu:1")
+    ENVIRONMENT "ACTORS_PIN=1;HWLOC_SYNTHETIC=package:${cores} pu:1")
 endforeach()
 
 if(ACTORS_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

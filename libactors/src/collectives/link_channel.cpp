@@ -1,6 +1,7 @@
 #include "collectives/link_channel.hpp"
 
 #include "reduce/reducer.hpp"
+#include "transport/distance.hpp"
 #include "transport/slices.hpp"
 #include "transport/tuning.hpp"
 
@@ -122,7 +123,7 @@ void link_channel::read(const packet_view& packet) noexcept {
 void link_channel::apply(const schedule_step& next, const packet_view& input) const {
   const call_args& args = call_->args;
   if (next.what == schedule_step::copy) {
-    copy_bytes(next.to, input.payload.data(), next.bytes);
+    copy_payload(next.to, input.payload.data(), next.bytes, outgrows_caches(args.out.size()));
   } else if (next.what == schedule_step::fill_parcel && input.moved.first != nullptr) {
     swap_parcels(args.parcels, next.parcel, input.moved, 0);
   } else if (next.what == schedule_step::fill_parcel) {

@@ -193,8 +193,8 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
       if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
         return false;
       if (size_container(mine))
-        copy_bytes(mine.made.args.out.data() + progress.next, packet.payload.data(),
-                   packet.payload.size());
+        copy_payload(mine.made.args.out.data() + progress.next, packet.payload.data(),
+                     packet.payload.size(), outgrows_caches(progress.bytes));
       progress.next = std::min(progress.end, progress.next + packet.payload.size());
     }
     if (is_finished(progress))
@@ -340,8 +340,8 @@ pace transfer_matcher::move_payload(pending_call& mine, effort allowed) {
     if (!links_.try_send(route_, {.serial = mine.partner}, args.in.subspan(progress.next, length)))
       return pace::idle;
   } else if (is_send(mine)) {
-    copy_for_peer(progress.peer_buffer + progress.next, args.in.data() + progress.next, length,
-                  progress.is_far);
+    copy_payload(progress.peer_buffer + progress.next, args.in.data() + progress.next, length,
+                 progress.is_far);
   } else if (size_container(mine)) {
     copy_bytes(args.out.data() + progress.next, progress.peer_buffer + progress.next, length);
   }

@@ -225,8 +225,8 @@ void perform_as_sender(const call& mine, int rank, const all_peer_buffers& all, 
     int receiver = (rank + turn) % all.size();
     std::size_t skipped = mine.args.what == operation::all_to_all ? receiver * bytes : 0;
     if (mine.args.what != operation::gather || receiver == mine.args.peer)
-      copy_for_peer(all[receiver].out + rank * bytes + run.begin,
-                    all[rank].in + skipped + run.begin, run.size(), distances[receiver].is_far());
+      copy_payload(all[receiver].out + rank * bytes + run.begin, all[rank].in + skipped + run.begin,
+                   run.size(), distances[receiver].is_far() || outgrows_caches(bytes * all.size()));
   }
 }
 

@@ -50,9 +50,16 @@ private:
   int score_ = 0;
 };
 
-/// Copies to memory that a peer is the next to read.
-inline void copy_for_peer(std::byte* to, const std::byte* from, std::size_t bytes, bool is_far) {
-  if (is_far && bytes >= tuning::streaming_bytes)
+/// Whether an output of this size will have left the caches before it is read.
+constexpr bool outgrows_caches(std::size_t bytes) {
+  return bytes >= tuning::uncached_bytes;
+}
+
+/// Copies as `copy_bytes` does; but past the caches if the next reader would gain nothing from
+/// them.
+inline void copy_payload(std::byte* to, const std::byte* from, std::size_t bytes,
+                         bool skips_caches) {
+  if (skips_caches && bytes >= tuning::streaming_bytes && to != from)
     stream_bytes(to, from, bytes);
   else
     copy_bytes(to, from, bytes);

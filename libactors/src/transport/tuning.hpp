@@ -35,6 +35,9 @@ inline constexpr std::size_t brief_bytes = std::size_t{16} << 10U;
 /// From this size, a copy for a far peer goes through memory and not from cache to cache.
 inline constexpr std::size_t streaming_bytes = 2048;
 
+/// From this size an output is written that way too, which saves loading its old contents.
+inline constexpr std::size_t uncached_bytes = std::size_t{16} << 20U;
+
 /// On a flat board, the members measure their distances after about this many bytes of calls.
 inline constexpr std::size_t gauging_bytes = std::size_t{256} << 10U;
 
@@ -45,17 +48,14 @@ inline constexpr std::size_t split_copy_bytes = std::size_t{16} << 10U;
 /// buffers.
 inline constexpr std::size_t lending_bytes = std::size_t{256} << 10U;
 
-/// Between threads with their own cores, a message of up to this many bytes rides on its
-/// announcement.
-inline constexpr std::size_t thread_eager_bytes = std::size_t{4} << 10U;
-
 /// Over links, a reduction of at least this many bytes for each member is spread over all members.
 inline constexpr std::size_t spread_reduction_bytes = std::size_t{8} << 10U;
 
 /// Between hosts, parts of up to this many bytes are gathered within a host, to share a packet.
 inline constexpr std::size_t merged_part_bytes = std::size_t{8} << 10U;
 
-/// Over links that copy, a message of up to this many bytes rides on its announcement.
+/// Over links that copy, and between threads with a core each, a message of up to this many bytes
+/// rides on its announcement.
 inline constexpr std::size_t eager_bytes = std::size_t{8} << 10U;
 
 /// The same across hosts, where a further packet costs more than a copy of this size.

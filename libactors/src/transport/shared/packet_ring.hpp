@@ -19,7 +19,7 @@ class packet_ring {
   static constexpr std::uint64_t capacity = 16;
 
 public:
-  /// A larger payload, of up to `tuning::thread_eager_bytes`, goes to memory that is added for it.
+  /// A larger payload, of up to `tuning::eager_bytes`, goes to memory that is added for it.
   static constexpr std::size_t payload_limit = 200;
 
   bool try_push(const envelope& head, std::span<const std::byte> payload) {
@@ -75,7 +75,7 @@ private:
   };
 
   struct alignas(tuning::cache_line) large_payload {
-    std::array<std::byte, tuning::thread_eager_bytes> bytes;
+    std::array<std::byte, tuning::eager_bytes> bytes;
   };
 
   std::byte* payload_of(std::uint64_t packet, std::size_t length) {

@@ -46,7 +46,7 @@ public:
       is_used_->store(true, std::memory_order_relaxed);
     cell& next = cell_at(count_);
     has_streamable_ = has_streamable_ || payload.size() >= tuning::streaming_bytes;
-    copy_for_peer(next.payload(payload.size()), payload.data(), payload.size(), reader_.is_far());
+    copy_payload(next.payload(payload.size()), payload.data(), payload.size(), reader_.is_far());
     next.head = head;
     next.length = payload.size();
     next.number.store(++count_, std::memory_order_release);

@@ -38,7 +38,7 @@ public:
   bool shares_memory(int /*peer*/) const override { return true; }
   bool is_far(int peer) override { return rings_with(peer).out->is_reader_far(); }
   std::size_t eager_limit(int /*peer*/) const override {
-    return memory_->has_own_cores ? tuning::thread_eager_bytes : packet_ring::payload_limit;
+    return memory_->has_own_cores ? tuning::eager_bytes : packet_ring::payload_limit;
   }
   std::size_t piece_bytes() const override { return tuning::step_bytes; }
   bool try_send(route to, const envelope& head, std::span<const std::byte> payload) override;
