@@ -20,7 +20,7 @@ foreach(suite IN LISTS suites)
 endforeach()
 
 if(ACTORS_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  actors_add_skipped_test(domains "it needs the compiler's hooks for itself, as GCC has them")
+  actors_add_skipped_test(domains "it needs GCC, and the hooks of a sanitizer for itself")
   return()
 endif()
 set(library "${PROJECT_SOURCE_DIR}/libactors")
