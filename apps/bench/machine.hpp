@@ -12,8 +12,8 @@ int usable_cores();
 /// is 0 with one core.
 double cache_line_round_trip();
 
-/// The least time for `plan` on `ranks`, given `round_trip`: one transfer
-/// of a cache line, or what the loop itself does and the fewest copies, all at one core's own rate.
+/// The least time for `plan` on `ranks`, given `round_trip`: one transfer of a cache line, or what
+/// the loop itself does and the fewest copies, all at one core's own rate.
 double limit_of(const trial& plan, int ranks, double round_trip);
 
 /// What the machine allows at best, and what waiting costs.

@@ -83,10 +83,7 @@ void host_reduction_planner::all_reduce() {
     return;
   }
   std::size_t stripes = stripes_for(made_.part_bytes() / layout_.hosts.size());
-  team far;
-  if (place_ < stripes)
-    for (const team& host : layout_.hosts)
-      far.push_back(host[place_]);
+  team far = place_ < stripes ? layout_.at_place(place_) : team{};
   std::ranges::sort(far);
 
   each_segment(stripes * layout_.hosts.size(), [&](slice segment) {

@@ -57,6 +57,15 @@ public:
     return locations_[member].number - locations_[hosts[host_of(member)].front()].number;
   }
 
+  /// The member at `place` of each host, in the order of the hosts.
+  std::vector<int> at_place(std::size_t place) const {
+    std::vector<int> members;
+    members.reserve(hosts.size());
+    for (const team& host : hosts)
+      members.push_back(host[place]);
+    return members;
+  }
+
   /// The member of `host` that handles its traffic with `member`; on its own host, that one itself.
   /// A host's members take turns. If the hosts are equally large, both ends have the same place, so
   /// that few processes have to connect.

@@ -202,10 +202,7 @@ void step_writer::share_with_all(const runs& by_member) {
   } else {
     for (std::size_t place = own + stripes; place < near.size(); place += stripes)
       take_runs(near[place], {by_member[near[place]]});
-    team far;
-    for (const team& host : layout_.hosts)
-      far.push_back(host[own]);
-    share_by_doubling(far, layout_.own_host, [&](std::size_t host, runs& to) {
+    share_by_doubling(layout_.at_place(own), layout_.own_host, [&](std::size_t host, runs& to) {
       list_stripe(layout_.hosts[host], own, to);
     });
   }

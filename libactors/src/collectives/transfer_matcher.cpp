@@ -127,7 +127,7 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
                 .fingerprint = made.made.fingerprint,
                 .bytes = made.announced().part_bytes()};
   const std::byte* address = is_send(made) ? args.in.data() : args.out.data();
-  std::optional<std::uint64_t> loan = arenas_.offset_of(address);
+  std::optional<std::uint64_t> loan;
   std::span<const std::byte> payload;
   if (head.bytes <= eager_limit_) {
     payload = args.in;
@@ -136,9 +136,11 @@ bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
         is_send(made) && head.bytes >= tuning::streaming_bytes && links_.is_far(route_.peer);
     head.is_far = made.transfer.is_far;
     payload = std::as_bytes(std::span{&address, 1});
-  } else if (loan && is_send(made) && head.bytes >= tuning::lending_bytes) {
-    made.transfer.is_lent = true;
-    payload = std::as_bytes(std::span{&*loan, 1});
+  } else if (is_send(made) && head.bytes >= tuning::lending_bytes) {
+    loan = arenas_.offset_of(address);
+    made.transfer.is_lent = loan.has_value();
+    if (loan)
+      payload = std::as_bytes(std::span{&*loan, 1});
   }
   if (!links_.try_send(route_, head, payload))
     return false;

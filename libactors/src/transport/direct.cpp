@@ -151,6 +151,11 @@ std::size_t work_bytes(const call& mine, const all_peer_buffers& all) {
   return what == operation::all_gather || what == operation::broadcast ? given * members : given;
 }
 
+bool is_brief(const call& mine, const all_peer_buffers& all) {
+  return mine.args.op.user == nullptr && mine.args.shape == extent::fixed &&
+         work_bytes(mine, all) <= tuning::brief_bytes;
+}
+
 std::size_t share_count(const call& mine, const all_peer_buffers& all) {
   constexpr std::size_t thinnest_slice = 4096;
   auto members = static_cast<std::size_t>(all.size());

@@ -46,6 +46,9 @@ private:
 /// About how many bytes all members together work through in the call `mine`.
 std::size_t work_bytes(const call& mine, const all_peer_buffers& all);
 
+/// Whether all the work of `mine` fits in an `effort::brief`.
+bool is_brief(const call& mine, const all_peer_buffers& all);
+
 /// Into how many shares `mine` is best divided. Above the number of members it is a multiple of it.
 std::size_t share_count(const call& mine, const all_peer_buffers& all);
 

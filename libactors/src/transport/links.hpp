@@ -39,8 +39,7 @@ enum class packet_kind : std::uint8_t {
   /// Grants that.
   retracted,
   /// Tells the other end of a transfer that this one is done with its buffer; or, from a sender
-  /// that
-  /// has lent its buffer, that it was still in the call when it heard that.
+  /// that has lent its buffer, that it was still in the call when it heard that.
   release,
   /// Asks for a payload in data packets, and not to read the buffer that was lent.
   refusal,

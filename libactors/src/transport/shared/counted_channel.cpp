@@ -82,9 +82,7 @@ step_result counted_channel::take_share(effort allowed) {
   std::size_t shares = board_->shares;
   if (board_->shares_taken.load(std::memory_order_relaxed) >= shares)
     return step_result::blocked;
-  if (allowed == effort::brief &&
-      (shares > 1 || call_->args.op.user != nullptr || call_->args.shape != extent::fixed ||
-       work_bytes(*call_, all()) > tuning::brief_bytes))
+  if (allowed == effort::brief && (shares > 1 || !is_brief(*call_, all())))
     return step_result::deferred;
 
   std::size_t index = board_->shares_taken.fetch_add(1, std::memory_order_relaxed);

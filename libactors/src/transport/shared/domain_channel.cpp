@@ -97,9 +97,7 @@ step_result domain_channel::advance(effort allowed) {
   }
   if (step_result slice = await_next_slice(); slice != step_result::complete)
     return slice == step_result::blocked ? slice : close();
-  if (allowed == effort::brief &&
-      (call_->args.op.user != nullptr || call_->args.shape != extent::fixed ||
-       work_bytes(*call_, all()) > tuning::brief_bytes))
+  if (allowed == effort::brief && !is_brief(*call_, all()))
     return step_result::deferred;
   try {
     return stage_ == stage::folding     ? fold_slice()
