@@ -22,6 +22,8 @@ add_library(actors_pauli STATIC
   engine/chunk_pool.cpp
   engine/clifford_frame.cpp
   engine/column_index.cpp
+  engine/coset_table.cpp
+  engine/fusion.cpp
   engine/host_store.cpp
   engine/key_matcher.cpp
   engine/operation_source.cpp

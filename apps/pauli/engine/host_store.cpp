@@ -23,7 +23,7 @@ public:
   host_store(actors::communicator& world, const truncation& rules,
              std::pmr::memory_resource& memory)
       : world_{world}, max_terms_{rules.max_terms}, pool_{term_pile<Words>::chunk_bytes, memory},
-        working_{rules, pool_, memory}, redistributor_{world, pool_}, keys_{&memory} {}
+        working_{rules, pool_, memory}, redistributor_{world, pool_} {}
 
   bool uses_buckets() const override { return true; }
 
@@ -81,7 +81,7 @@ public:
       for (std::size_t index = 0; index < count && (max_terms_ || working_.size() > 0); ++index) {
         working_.apply(plan, index);
         if (max_terms_)
-          keep_largest(world_, working_, *max_terms_, keys_);
+          keep_largest(world_, working_, *max_terms_, cut_);
         if (const auto* reading = std::get_if<readout>(&plan.operations[index].pass))
           sums[index] += working_.expectation(*reading);
         found.terms[index] += working_.size();
@@ -120,7 +120,8 @@ private:
   working_set<Words> working_;
   redistributor<Words> redistributor_;
   std::vector<term_pile<Words>> buckets_;
-  std::pmr::vector<std::uint64_t> keys_;
+  /// Where `keep_largest` has last cut.
+  double cut_ = 0;
 };
 
 } // namespace

@@ -16,7 +16,7 @@ std::uint32_t* key_matcher::room_for(std::size_t count) {
   return make_room(keys_, count);
 }
 
-std::span<const key_matcher::match> key_matcher::find() {
+std::span<key_matcher::match> key_matcher::find() {
   std::span<match> walkers = enter();
   const std::uint32_t* keys = keys_.data();
   const std::uint32_t* links = links_.data();

@@ -30,7 +30,7 @@ public:
   std::uint32_t* room_for(std::size_t count);
 
   /// The matches among those keys, in no particular order.
-  std::span<const match> find();
+  std::span<match> find();
 
   /// The position before this one in its chain, or `none`. Equal keys are in the same chain.
   std::uint32_t before(std::uint32_t position) const { return links_[position]; }

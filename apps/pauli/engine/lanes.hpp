@@ -32,6 +32,10 @@ inline two_doubles only(lane_mask mask, two_doubles values) {
   return std::bit_cast<two_doubles>(std::bit_cast<lane_mask>(values) & mask);
 }
 
+inline two_doubles one_if(lane_mask mask) {
+  return only(mask, two_doubles{1, 1});
+}
+
 inline two_doubles choose(lane_mask mask, two_doubles if_set, two_doubles if_not) {
   return std::bit_cast<two_doubles>((std::bit_cast<lane_mask>(if_set) & mask) |
                                     (std::bit_cast<lane_mask>(if_not) & ~mask));

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory_resource>
 #include <span>
 
 namespace pauli {
@@ -20,7 +19,7 @@ namespace pauli {
 template <std::size_t Words>
 class pair_finder {
 public:
-  explicit pair_finder(std::pmr::memory_resource& memory) : matcher_{memory} {}
+  explicit pair_finder(key_matcher& matcher) : matcher_{matcher} {}
 
   /// Calls `visit` with the two terms of each pair, and returns the lone terms. Overwrites `terms`.
   template <class Visit>
@@ -58,17 +57,7 @@ private:
     return matcher_.find();
   }
 
-  [[gnu::noinline]] static term_list<Words> without_nulls(term_list<Words> terms) {
-    std::size_t count = 0;
-#pragma GCC unroll 4
-    for (term<Words>* each : terms) {
-      terms[count] = each;
-      count += static_cast<std::size_t>(each != nullptr);
-    }
-    return terms.first(count);
-  }
-
-  key_matcher matcher_;
+  key_matcher& matcher_;
 };
 
 } // namespace pauli

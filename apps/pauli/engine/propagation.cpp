@@ -103,7 +103,9 @@ private:
   }
 
   partition sorter_for(const stage& plan) const {
-    return {plan.reach, qubits_, bucket_count(reached_.so_far.terms, world_.size())};
+    // After the last stage the terms stay where they are.
+    std::size_t buckets = bucket_count(reached_.so_far.terms, world_.size());
+    return {plan.reach, qubits_, plan.operations.empty() ? 1 : buckets};
   }
 
   /// Gives each bucket to one rank.

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace pauli {
@@ -24,6 +25,10 @@ struct stage {
   subspace reach;
 
   std::size_t first_step(std::size_t index) const { return index == 0 ? 0 : step_ends[index - 1]; }
+
+  std::span<const step> steps_of(std::size_t index) const {
+    return std::span{steps}.first(step_ends[index]).subspan(first_step(index));
+  }
 };
 
 /// How much a stage may hold, unless its first operation is larger.

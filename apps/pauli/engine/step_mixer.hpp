@@ -7,7 +7,6 @@
 #include "engine/term_pile.hpp"
 
 #include <cstddef>
-#include <memory_resource>
 #include <variant>
 
 namespace pauli {
@@ -19,8 +18,8 @@ namespace pauli {
 template <std::size_t Words>
 class step_mixer {
 public:
-  step_mixer(term_pile<Words>& terms, chunk_pool& pool, std::pmr::memory_resource& memory)
-      : terms_{terms}, pool_{pool}, finder_{memory} {}
+  step_mixer(term_pile<Words>& terms, chunk_pool& pool, key_matcher& matcher)
+      : terms_{terms}, pool_{pool}, finder_{matcher} {}
 
   /// `generator` is that of `turn`. Overwrites `picked`.
   survival_tally mix(term_list<Words> picked, const step& turn,
@@ -100,9 +99,7 @@ private:
       two_doubles before{each->coefficient, 0};
       coefficient_pair mixed = rule.mix(each->bits, generator.bits, {before[0], 0});
       term<Words>& product = terms_.vacancy(pool_);
-      for (std::size_t word = 0; word < product.bits.size(); ++word)
-        product.bits[word] = each->bits[word] ^ generator.bits[word];
-      product.hash = each->hash ^ generator.hash;
+      product.set_product(*each, generator);
       two_doubles after{mixed.first, mixed.second};
       lane_mask kept = test.keeps(each->bits, product.bits, after);
       after = tally.change(before, after, kept);

@@ -43,11 +43,12 @@ struct coefficient_pair {
   double second;
 };
 
+inline constexpr double merge_rounding = 0x1p-49;
+
 /// The sum, or zero where only rounding keeps the two parts from cancelling.
 PAULI_PORTABLE inline double merge(double left, double right) {
-  constexpr double rounding = 0x1p-49;
   double sum = left + right;
-  return std::fabs(sum) <= rounding * std::fabs(left) ? 0 : sum;
+  return std::fabs(sum) <= merge_rounding * std::fabs(left) ? 0 : sum;
 }
 
 /// `value`, negated if S's X part meets G's Z part an odd number of times. S's own Y factors count

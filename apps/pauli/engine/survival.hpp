@@ -38,11 +38,12 @@ public:
 
   /// Notes that two coefficients change, and returns the new ones, with zero for a dropped term.
   two_doubles change(two_doubles before, two_doubles after, lane_mask kept) {
-    constexpr two_doubles ones{1, 1};
     lose(only(~kept, magnitudes(after)));
-    growth_ += only(kept, ones) - only(is_above(magnitudes(before), 0), ones);
+    growth_ += one_if(kept) - one_if(is_above(magnitudes(before), 0));
     return only(kept, after);
   }
+
+  void grow(two_doubles terms) { growth_ += terms; }
 
   survival_tally& operator+=(const survival_tally& other) {
     squares_ += other.squares_;

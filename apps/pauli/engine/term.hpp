@@ -12,6 +12,13 @@ namespace pauli {
 template <std::size_t Words>
 using fixed_string = std::array<std::uint64_t, 2 * Words>;
 
+/// A string with its `linear_hash`.
+template <std::size_t Words>
+struct hashed_string {
+  fixed_string<Words> bits;
+  std::uint32_t hash;
+};
+
 /// A multiple of one basis operator; see `pauli_operator`.
 template <std::size_t Words>
 struct term {
@@ -24,13 +31,13 @@ struct term {
 
   /// Whether it only holds the place of a term that was dropped.
   bool is_hole() const { return coefficient == 0; }
-};
 
-/// A string with its `linear_hash`.
-template <std::size_t Words>
-struct hashed_string {
-  fixed_string<Words> bits;
-  std::uint32_t hash;
+  /// Takes the string and the hash of a product.
+  void set_product(const term& left, const hashed_string<Words>& right) {
+    for (std::size_t word = 0; word < bits.size(); ++word)
+      bits[word] = left.bits[word] ^ right.bits[word];
+    hash = left.hash ^ right.hash;
+  }
 };
 
 /// Asks for the cache lines at both ends of a term, unless it is null.
@@ -52,6 +59,16 @@ PAULI_PORTABLE int weight_of(const Bits& bits) {
   for (std::size_t index = 0; index < words; ++index)
     weight += count_ones(bits[index] | bits[words + index]);
   return static_cast<int>(weight);
+}
+
+/// The parity of the one string's X part within the other's Z part.
+template <class Bits, class Other>
+PAULI_PORTABLE unsigned x_meets_z(const Bits& bits, const Other& other) {
+  std::size_t words = bits.size() / 2;
+  std::uint64_t overlap = 0;
+  for (std::size_t index = 0; index < words; ++index)
+    overlap ^= bits[index] & other[words + index];
+  return parity(overlap);
 }
 
 template <class Bits, class Other>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/column_index.hpp"
+#include "engine/generator.hpp"
 #include "engine/scratch.hpp"
 #include "engine/term.hpp"
 #include "engine/term_pile.hpp"
@@ -28,14 +29,29 @@ public:
   /// Must be called when terms have left the pile or moved within it.
   void forget() { indexed_ = {}; }
 
-  /// The terms that anticommute with `generator`, whose `conflicting_bits` are `conflicts`.
+  /// A term's pattern has bit i set if it anticommutes with generator i. This lists the terms whose
+  /// pattern's bit is set in `patterns`; by default, those that anticommute with a lone generator.
   [[gnu::noinline]] term_list<Words> anticommuting(const term_pile<Words>& terms,
-                                                   const fixed_string<Words> generator,
-                                                   std::span<const std::size_t> conflicts) {
+                                                   std::span<const generator<Words>> generators,
+                                                   unsigned patterns = 0b10) {
     std::size_t covered = std::min(terms.chunks(), most_chunks_);
-    extend_index(terms, covered, conflicts);
-    std::span masks{make_room(masks_, covered), covered};
-    columns_.add_up(conflicts, masks);
+    std::span masks{make_room(masks_, (1 + generators.size()) * covered), covered};
+    auto sums_of = [&](std::size_t index) {
+      return std::span{masks.data() + (1 + index) * covered, covered};
+    };
+    for (std::size_t index = 0; index < generators.size(); ++index) {
+      extend_index(terms, covered, generators[index].conflicts);
+      columns_.add_up(generators[index].conflicts, sums_of(index));
+    }
+    for (std::size_t chunk = 0; chunk < covered; ++chunk) {
+      masks[chunk] = 0;
+      for (unsigned rest = patterns; rest != 0; rest &= rest - 1) {
+        std::uint64_t fitting = ~std::uint64_t{0};
+        for (std::size_t index = 0; index < generators.size(); ++index)
+          fitting &= sums_of(index)[chunk] ^ (std::uint64_t{lowest_one(rest) >> index & 1} - 1);
+        masks[chunk] |= fitting;
+      }
+    }
     if (std::size_t count = terms.size(); count < covered * chunk_terms)
       masks.back() &= (std::uint64_t{1} << count % chunk_terms) - 1;
 
@@ -48,17 +64,26 @@ public:
     }
     for (std::size_t chunk = covered; chunk < terms.chunks(); ++chunk) {
       for (term<Words>& each : terms.chunk(chunk)) {
+        unsigned own = 0;
+        for (std::size_t index = 0; index < generators.size(); ++index)
+          own |= static_cast<unsigned>(anticommute(each.bits, generators[index].string.bits))
+                 << index;
         *next = &each;
-        next += anticommute(each.bits, generator) ? 1 : 0;
+        next += patterns >> own & 1;
       }
     }
     return {first, next};
   }
 
-  term_list<Words> all(const term_pile<Words>& terms) {
+  /// Reads all terms, and holes too.
+  template <class Predicate>
+  [[gnu::noinline]] term_list<Words> matching(const term_pile<Words>& terms, Predicate wanted) {
     term<Words>** first = make_room(picked_, terms.size());
     term<Words>** next = first;
-    terms.for_each([&](term<Words>& each) { *next++ = &each; });
+    terms.for_each([&](term<Words>& each) {
+      *next = &each;
+      next += wanted(each) ? 1 : 0;
+    });
     return {first, next};
   }
 
@@ -90,7 +115,7 @@ private:
   column_index columns_;
   /// For each word of a string, the terms that `columns_` has.
   std::array<std::size_t, 2 * Words> indexed_{};
-  /// For each chunk, the terms picked from it.
+  /// For each chunk, the terms picked from it; then those that anticommute with each generator.
   std::pmr::vector<std::uint64_t> masks_;
   std::pmr::vector<term<Words>*> picked_;
 };

@@ -14,6 +14,17 @@ namespace pauli {
 template <std::size_t Words>
 using term_list = std::span<term<Words>*>;
 
+template <std::size_t Words>
+[[gnu::noinline]] term_list<Words> without_nulls(term_list<Words> terms) {
+  std::size_t count = 0;
+#pragma GCC unroll 4
+  for (term<Words>* each : terms) {
+    terms[count] = each;
+    count += static_cast<std::size_t>(each != nullptr);
+  }
+  return terms.first(count);
+}
+
 /// Terms in no particular order, in chunks that belong to a pool.
 template <std::size_t Words>
 class term_pile {

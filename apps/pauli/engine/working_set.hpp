@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/fused_mixer.hpp"
 #include "engine/stage.hpp"
 #include "engine/step_mixer.hpp"
 #include "engine/survival.hpp"
@@ -8,9 +9,12 @@
 #include "engine/truncation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <utility>
 #include <variant>
@@ -26,27 +30,29 @@ template <std::size_t Words>
 class working_set {
 public:
   working_set(const truncation& rules, chunk_pool& pool, std::pmr::memory_resource& memory)
-      : filter_{filter_of(rules)}, pool_{pool}, picker_{memory}, mixer_{terms_, pool, memory} {}
+      : filter_{filter_of(rules)}, pool_{pool}, picker_{memory}, matcher_{memory},
+        mixer_{terms_, pool, matcher_}, fused_mixer_{terms_, pool, matcher_, memory} {}
 
   /// Must be called before the other calls that take this `plan`.
   void prepare(const stage& plan) {
     generators_.clear();
-    for (const step& each : plan.steps) {
-      generator& added = generators_.emplace_back();
-      std::ranges::copy(each.generator, added.string.bits.begin());
-      added.string.hash = linear_hash(each.generator);
-      added.conflicts = conflicting_bits(each.generator);
-    }
+    for (const step& each : plan.steps)
+      generators_.emplace_back(each.generator);
+    fusions_.clear();
+    fusions_.resize(plan.operations.size());
+    // A fused gate works on coefficients alone, and so knows no weights.
+    for (std::size_t index = 0; index < fusions_.size() && filter_.max_weight < 0; ++index)
+      if (std::optional<fusion> fused = fuse(plan.steps_of(index)))
+        fusions_[index] = std::make_unique<prepared_fusion<Words>>(*std::move(fused));
   }
 
   /// Takes in the terms of `source`, and truncates those that the first operation leaves alone.
   [[gnu::noinline]] void load(term_pile<Words>& source, const stage& plan) {
     auto can_change = [&](const term<Words>& each) {
-      return std::ranges::any_of(std::span{plan.steps}.first(plan.step_ends.front()),
-                                 [&](const step& turn) {
-                                   return std::holds_alternative<step::relaxation>(turn.action) ||
-                                          anticommute(each.bits, turn.generator);
-                                 });
+      return std::ranges::any_of(plan.steps_of(0), [&](const step& turn) {
+        return std::holds_alternative<step::relaxation>(turn.action) ||
+               anticommute(each.bits, turn.generator);
+      });
     };
     std::size_t before = terms_.size();
     source.drain(pool_, [&](const term<Words>& each) {
@@ -61,6 +67,10 @@ public:
   /// Applies operation number `index` of `plan`, unless it is a readout, and truncates by
   /// coefficient and by weight.
   void apply(const stage& plan, std::size_t index) {
+    if (fusions_[index]) {
+      apply_fused(*fusions_[index]);
+      return;
+    }
     std::size_t first = plan.first_step(index);
     std::size_t end = plan.step_ends[index];
     // A coefficient is final only after the gate's last step, which truncates the terms that it
@@ -100,14 +110,22 @@ public:
     });
   }
 
-  template <class Predicate>
-  void drop_if(Predicate unwanted) {
-    terms_.for_each([&](term<Words>& each) {
-      if (!each.is_hole() && unwanted(each))
-        drop(each);
+  /// The terms whose magnitude is at most `bound`. The list lasts until the terms next change.
+  term_list<Words> up_to(double bound) {
+    return picker_.matching(terms_, [bound](const term<Words>& each) {
+      // Zero wraps round, so one comparison also leaves out the holes.
+      return same_bits<std::uint64_t>(std::fabs(each.coefficient)) - 1 <
+             same_bits<std::uint64_t>(bound);
     });
+  }
+
+  template <class Predicate>
+  void drop_if(term_list<Words> among, Predicate unwanted) {
+    for (term<Words>* each : among)
+      if (unwanted(*each))
+        drop(*each);
     // With a limit on the terms all of them are here, so holes cost more memory than elsewhere.
-    close_holes_beyond(size_ / 4);
+    close_holes_beyond(size_ / 6);
   }
 
   /// Without the holes.
@@ -119,25 +137,28 @@ public:
   std::int64_t visits() const { return visits_; }
 
 private:
-  /// A step's generator, in the forms that the loops need.
-  struct generator {
-    hashed_string<Words> string;
-    std::vector<std::size_t> conflicts;
-  };
-
-  term_list<Words> pick(const step& turn, const generator& own) {
+  term_list<Words> pick(const step& turn, const generator<Words>& own) {
     return std::holds_alternative<step::relaxation>(turn.action)
-               ? picker_.all(terms_)
-               : picker_.anticommuting(terms_, own.string.bits, own.conflicts);
+               ? picker_.matching(terms_, [](const term<Words>& /*each*/) { return true; })
+               : picker_.anticommuting(terms_, {&own, 1});
   }
 
-  void take_step(const step& turn, const generator& own, const term_filter& filter) {
+  void take_step(const step& turn, const generator<Words>& own, const term_filter& filter) {
     close_holes_beyond(size_ / 2);
     term_list<Words> picked = pick(turn, own);
     if (picked.empty())
       return;
     visits_ += std::ssize(picked);
     record(mixer_.mix(picked, turn, own.string, filter));
+  }
+
+  void apply_fused(prepared_fusion<Words>& fused) {
+    close_holes_beyond(size_ / 2);
+    for (const fusion::group& group : fused.plan().groups) {
+      term_list<Words> picked = picker_.anticommuting(terms_, fused.basis(), group.patterns);
+      visits_ += std::ssize(picked);
+      record(fused_mixer_.mix(picked, {fused, group, filter_.cutoff}));
+    }
   }
 
   [[gnu::noinline]] void truncate(term_list<Words> picked) {
@@ -190,9 +211,13 @@ private:
   chunk_pool& pool_;
   term_pile<Words> terms_;
   term_picker<Words> picker_;
+  key_matcher matcher_;
   step_mixer<Words> mixer_;
+  fused_mixer<Words> fused_mixer_;
   /// For each step of the stage.
-  std::vector<generator> generators_;
+  std::vector<generator<Words>> generators_;
+  /// For each operation of the stage, its fusion, if it has one.
+  std::vector<std::unique_ptr<prepared_fusion<Words>>> fusions_;
   std::int64_t size_ = 0;
   std::int64_t visits_ = 0;
   losses dropped_;
