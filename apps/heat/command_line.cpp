@@ -57,7 +57,7 @@ void add_checkpoint_options(app::command_line& line, settings& chosen) {
 }
 
 void add_rank_options(app::command_line& line, settings& chosen) {
-  line.add_value({"--device", "CHOICE", "cpu, cuda or cuda:LIST (default: cpu)"},
+  line.add_value({"--device", "CHOICE", "cpu, auto, cuda or cuda:LIST (default: cpu)"},
                  [&](word text, word name) {
                    chosen.job.options.device = app::read_parsed<actors::device_choice>(text, name);
                  });

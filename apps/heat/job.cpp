@@ -110,6 +110,9 @@ report simulation::attempt() {
   report done{.reached = start->reached, .summary = {}, .ranks = ranks_.size()};
   solver field{start->cells, done.reached.rate, choose_policy(done.reached.size)};
   start.reset();
+  // A budget that has no room for a file's cells must not end a long run at its first save.
+  if (!chosen_.checkpoints.path.empty() || !chosen_.output_path.empty())
+    static_cast<void>(field.gather());
 
   done.steps_taken = chosen_.steps - done.reached.step;
   clock::time_point began = clock::now();

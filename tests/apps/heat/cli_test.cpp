@@ -110,6 +110,9 @@ TEST_CASE("a bad flag or file is refused with the cause") {
   heat_program.check_failure({"--rate", "nan"}, 2, "at most 0.25");
   heat_program.check_failure({"--device", "tpu"}, 2, "--device: ");
   heat_program.check_failure({"--host-memory", "1MiB"}, 1, "host_memory");
+  heat_program.check_failure({"--size", "1000", "--steps", "1000000000", "--ranks", "1",
+                              "--host-memory", "25MB", "--output", folder.path("late.png")},
+                             1, "host_memory");
   heat_program.check_failure({"--image", folder.path("none.png")}, 1, "none.png: cannot read it");
   heat_program.check_failure({"--restart", folder.path("")}, 1, "cannot read it: Is a directory");
   heat_program.check_failure({"--image", sample_path}, 1, "cannot read it as a PNG");
