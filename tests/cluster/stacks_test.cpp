@@ -51,8 +51,9 @@ TEST_CASE("actors status --stacks shows every rank's stack, host and process") {
     exec 3< <(exec $actors run -n 3 $scenario idle 1); job=$!
     read -r line <&3
     until $actors status $job | grep -q 'ranks 0, 2 *waiting'; do :; done
-    until $actors status --stacks $job | grep -q 'rank 1 .*pause'; do :; done
-    $actors status --stacks $job | sed "s/host $(uname -n) /host HERE /"; kill -INT $job; wait $job)");
+    until shown=$($actors status --stacks $job); [[ $shown == *pause* && $shown != *'not answer'* ]]
+    do :; done
+    sed "s/host $(uname -n) /host HERE /" <<<"$shown"; kill -INT $job; wait $job)");
   CHECK(text(result.out) == holds("waiting for rank 1 in barrier \"awaited\""));
   CHECK(text(result.out) == holds("ranks 0, 2  play"));
   CHECK(text(result.out) == holds("pause"));

@@ -83,11 +83,13 @@ void stall(actors::rank_context& self) {
   }
 }
 
-/// Returns the job's status once it holds `wanted`.
-std::string status_with(std::string_view wanted) {
+/// Returns the job's status once it holds `wanted` and all ranks answer.
+std::string status_with(std::string_view wanted,
+                        std::string (*ask)(std::optional<int>) = actors::job_status) {
   std::string status;
-  while (status.find(wanted) == std::string::npos)
-    status = actors::job_status(getppid());
+  while (status.find(wanted) == std::string::npos ||
+         status.find("does not answer") != std::string::npos)
+    status = ask(getppid());
   return status;
 }
 
@@ -172,7 +174,7 @@ int main(int argc, char** argv) try {
           while (!is_refining)
             std::this_thread::yield();
           status_with("ranks 0-1  waiting");
-          std::puts(actors::job_stacks(getppid()).c_str());
+          std::puts(status_with("processes:", actors::job_stacks).c_str());
           is_refining = false;
         });
       try {

@@ -3,6 +3,7 @@
 #include "diagnostics/status.hpp"
 
 #include "actors/report.hpp"
+#include "protocol/report.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +16,12 @@ namespace actors::detail {
 
 namespace {
 
-constexpr std::chrono::seconds status_time{2};
+/// What an answer may take for each step of its way from the leader.
+constexpr std::chrono::seconds relay_time{1};
+
+std::string_view topic_of(bool with_stacks) {
+  return with_stacks ? "stacks" : "status";
+}
 
 int parent_of(int pid) {
   std::string text;
@@ -56,24 +62,26 @@ void status_service::open(const cluster& peers, const std::function<void(bool)>&
   std::string heading =
       fmt::format("{} {} in {} {}\n", where.size(), where.size() == 1 ? "rank" : "ranks",
                   where.process_count(), where.spans_processes() ? "processes" : "process");
-  auto start = [&](std::string_view topic, bool with_stacks) {
+  auto start = [&](bool with_stacks) {
+    std::string_view topic = topic_of(with_stacks);
     return local_service::start(fmt::format("{}/{}/{:05}/{}", topic, job, where.self(), getpid()),
                                 [this, heading, ask, with_stacks] {
-                                  std::string text = heading + fetch([&] { ask(with_stacks); });
+                                  std::string text = heading + fetch(ask, with_stacks);
                                   return with_stacks ? handout_of(std::move(text))
                                                      : handout{std::move(text)};
                                 });
   };
-  socket_ = start("status", false);
-  stacks_socket_ = start("stacks", true);
+  socket_ = start(false);
+  stacks_socket_ = start(true);
 }
 
-std::string status_service::fetch(const std::function<void()>& ask) {
+std::string status_service::fetch(const std::function<void(bool)>& ask, bool with_stacks) {
   std::scoped_lock turn{turn_};
   std::unique_lock lock{mutex_};
   text_.reset();
-  ask();
-  delivered_.wait_for(lock, status_time, [this] { return text_.has_value(); });
+  ask(with_stacks);
+  delivered_.wait_for(lock, status_time(with_stacks) + relay_time,
+                      [this] { return text_.has_value(); });
   return text_.value_or("  the supervisor of its lowest process does not answer\n");
 }
 
@@ -85,13 +93,13 @@ void status_service::deliver(std::string text) {
 
 namespace {
 
-std::string ask_jobs(const std::string& topic, std::optional<int> pid) {
+std::string ask_jobs(bool with_stacks, std::optional<int> pid) {
   struct member {
     std::string service;
     int pid;
   };
   std::map<std::string, std::vector<member>> jobs;
-  for (const std::string& name : local_service::list(topic + "/")) {
+  for (const std::string& name : local_service::list(fmt::format("{}/", topic_of(with_stacks)))) {
     std::size_t last = name.rfind('/');
     int owner = 0;
     std::istringstream{name.substr(last + 1)} >> owner;
@@ -105,7 +113,7 @@ std::string ask_jobs(const std::string& topic, std::optional<int> pid) {
       continue;
     std::optional<handout> reply;
     for (auto each = members.begin(); !reply && each != members.end(); ++each)
-      reply = local_service::ask(each->service, status_time + seconds{1});
+      reply = local_service::ask(each->service, status_time(with_stacks) + 2 * relay_time);
     text += fmt::format("job of process {}: {}", members.front().pid,
                         reply ? text_of(*reply) : "it does not answer; is it suspended?\n");
   }
@@ -120,9 +128,9 @@ std::string ask_jobs(const std::string& topic, std::optional<int> pid) {
 } // namespace actors::detail
 
 std::string actors::job_status(std::optional<int> pid) {
-  return detail::ask_jobs("status", pid);
+  return detail::ask_jobs(/*with_stacks=*/false, pid);
 }
 
 std::string actors::job_stacks(std::optional<int> pid) {
-  return detail::ask_jobs("stacks", pid);
+  return detail::ask_jobs(/*with_stacks=*/true, pid);
 }

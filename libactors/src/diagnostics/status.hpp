@@ -20,7 +20,7 @@ public:
   void deliver(std::string text);
 
 private:
-  std::string fetch(const std::function<void()>& ask);
+  std::string fetch(const std::function<void(bool)>& ask, bool with_stacks);
 
   /// Held from a question to its answer.
   std::mutex turn_;

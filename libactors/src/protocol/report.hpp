@@ -3,6 +3,7 @@
 #include "protocol/verdict.hpp"
 #include "protocol/wait_graph.hpp"
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,12 @@ std::string warning_text(const verdict& late);
 
 /// Where each rank is, with those in one place on one line.
 std::string status_text(const wait_graph& graph, const std::vector<bool>& is_silent);
+
+/// How long `actors status` waits for ranks that do not answer. A process must read its debug
+/// information before it can show its first stack.
+constexpr std::chrono::seconds status_time(bool with_stacks) {
+  return std::chrono::seconds{with_stacks ? 5 : 1};
+}
 
 /// The report for programs, with the histories. `actors::explain` reads it.
 std::string report_json(const verdict& outcome);

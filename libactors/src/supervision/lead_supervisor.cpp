@@ -16,9 +16,6 @@ namespace {
 /// How long an exception gets to leave its body, once the requests in its way have been ended.
 constexpr seconds unwinding_time{1};
 
-/// How long `actors status` waits for ranks that do not answer.
-constexpr seconds status_time{1};
-
 /// A request of a service is not surveyed sooner, unless a rank stalls.
 constexpr seconds brief_request_time{0.1};
 
@@ -205,7 +202,8 @@ void lead_supervisor::on(tick news) {
     send_rulings();
   else if (stage_ == stage::freezing && query_.is_complete())
     begin_round(stage::freezing);
-  if (!status_askers_.empty() && !query_.is_complete() && now - stage_began_ >= status_time) {
+  if (!query_.is_complete() &&
+      std::ranges::any_of(status_askers_, [&](const auto& each) { return can_answer(each); })) {
     snapshot partial = positions_;
     partial.resize(size_);
     answer_status_requests(wait_graph{partial});
@@ -230,13 +228,17 @@ void lead_supervisor::on(status_request request) {
   wants_survey_ = true;
 }
 
-void lead_supervisor::answer_status_requests(const wait_graph& graph) {
+bool lead_supervisor::can_answer(const status_request& request) {
   // A round that is stuck is all that there will be.
-  bool has_stacks =
-      !query_.is_complete() || std::ranges::count(needs_stack_, stack_request::always) == size_;
-  bool has_sites = !query_.is_complete() || !needs_stack_.empty();
+  if (!query_.is_complete())
+    return timer_.now() - stage_began_ >= status_time(request.with_stacks);
+  return request.with_stacks ? std::ranges::count(needs_stack_, stack_request::always) == size_
+                             : !needs_stack_.empty();
+}
+
+void lead_supervisor::answer_status_requests(const wait_graph& graph) {
   for (const status_request& each : std::exchange(status_askers_, {})) {
-    if (each.with_stacks ? !has_stacks : !has_sites) {
+    if (!can_answer(each)) {
       status_askers_.push_back(each);
       wants_survey_ = true;
     } else {

@@ -75,6 +75,7 @@ private:
   void on_answered();
   position silent_position() const;
   void complete_positions();
+  bool can_answer(const status_request& request);
   void answer_status_requests(const wait_graph& graph);
 
   template <class Order, class... Fields>
