@@ -78,8 +78,10 @@ actors_add_layer(transport ON device LIBRARIES ${CMAKE_DL_LIBS} SOURCES
   shared/domain_board.cpp
   shared/domain_channel.cpp
   shared/flat_channel.cpp
+  shared/host_arenas.cpp
   shared/host_segment.cpp
   shared/lending_channel.cpp
+  shared/memory_file.cpp
   shared/segment_board.cpp
   shared/shared_transport.cpp
   slices.cpp)

@@ -188,6 +188,18 @@ TEST_CASE("a job that may not have its shared memory says what it needs and what
   CHECK(result.status == 1);
 }
 
+TEST_CASE("all processes hear why one cannot share its buffers or pin its ranks") {
+  for (auto [variable, obstacle] : {std::pair{"ACTORS_SHARE_BUFFERS", "ulimit -f 1000000"},
+                                    {"ACTORS_PIN", "export HWLOC_COMPONENTS=stop"}}) {
+    program_result result = run_script(
+        std::string{variable} + "=1 $actors run -n 3 sh -c 'if [ $ACTORS_PROCESS = 1 ]; then " +
+        obstacle + "; fi; exec $0 calls' $scenario");
+    CHECK(text(result.err) == holds("failed to start: the option "));
+    CHECK(occurrences(result.err, "is lost") == 0);
+    CHECK(result.status == 1);
+  }
+}
+
 TEST_CASE("a job runs with a full /dev/shm") {
   words isolated{"unshare", "--map-root-user", "--mount"};
   std::string fill =

@@ -21,11 +21,11 @@ TEST_CASE("survivors of two kills at random points shrink, agree and succeed" *
     int processes = 3 + seed % 3;
     int ranks_each = seed % 4 == 1 ? 2 : 1;
     std::string hosts = seed % 5 == 2 ? "ACTORS_HOST=h$((ACTORS_PROCESS % 2))" : "";
-    program_result result =
-        run_script("SCENARIO_RANKS=" + std::to_string(ranks_each) +
-                   " ACTORS_TRANSPORT=" + (seed % 7 == 3 ? "mailbox" : "shared") +
-                   " $actors run -n " + std::to_string(processes) + " sh -c '" + hosts +
-                   " exec $0 kills " + std::to_string(seed) + "' $scenario");
+    program_result result = run_script(
+        (seed % 7 == 1 ? "ACTORS_SHARE_BUFFERS=1 " : "") + std::string{"SCENARIO_RANKS="} +
+        std::to_string(ranks_each) + " ACTORS_TRANSPORT=" + (seed % 7 == 3 ? "mailbox" : "shared") +
+        " $actors run -n " + std::to_string(processes) + " sh -c '" + hosts + " exec $0 kills " +
+        std::to_string(seed) + "' $scenario");
     INFO("seed ", seed, "\n", text(result.out), text(result.err));
     REQUIRE(result.status == 0);
 

@@ -66,6 +66,29 @@ void take_step(const communicator& group, int step) {
   }
 }
 
+/// Calls that read the others' buffers in place, if the job shares them. Every step has values of
+/// its own, so what is read from a rank that has died or left in between would show.
+void take_lending_step(actors::device_context& device, const communicator& group, int step) {
+  int size = group.size();
+  actors::buffer in =
+      device.allocate<int>({std::size_t{100'000} * size}, actors::memory_kind::host);
+  actors::buffer out = device.clone(in, actors::memory_kind::host);
+  std::ranges::fill(in.host<int>(), step + group.rank());
+  int expected = 0;
+  if (step % 3 == 0) {
+    group.all_reduce(in.host<int>(), out.host<int>(), actors::max);
+    expected = step + size - 1;
+  } else if (step % 3 == 1) {
+    group.broadcast(in.host<int>(), out.host<int>(), step % size);
+    expected = step + step % size;
+  } else {
+    int before = (group.rank() + size - 1) % size;
+    group.send_recv(in.host<int>(), (group.rank() + 1) % size, out.host<int>(), before);
+    expected = step + before;
+  }
+  require(std::ranges::count(out.host<int>(), expected) == std::ssize(out.host<int>()));
+}
+
 void say_members(const communicator& group) {
   std::vector<int> members = group.all_gather_value(group.world_rank(group.rank()));
   if (group.rank() == 0)
@@ -85,7 +108,8 @@ void die_at(clock::time_point when) {
 
 // Two processes are killed at seeded times. The second time is spread over the verdict on the
 // first, the shrink, and the calls after it.
-void survive_kills(const communicator& world, unsigned seed, int ranks_each) {
+void survive_kills(const communicator& world, unsigned seed, int ranks_each,
+                   const std::function<void(const communicator&, int)>& take) {
   std::mt19937 random{seed};
   std::vector<int> victims(world.size() / ranks_each);
   std::iota(victims.begin(), victims.end(), 0);
@@ -110,7 +134,7 @@ void survive_kills(const communicator& world, unsigned seed, int ranks_each) {
   for (;; group = group.shrink()) {
     try {
       for (int step = 0; step < 14 || group.size() > world.size() - 2 * ranks_each; ++step)
-        take_step(group, step);
+        take(group, step);
       break;
     } catch (const actors::group_error& error) {
       require(error.kind() == actors::fault::lost);
@@ -247,11 +271,16 @@ void misbehave(const std::string& scene) {
     require(update_ghosts(scene, scene == "fault" ? nowhere : &cell) == 0);
 }
 
-void play(const words& arguments, int ranks_each, communicator& world) {
+void play(const words& arguments, int ranks_each, actors::rank_context& self) {
+  communicator& world = self.world();
   const std::string& scene = arguments.at(0);
   bool is_chosen = arguments.size() > 1 && arguments[1] == std::to_string(world.rank());
   if (scene == "kills") {
-    survive_kills(world, static_cast<unsigned>(std::stoul(arguments.at(1))), ranks_each);
+    bool lends = std::getenv("ACTORS_SHARE_BUFFERS") != nullptr;
+    survive_kills(world, static_cast<unsigned>(std::stoul(arguments.at(1))), ranks_each,
+                  [&](const communicator& group, int step) {
+                    lends ? take_lending_step(self.device(), group, step) : take_step(group, step);
+                  });
     return;
   }
   if (std::vector<int> all = world.all_gather_value(getpid()); world.rank() == 0)
@@ -352,5 +381,5 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
   }
   for (int run = 0; run < number("SCENARIO_RUNS"); ++run)
     actors::run(options,
-                [&](actors::rank_context& self) { play(arguments, *options.ranks, self.world()); });
+                [&](actors::rank_context& self) { play(arguments, *options.ranks, self); });
 }

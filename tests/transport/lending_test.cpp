@@ -2,6 +2,7 @@
 
 #include "support/jobs.hpp"
 #include "transport/shared/flat_channel.hpp"
+#include "transport/shared/host_arenas.hpp"
 #include "transport/shared/host_segment.hpp"
 #include "transport/shared/lending_channel.hpp"
 
@@ -135,11 +136,11 @@ struct process {
   };
 
   process(int self, const descriptor& memory, const std::shared_ptr<flat_board>& board)
-      : where({{}, {}}, self), segment(descriptor{dup(memory.get())}, where, bells),
-        arena(segment.open_arenas()), rounds(board, info, self, bells) {
+      : where({{}, {}}, self), arenas(host_arenas::open(memory, where)),
+        rounds(board, info, self, bells) {
     auto other = std::make_unique<fallback>();
     handed = other.get();
-    lender = std::make_unique<lending_channel>(std::move(other), rounds, segment.arenas(), self, 2);
+    lender = std::make_unique<lending_channel>(std::move(other), rounds, arenas.view, self, 2);
   }
 
   void broadcast(numbers data) {
@@ -163,8 +164,7 @@ struct process {
       std::make_shared<communicator_info>(communicator_info{1, "world", {0, 1}});
   doorbells bells{2};
   placement where;
-  host_segment segment;
-  std::shared_ptr<buffer_arena> arena;
+  host_arenas arenas;
   flat_channel rounds;
   fallback* handed = nullptr;
   std::unique_ptr<lending_channel> lender;
@@ -177,7 +177,7 @@ TEST_CASE("what is read from a lender that has left is not taken for a result") 
     auto board = std::make_shared<flat_board>(2);
     process root{0, memory, board};
     process reader{1, memory, board};
-    numbers data{static_cast<std::int64_t*>(root.arena->allocate(large * 8)), large};
+    numbers data{static_cast<std::int64_t*>(root.arenas.own->allocate(large * 8)), large};
     std::ranges::fill(data, 7);
     std::vector<std::int64_t> copy(large);
     root.broadcast(data);

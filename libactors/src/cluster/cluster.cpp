@@ -6,6 +6,7 @@
 #include "cluster/descriptors.hpp"
 #include "cluster/output_flusher.hpp"
 #include "cluster/rendezvous.hpp"
+#include "device/cores.hpp"
 #include "supervision/ring.hpp"
 #include "transport/shared/host_segment.hpp"
 #include "transport/system_calls.hpp"
@@ -35,6 +36,17 @@ placement placement_of(const std::vector<profile>& all, int self) {
   return {std::move(processes), self};
 }
 
+// Processes that may all run anywhere divide the host's cores. One that its launcher has bound to
+// some divides those.
+std::vector<core_share> deal_own_cores(const cluster& peers) {
+  const placement::process& own = peers.where.own();
+  std::vector<int> allowed = allowed_cores();
+  if (std::cmp_less(allowed.size(), peers.host_cores))
+    return deal_cores(allowed, own.ranks);
+  std::vector<core_share> all = deal_cores(allowed, peers.where.ranks_on_this_host());
+  return {all.begin() + own.first_place, all.begin() + own.first_place + own.ranks};
+}
+
 class assembly {
 public:
   assembly(const join_settings& job, const launch_info& ticket, control_factory start_control,
@@ -44,12 +56,16 @@ public:
         profiles_(everyone_.processes), node_(rendezvous_.node()) {
     peers_.name = everyone_.job_name;
     peers_.where = placement_of(profiles_, self_);
+    std::set<int> cores;
     for (const profile& each : profiles_) {
       peers_.endpoints.push_back(
           {each.address.empty() ? rendezvous_.first().host : each.address, each.port});
-      if (each.host == profiles_[self_].host)
+      if (each.host == profiles_[self_].host) {
         peers_.host_processes.push_back({each.ranks, each.gpus});
+        cores.insert(each.cores.begin(), each.cores.end());
+      }
     }
+    peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
   }
 
   void complete() {
@@ -121,39 +137,49 @@ private:
     }
   }
 
+  /// Without UCX, payloads take the control connections, unless the job insists on it.
+  void start_network(prepared_process& own) {
+    try {
+      peers_.fabric = start_ucx(profiles_.size() - peers_.host_processes.size());
+      own.network_address = peers_.fabric->address();
+    } catch (const error& failure) {
+      if (job_.ucx == true)
+        throw;
+      own.network_problem = failure.what();
+    }
+  }
+
+  // What can fail is done here, where all processes still hear the cause.
   void prepare() {
     fetch_memory();
-    std::string problem = memory_problem_;
     prepared_process own{self_};
-    if (problem.empty() && shares_memory() && where_.spans_hosts() && job_.ucx != false) {
-      try {
-        peers_.fabric = start_ucx(profiles_.size() - peers_.host_processes.size());
-        own.network_address = peers_.fabric->address();
-      } catch (const error& failure) {
-        (job_.ucx == true ? problem : own.network_problem) = failure.what();
-      }
+    try {
+      if (!memory_problem_.empty())
+        throw error{memory_problem_};
+      if (job_.pin)
+        peers_.core_shares = deal_own_cores(peers_);
+      if (job_.share_buffers && peers_.memory && peers_.host_processes.size() > 1)
+        peers_.arenas = host_arenas::open(peers_.memory, where_);
+      if (shares_memory() && where_.spans_hosts() && job_.ucx != false)
+        start_network(own);
+    } catch (const error& failure) {
+      node_.report({fault::failed, self_, fmt::format("failed to start: {}", failure.what())});
+      return;
     }
-    if (problem.empty())
-      node_.set_prepared(std::move(own));
-    else
-      node_.report({fault::failed, self_, "failed to start: " + problem});
+    node_.set_prepared(std::move(own));
   }
 
   void watch_all() {
-    std::set<int> cores;
     const profile& own = profiles_[self_];
     for (int process = 0; process < where_.process_count(); ++process) {
       const profile& theirs = profiles_[process];
       bool is_near = theirs.host == own.host;
-      if (is_near)
-        cores.insert(theirs.cores.begin(), theirs.cores.end());
       bool is_visible =
           (is_near || job_.launcher() != nullptr) && theirs.pid_namespace == own.pid_namespace;
       if (peers_.connections[process] != 0)
         peers_.control->watch(peers_.connections[process],
                               is_visible ? open_process(theirs.pid) : descriptor{});
     }
-    peers_.host_cores = std::max(job_.cores, static_cast<int>(cores.size()));
     peers_.has_summary = std::ranges::any_of(profiles_, &profile::wants_summary);
   }
 
@@ -189,6 +215,8 @@ cluster assemble(const join_settings& job, broker_factory start_broker,
                                              job.launch->processes);
     };
     assembly{job, *job.launch, start_control, peers}.complete();
+  } else if (job.pin) {
+    peers.core_shares = deal_own_cores(peers);
   }
   return peers;
 } catch (...) {

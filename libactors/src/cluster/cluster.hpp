@@ -4,7 +4,9 @@
 #include "cluster/launcher.hpp"
 #include "cluster/sockets.hpp"
 #include "device/machine.hpp"
+#include "device/topology.hpp"
 #include "transport/network.hpp"
+#include "transport/shared/host_arenas.hpp"
 
 namespace actors::detail {
 
@@ -23,6 +25,7 @@ struct join_settings {
   bool keep_stacks = false;
   bool rank_order = false;
   bool share_buffers = false;
+  bool pin = false;
   bool summary = false;
   /// Whether every process is to be connected to every other, and not only to its neighbours in the
   /// `ring`.
@@ -55,6 +58,8 @@ struct cluster {
   std::uint32_t run = 0;
   /// When process 0 began to start the job, in nanoseconds of its system clock.
   std::int64_t started_at = 0;
+  /// For each of this process's ranks, if they are to be pinned.
+  std::vector<core_share> core_shares = {};
 
   /// The rest is empty for a job of one process.
   std::unique_ptr<control_plane> control = {};
@@ -69,6 +74,7 @@ struct cluster {
   std::unique_ptr<local_service> discovery_socket = {};
   /// For the `host_segment`; none on the mailbox transport.
   descriptor memory = {};
+  host_arenas arenas = {};
   std::shared_ptr<network> fabric = {};
   std::vector<std::string> network_addresses = {};
 };

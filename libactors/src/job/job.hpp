@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cluster/peer_router.hpp"
-#include "device/topology.hpp"
 #include "diagnostics/status.hpp"
 #include "diagnostics/wait_summary.hpp"
 #include "job/inbox_timer.hpp"
@@ -105,8 +104,6 @@ private:
   bool has_own_cores() const;
   std::shared_ptr<job_context> make_context();
   peer_router::recipients make_recipients();
-  std::vector<core_share> deal_own_cores() const;
-  void open_segment();
   void make_ranks();
 
   settings settings_;

@@ -2,7 +2,6 @@
 
 #include "job/job.hpp"
 
-#include "device/cores.hpp"
 #include "diagnostics/signal_handlers.hpp"
 #include "diagnostics/tracer.hpp"
 #include "transport/routed_transport.hpp"
@@ -132,35 +131,20 @@ bool job::has_own_cores() const {
   return size() <= settings_.cores && peers_.where.ranks_on_this_host() <= peers_.host_cores;
 }
 
-// Processes that may all run anywhere divide the host's cores. One that its launcher has bound to
-// some divides those.
-std::vector<core_share> job::deal_own_cores() const {
-  const placement::process& own = peers_.where.own();
-  std::vector<int> allowed = allowed_cores();
-  if (std::cmp_less(allowed.size(), peers_.host_cores))
-    return deal_cores(allowed, own.ranks);
-  std::vector<core_share> all = deal_cores(allowed, peers_.where.ranks_on_this_host());
-  return {all.begin() + own.first_place, all.begin() + own.first_place + own.ranks};
-}
-
-void job::open_segment() {
-  segment_ = std::make_shared<host_segment>(std::exchange(peers_.memory, {}), context_->where,
-                                            context_->bells);
-  if (settings_.share_buffers && peers_.where.ranks_on_this_host() > size())
-    context_->devices->set_arena(segment_->open_arenas());
-}
-
 void job::make_ranks() {
   const placement& where = context_->where;
   auto memory = std::make_shared<shared_memory>();
   memory->cores = settings_.cores;
   memory->has_own_cores = has_own_cores();
   memory->needs_last_arrivals = peers_.has_summary;
-  std::vector<core_share> shares = settings_.pin ? deal_own_cores() : std::vector<core_share>{};
+  const std::vector<core_share>& shares = peers_.core_shares;
   for (int index = 0; std::cmp_less(index, shares.size()); ++index)
     memory->domains[where.own().first_rank + index] = shares[index].path;
   if (peers_.memory)
-    open_segment();
+    segment_ =
+        std::make_shared<host_segment>(std::exchange(peers_.memory, {}), where, context_->bells);
+  if (peers_.arenas.own)
+    context_->devices->set_arena(peers_.arenas.own);
   auto send = [this](int to, mailbox_message message) {
     tell_rank(to, widen<engine_message>(std::move(message)));
   };
@@ -169,8 +153,9 @@ void job::make_ranks() {
     if (settings_.transport == transport_kind::mailbox)
       wires = std::make_unique<mailbox_transport>(rank, send, &where);
     else if (segment_)
-      wires = std::make_unique<routed_transport>(
-          rank, routes{where, context_->bells, memory, segment_, peers_.fabric, send, *failure_});
+      wires = std::make_unique<routed_transport>(rank, routes{where, context_->bells, memory,
+                                                              segment_, peers_.fabric, send,
+                                                              *failure_, peers_.arenas});
     else
       wires = std::make_unique<shared_transport>(rank, memory, context_->bells);
     local_rank& made = *unowned_ranks_.emplace_back(

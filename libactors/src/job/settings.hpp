@@ -12,7 +12,6 @@ struct settings : join_settings {
   int history = 256;
   bool signal_handlers = false;
   bool check_finite = false;
-  bool pin = false;
   bool device_staging = true;
   /// Paths, or empty.
   std::string report;

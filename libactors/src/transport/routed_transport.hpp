@@ -2,6 +2,7 @@
 
 #include "transport/mailbox/mailbox_transport.hpp"
 #include "transport/network.hpp"
+#include "transport/shared/host_arenas.hpp"
 #include "transport/shared/piece_ring.hpp"
 #include "transport/shared/segment_board.hpp"
 #include "transport/shared/shared_transport.hpp"
@@ -18,6 +19,7 @@ struct routes {
   std::shared_ptr<network> fabric;
   mailbox_transport::packet_sender packet_sender;
   internal_failure& failure;
+  host_arenas arenas;
 };
 
 /// A rank's transport in a job of several processes. It takes the shortest way to each peer: as
@@ -32,7 +34,7 @@ public:
   bool shares_memory(int peer) const override { return ways_.where.is_own(peer); }
   bool is_far(int peer) override { return threads_.is_far(peer); }
   arena_view arenas_with(int peer) const override {
-    return places_[peer] >= 0 ? ways_.segment->arenas() : arena_view{};
+    return places_[peer] >= 0 ? ways_.arenas.view : arena_view{};
   }
   std::size_t eager_limit(int peer) const override;
   std::size_t piece_bytes() const override { return ways_.segment->piece_bytes(); }

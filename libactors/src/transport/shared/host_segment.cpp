@@ -1,43 +1,12 @@
 #include "transport/shared/host_segment.hpp"
 
-#include "actors/error.hpp"
-#include "device/text.hpp"
-
-#include <fmt/format.h>
-
 #include <bit>
-#include <system_error>
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 namespace actors::detail {
 
 namespace {
-
-constexpr int read_and_write = PROT_READ | PROT_WRITE;
-
-/// The arenas lie far beyond all else in the memory, and take at most this much of it.
-constexpr std::size_t arenas_at = std::size_t{1} << 44U;
-constexpr std::size_t most_arena_bytes = std::size_t{1} << 44U;
-constexpr std::size_t rank_arena_bytes = std::size_t{64} << 30U;
-
-[[noreturn]] void lack_memory(std::size_t bytes) {
-  throw error{fmt::format("the ranks of this host need {} of address space to share, little of "
-                          "which is ever used: {}; raise ulimit -v and ulimit -f, or set "
-                          "ACTORS_TRANSPORT=mailbox",
-                          size_text(bytes), std::generic_category().message(errno))};
-}
-
-// Beyond this limit a file that grows would raise SIGXFSZ.
-void check_file_limit(std::size_t bytes) {
-  if (rlimit largest{}; getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur < bytes) {
-    errno = EFBIG;
-    lack_memory(bytes);
-  }
-}
 
 std::size_t in_whole_pages(std::size_t bytes) {
   auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -58,31 +27,12 @@ std::size_t host_segment::layout::shelf_bytes(std::size_t parts) const {
 }
 
 descriptor host_segment::create(const placement& where) {
-  std::size_t bytes = layout{where}.bytes;
-  check_file_limit(bytes);
-  descriptor memory{memfd_create("actors", MFD_CLOEXEC)};
-  if (!memory || fchmod(memory.get(), S_IRUSR | S_IWUSR) != 0 ||
-      ftruncate(memory.get(), static_cast<off_t>(bytes)) != 0)
-    lack_memory(bytes);
-  return memory;
-}
-
-host_segment::mapping host_segment::map(std::size_t offset, std::size_t bytes, int access) const {
-  void* start = mmap(nullptr, bytes, access, MAP_SHARED | MAP_NORESERVE, memory_.get(),
-                     static_cast<off_t>(offset));
-  if (start == MAP_FAILED)
-    lack_memory(offset + bytes);
-  madvise(start, bytes, MADV_DONTDUMP);
-  return {static_cast<std::byte*>(start), {bytes}};
-}
-
-void host_segment::unmapper::operator()(std::byte* start) const {
-  munmap(start, bytes);
+  return create_memory_file(layout{where}.bytes);
 }
 
 host_segment::host_segment(descriptor memory, const placement& where, doorbells& bells)
     : where_(where), bells_(bells), layout_(where), memory_(std::move(memory)),
-      base_(map(0, layout_.bytes, read_and_write)) {
+      base_(map_memory_file(memory_, 0, layout_.bytes, map_access::read_and_write)) {
   for (int rank = 0; rank < where.size(); ++rank) {
     if (!where.is_on_this_host(rank))
       continue;
@@ -101,20 +51,6 @@ host_segment::host_segment(descriptor memory, const placement& where, doorbells&
 
 host_segment::~host_segment() {
   stop_forwarding();
-}
-
-// The sizes depend on the placement alone, so that all processes lay the arenas out alike.
-std::shared_ptr<buffer_arena> host_segment::open_arenas() {
-  std::size_t for_a_rank =
-      std::bit_floor(std::min(rank_arena_bytes, most_arena_bytes / layout_.places));
-  arenas_bytes_ = layout_.places * for_a_rank;
-  extend_to(arenas_at + arenas_bytes_);
-  arenas_ = map(arenas_at, arenas_bytes_, PROT_READ);
-  std::byte* own = arenas_.get() + where_.own().first_place * for_a_rank;
-  std::size_t own_bytes = where_.own().ranks * for_a_rank;
-  if (mprotect(own, own_bytes, read_and_write) != 0)
-    lack_memory(arenas_bytes_);
-  return std::make_shared<buffer_arena>(std::shared_ptr<std::byte>{arenas_, own}, own_bytes);
 }
 
 void host_segment::start_forwarding() {
@@ -146,14 +82,6 @@ void host_segment::forward_rings() {
   }
 }
 
-// Processes may extend the memory at the same time, and fallocate never shortens it.
-void host_segment::extend_to(std::size_t end) const {
-  check_file_limit(end);
-  while (fallocate(memory_.get(), 0, static_cast<off_t>(end - 1), 1) != 0)
-    if (errno != EINTR)
-      lack_memory(end);
-}
-
 std::byte* host_segment::part_of(int place, std::size_t index) {
   auto on_shelf = [&](std::size_t slot) {
     return (slot * layout_.places + place) * sizeof(board_part);
@@ -166,8 +94,9 @@ std::byte* host_segment::part_of(int place, std::size_t index) {
   if (shelf == shelves_.end()) {
     std::size_t bytes = layout_.shelf_bytes(first);
     std::size_t end = layout_.parts_at + 2 * bytes;
-    extend_to(end);
-    shelf = shelves_.emplace(first, map(end - bytes, bytes, read_and_write)).first;
+    extend_memory_file(memory_, end);
+    mapping added = map_memory_file(memory_, end - bytes, bytes, map_access::read_and_write);
+    shelf = shelves_.emplace(first, std::move(added)).first;
   }
   return shelf->second.get() + on_shelf(index - first);
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "device/buffer_arena.hpp"
 #include "protocol/placement.hpp"
-#include "transport/arena_view.hpp"
 #include "transport/descriptor.hpp"
 #include "transport/doorbell.hpp"
 #include "transport/shared/board.hpp"
+#include "transport/shared/memory_file.hpp"
 #include "transport/shared/piece_ring.hpp"
 
 #include <map>
@@ -54,11 +53,6 @@ public:
   void start_forwarding();
   void stop_forwarding();
 
-  /// Maps an arena for each process of the host, and gives this one's, which alone it can write to.
-  /// All must call it before their ranks run, or none. Throws `error`, with what is needed.
-  std::shared_ptr<buffer_arena> open_arenas();
-  arena_view arenas() const { return {{arenas_.get(), arenas_bytes_}}; }
-
   std::size_t piece_bytes() const { return layout_.piece; }
   signals& signals_of(int place) const { return reinterpret_cast<signals*>(base_.get())[place]; }
   piece_ring::site ring(int from, int to) const;
@@ -87,16 +81,6 @@ private:
     std::size_t bytes;
   };
 
-  struct unmapper {
-    void operator()(std::byte* start) const;
-    std::size_t bytes;
-  };
-
-  using mapping = std::unique_ptr<std::byte, unmapper>;
-
-  mapping map(std::size_t offset, std::size_t bytes, int access) const;
-  void extend_to(std::size_t end) const;
-
   void forward_rings();
 
   const placement& where_;
@@ -107,8 +91,6 @@ private:
   std::mutex shelves_mutex_;
   /// Those after the first, by where they begin.
   std::map<std::size_t, mapping> shelves_;
-  std::shared_ptr<std::byte> arenas_;
-  std::size_t arenas_bytes_ = 0;
   std::atomic<bool> is_closing_{false};
   std::thread wake_forwarder_;
 };
