@@ -20,7 +20,7 @@ if(ACTORS_CUDA AND TARGET CUDA::cudart_static)
   add_library(actors_cuda_headers INTERFACE)
   target_include_directories(actors_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   if(ACTORS_NCCL_INCLUDE_DIR)
-    # A header from before 2.14 has no non-blocking communicators.
+    # A header from before 2.14 lacks ncclCommFinalize.
     file(STRINGS "${ACTORS_NCCL_INCLUDE_DIR}/nccl.h" actors_nccl_is_recent REGEX ncclCommFinalize)
   endif()
   if(actors_nccl_is_recent)

@@ -71,9 +71,9 @@ class user_op {
 public:
   /// Names a function as an operator.
   /// @param name What must agree, and what reports show.
-  /// @param function Combines two elements.
-  user_op(std::string name, Function function)
-      : name_(std::move(name)), function_(std::move(function)) {}
+  /// @param combine Combines two elements.
+  user_op(std::string name, Function combine)
+      : name_(std::move(name)), function_(std::move(combine)) {}
 
   /// The name that it was given.
   const std::string& name() const { return name_; }

@@ -38,7 +38,8 @@ enum class service_error : std::uint8_t {
   deadline_passed,
   /// The service was told to exit.
   stopped,
-  /// A `receive` threw under `receive_failure::fails_message`, or the function of a `reduced` did.
+  /// A `receive` threw under `receive_failure::fails_message`, or the function of a `reduced` did;
+  /// or a message or its reply could not travel, or was forwarded too often.
   /// The ranks have kept their state.
   message_failed,
 };
