@@ -116,8 +116,9 @@ bool link_channel::try_step(const schedule_step& next) {
   return true;
 }
 
-void link_channel::read(const packet_view& packet) noexcept {
+bool link_channel::read(const packet_view& packet) noexcept {
   apply(plan_.steps[steps_done_], packet);
+  return true;
 }
 
 void link_channel::apply(const schedule_step& next, const packet_view& input) const {

@@ -29,7 +29,7 @@ private:
   void send_ahead();
   bool try_step(const schedule_step& next);
   void apply(const schedule_step& next, const packet_view& input) const;
-  void read(const packet_view& packet) noexcept override;
+  bool read(const packet_view& packet) noexcept override;
 
   links& links_;
   std::shared_ptr<const communicator_info> info_;

@@ -48,6 +48,29 @@ bool is_finished(const transfer_progress& progress) {
   return progress.next == progress.end && !progress.owes_release && !progress.awaits_release;
 }
 
+void take_data(pending_call& mine, std::span<const std::byte> data) {
+  transfer_progress& progress = mine.transfer;
+  if (!progress.thrown)
+    copy_payload(mine.made.args.out.data() + progress.next, data.data(), data.size(),
+                 outgrows_caches(progress.bytes));
+  progress.next = std::min(progress.end, progress.next + data.size());
+}
+
+/// Takes the data packets of one receive from where the network has put them.
+struct data_reader final : packet_reader {
+  explicit data_reader(pending_call& matched) : receive(matched) {}
+
+  bool read(const packet_view& packet) noexcept override {
+    has_met_other = packet.head.kind != packet_kind::data || packet.head.serial != receive.serial;
+    if (!has_met_other)
+      take_data(receive, packet.payload);
+    return !has_met_other;
+  }
+
+  pending_call& receive;
+  bool has_met_other = false;
+};
+
 } // namespace
 
 match_key transfer_matcher::own_call::key() const {
@@ -109,13 +132,34 @@ pace transfer_matcher::advance(effort allowed, call_listener& listener) {
     unannounced_.erase(unannounced_.front());
     result = pace::moved;
   }
-  if (std::optional<packet_view> packet = links_.peek(route_)) {
-    if (!read_packet(*packet, allowed, listener))
-      return std::max(result, pace::deferred);
-    links_.pop(route_);
-    result = pace::moved;
+  pace reading = read_next(allowed, listener);
+  result = std::max(result, reading);
+  if (moving_.empty() || reading == pace::deferred)
+    return result;
+  return std::max(result, move_payloads(allowed, listener));
+}
+
+pace transfer_matcher::read_next(effort allowed, call_listener& listener) {
+  if (!moving_.empty() && !shares_memory_ && allowed == effort::full) {
+    if (pending_call& oldest = *moving_.front().made;
+        oldest.standing == call_standing::matched && !oldest.made.args.out.empty()) {
+      data_reader reader{oldest};
+      if (links_.try_read(route_, reader)) {
+        if (is_finished(oldest.transfer))
+          conclude(moving_.front(), listener);
+        return pace::moved;
+      }
+      if (!reader.has_met_other)
+        return pace::idle;
+    }
   }
-  return moving_.empty() ? result : std::max(result, move_payloads(allowed, listener));
+  std::optional<packet_view> packet = links_.peek(route_);
+  if (!packet)
+    return pace::idle;
+  if (!read_packet(*packet, allowed, listener))
+    return pace::deferred;
+  links_.pop(route_);
+  return pace::moved;
 }
 
 bool transfer_matcher::announce(pending_call& made, call_listener& listener) {
@@ -194,10 +238,8 @@ bool transfer_matcher::read_packet(const packet_view& packet, effort allowed,
     } else {
       if (allowed == effort::brief && progress.bytes > tuning::brief_bytes)
         return false;
-      if (size_container(mine))
-        copy_payload(mine.made.args.out.data() + progress.next, packet.payload.data(),
-                     packet.payload.size(), outgrows_caches(progress.bytes));
-      progress.next = std::min(progress.end, progress.next + packet.payload.size());
+      size_container(mine);
+      take_data(mine, packet.payload);
     }
     if (is_finished(progress))
       conclude(*found, listener);

@@ -90,6 +90,7 @@ private:
   };
 
   bool announce(pending_call& made, call_listener& listener);
+  pace read_next(effort allowed, call_listener& listener);
   bool read_packet(const packet_view& packet, effort allowed, call_listener& listener);
   void match(pending_call& mine, const envelope& theirs, std::span<const std::byte> payload,
              call_listener& listener);

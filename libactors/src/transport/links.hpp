@@ -109,7 +109,8 @@ void move_all(std::vector<owned_packet>& from, std::vector<owned_packet>& to);
 /// Uses a packet at once. It may be called inside the network, and so runs no user's code.
 class packet_reader {
 public:
-  virtual void read(const packet_view& packet) noexcept = 0;
+  /// Returns false to leave the packet in its stream.
+  virtual bool read(const packet_view& packet) noexcept = 0;
 
 protected:
   ~packet_reader() = default;
@@ -162,14 +163,13 @@ public:
   virtual std::optional<packet_view> peek(route from) = 0;
   virtual void pop(route from) = 0;
 
-  /// `peek`, `read` and `pop` in one, which can save a copy. Returns false if there is no packet.
+  /// `peek`, `read` and `pop` in one, which can save a copy. Returns whether one was read.
   virtual bool try_read(route from, packet_reader& reader) {
     std::optional<packet_view> arrived = peek(from);
-    if (arrived) {
-      reader.read(*arrived);
-      pop(from);
-    }
-    return arrived.has_value();
+    if (!arrived || !reader.read(*arrived))
+      return false;
+    pop(from);
+    return true;
   }
 
 private:

@@ -19,9 +19,9 @@ public:
   bool wants(route from) const { return !is_read_ && from == from_; }
   bool is_read() const { return is_read_; }
 
-  void read(const packet_view& packet) {
-    is_read_ = true;
-    reader_.read(packet);
+  bool read(const packet_view& packet) {
+    is_read_ = reader_.read(packet);
+    return is_read_;
   }
 
 private:

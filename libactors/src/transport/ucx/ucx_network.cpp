@@ -392,8 +392,8 @@ private:
     if (!where_->is_own(front.to))
       return;
     route from{front.from, front.lane};
-    if (front.number == source.received && is_awaited(front.to, from) && !front.head.continues) {
-      waiter_.awaited->read({front.head, payload});
+    if (front.number == source.received && is_awaited(front.to, from) && !front.head.continues &&
+        waiter_.awaited->read({front.head, payload})) {
       ++source.received;
     } else {
       source.ahead.try_emplace(front.number, front.to,
