@@ -98,7 +98,7 @@ private:
     void hurry() override {}
     void keep_ticking(bool /*is_wanted*/) override {}
     void warn(const std::string& /*text*/) override {}
-    void show_status(std::string /*text*/) override {}
+    void show_status(status_reply /*reply*/) override {}
     std::optional<wait_accounts> take_waits() override { return std::nullopt; }
     void add_waits(const wait_accounts& /*accounts*/) override {}
     void save_report(const verdict& /*outcome*/) override {}

@@ -52,7 +52,7 @@ public:
   void hurry() override {}
   void keep_ticking(bool is_wanted) override { wants_ticks_ = is_wanted; }
   void warn(const std::string& text) override { told.warnings.push_back(text); }
-  void show_status(std::string text) override { told.status = std::move(text); }
+  void show_status(status_reply reply) override { told.status = std::move(reply.text); }
   std::optional<wait_accounts> take_waits() override { return std::nullopt; }
   void add_waits(const wait_accounts& /*accounts*/) override {}
   void save_report(const verdict& /*outcome*/) override {}

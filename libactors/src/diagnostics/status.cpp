@@ -76,19 +76,19 @@ void status_service::open(const cluster& peers, const std::function<void(bool)>&
 }
 
 std::string status_service::fetch(const std::function<void(bool)>& ask, bool with_stacks) {
-  std::scoped_lock turn{turn_};
   std::unique_lock lock{mutex_};
-  text_.reset();
+  std::optional<std::string>& text = texts_[with_stacks ? 1 : 0];
+  text.reset();
   ask(with_stacks);
   delivered_.wait_for(lock, status_time(with_stacks) + relay_time,
-                      [this] { return text_.has_value(); });
-  return text_.value_or("  the supervisor of its lowest process does not answer\n");
+                      [&] { return text.has_value(); });
+  return text.value_or("  the supervisor of its lowest process does not answer\n");
 }
 
-void status_service::deliver(std::string text) {
+void status_service::deliver(std::string text, bool with_stacks) {
   std::scoped_lock lock{mutex_};
-  text_ = std::move(text);
-  delivered_.notify_one();
+  texts_[with_stacks ? 1 : 0] = std::move(text);
+  delivered_.notify_all();
 }
 
 namespace {

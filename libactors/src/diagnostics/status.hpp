@@ -2,6 +2,7 @@
 
 #include "cluster/cluster.hpp"
 
+#include <array>
 #include <condition_variable>
 
 namespace actors::detail {
@@ -17,16 +18,15 @@ public:
   }
 
   /// Any thread may call it, at any time.
-  void deliver(std::string text);
+  void deliver(std::string text, bool with_stacks);
 
 private:
   std::string fetch(const std::function<void(bool)>& ask, bool with_stacks);
 
-  /// Held from a question to its answer.
-  std::mutex turn_;
   std::mutex mutex_;
   std::condition_variable delivered_;
-  std::optional<std::string> text_;
+  /// Without stacks and with them. Each socket has one question at a time.
+  std::array<std::optional<std::string>, 2> texts_;
   std::unique_ptr<local_service> socket_;
   std::unique_ptr<local_service> stacks_socket_;
 };

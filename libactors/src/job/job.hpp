@@ -79,7 +79,9 @@ private:
   void hurry() override { watchdog_.hurry(); }
   void keep_ticking(bool is_wanted) override { keeps_ticking_ = is_wanted; }
   void warn(const std::string& text) override { settings_.log(log_level::warning, text); }
-  void show_status(std::string text) override { status_.deliver(std::move(text)); }
+  void show_status(status_reply reply) override {
+    status_.deliver(std::move(reply.text), reply.with_stacks);
+  }
   std::optional<wait_accounts> take_waits() override;
   void add_waits(const wait_accounts& accounts) override;
   void save_report(const verdict& outcome) override;

@@ -221,7 +221,7 @@ void lead_supervisor::on(cancel_job /*order*/) {
 
 void lead_supervisor::on(status_request request) {
   if (!is_in_charge_) {
-    to_.send(request.process, status_reply{"  no body is running\n"});
+    to_.send(request.process, status_reply{"  no body is running\n", request.with_stacks});
     return;
   }
   status_askers_.push_back(request);
@@ -243,7 +243,8 @@ void lead_supervisor::answer_status_requests(const wait_graph& graph) {
       wants_survey_ = true;
     } else {
       to_.send(each.process, status_reply{status_text(graph, query_.owing()) +
-                                          (each.with_stacks ? all_stacks_text(graph) : "")});
+                                              (each.with_stacks ? all_stacks_text(graph) : ""),
+                                          each.with_stacks});
     }
   }
 }

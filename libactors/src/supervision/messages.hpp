@@ -164,6 +164,7 @@ struct status_request {
 
 struct status_reply {
   std::string text;
+  bool with_stacks = false;
 };
 
 // ---- Who takes which ----

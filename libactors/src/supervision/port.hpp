@@ -32,7 +32,7 @@ public:
   virtual void keep_ticking(bool is_wanted) = 0;
 
   virtual void warn(const std::string& text) = 0;
-  virtual void show_status(std::string text) = 0;
+  virtual void show_status(status_reply reply) = 0;
 
   /// What this process's ranks have waited for since the last call, if the job keeps a summary.
   virtual std::optional<wait_accounts> take_waits() = 0;

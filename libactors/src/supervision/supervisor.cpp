@@ -147,7 +147,7 @@ void supervisor::on(int from, cancel_job order) {
 }
 
 void supervisor::on(int /*from*/, status_reply reply) {
-  port_.show_status(std::move(reply.text));
+  port_.show_status(std::move(reply));
 }
 
 void supervisor::on(int from, link_news news) {
