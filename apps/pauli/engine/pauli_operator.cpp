@@ -1,6 +1,7 @@
 #include "engine/pauli_operator.hpp"
 
 #include "circuit/pauli.hpp"
+#include "engine/term.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,19 +9,6 @@
 #include <random>
 
 namespace pauli {
-
-namespace {
-
-/// The parity of the qubits on which `left` has a Z part and `right` an X part.
-unsigned crossings(const bit_string& left, const bit_string& right) {
-  std::size_t words = left.size() / 2;
-  std::uint64_t overlap = 0;
-  for (std::size_t index = 0; index < words; ++index)
-    overlap ^= left[words + index] & right[index];
-  return parity(overlap);
-}
-
-} // namespace
 
 std::size_t lowest_bit(const bit_string& bits) {
   for (std::size_t index = 0; index < bits.size(); ++index)
@@ -50,11 +38,11 @@ std::uint32_t linear_hash(std::span<const std::uint64_t> bits) {
 }
 
 bool has_odd_y(const bit_string& bits) {
-  return crossings(bits, bits) != 0;
+  return x_meets_z(bits, bits) != 0;
 }
 
 pauli_operator& pauli_operator::operator*=(const pauli_operator& right) {
-  phase = (phase + right.phase + 2 * crossings(bits, right.bits)) % 4;
+  phase = (phase + right.phase + 2 * x_meets_z(right.bits, bits)) % 4;
   for (std::size_t index = 0; index < bits.size(); ++index)
     bits[index] ^= right.bits[index];
   return *this;
